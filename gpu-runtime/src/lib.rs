@@ -1,0 +1,1 @@
+//! Run ordinary Rust functions on CUDA, on OpenCL and in SIMD on the CPU.
