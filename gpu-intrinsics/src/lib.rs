@@ -3,6 +3,8 @@
 mod dim;
 #[doc(hidden)]
 pub mod host;
+#[allow(dead_code)]
+mod math;
 
 pub use dim::Dim3;
 pub use host::interim::*;
