@@ -1,0 +1,34 @@
+//! `cargo xtask hardware-kit`: the suites and the benchmark in one folder, with a script that runs them.
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+use xshell::{Shell, cmd};
+
+const LIMIT_MIB: u64 = 50;
+
+pub fn pack(sh: &Shell) -> Result<()> {
+    let kit = crate::target().join("hardware-kit");
+    sh.remove_path(&kit)?;
+    sh.create_dir(&kit)?;
+    sh.copy_file("xtask/src/kit.sh", kit.join("run"))?;
+
+    let targets = ["--test", "conformance", "--test", "runtime", "--bin", "gpu-bench"];
+    let build =
+        cmd!(sh, "cargo build --release --workspace {targets...} --message-format json-render-diagnostics");
+    let mut bytes = 0;
+    for message in build.read()?.lines() {
+        let message: Value = serde_json::from_str(message)?;
+        if let (Some(executable), Some(name)) =
+            (message["executable"].as_str(), message["target"]["name"].as_str())
+            && targets.contains(&name)
+        {
+            let stripped = kit.join(name);
+            cmd!(sh, "strip -o {stripped} {executable}").quiet().run()?;
+            bytes += stripped.metadata()?.len();
+        }
+    }
+    let mib = bytes.div_ceil(1 << 20);
+    ensure!(mib <= LIMIT_MIB, "the kit takes {mib} MiB, and may take {LIMIT_MIB}");
+    println!("Copy {} ({mib} MiB) to the machine with the GPU, and start `run` there.", kit.display());
+    Ok(())
+}

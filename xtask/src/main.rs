@@ -1,0 +1,70 @@
+//! Set-up, test and benchmark tasks: `cargo xtask --help`.
+
+mod backends;
+mod bench;
+mod kit;
+mod outside;
+mod tally;
+mod test;
+mod tools;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::{Command, ExitCode},
+};
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+/// Set-up, test and benchmark tasks. Whatever they install goes under target/tools.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the tests on every back end that is here or can be set up, and list which ran
+    Test(test::Options),
+    /// Run a command with the back ends set up as for the tests
+    Exec {
+        #[command(flatten)]
+        backends: backends::Choice,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<String>,
+    },
+    /// Time the kernels beside their hand-written peers
+    Bench(bench::Options),
+    /// Pack the tests and the benchmark for a Linux machine with a GPU and no Rust
+    HardwareKit,
+}
+
+fn main() -> ExitCode {
+    run(Task::parse())
+        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run(task: Task) -> Result<()> {
+    let sh = Shell::new()?;
+    sh.change_dir(root());
+    match task {
+        Task::Test(options) => test::run(&sh, &options),
+        Task::Exec { backends, command } => {
+            let sh = backends.set_up(&sh)?;
+            let (program, arguments) = (&command[0], &command[1..]);
+            let status = Command::from(cmd!(sh, "{program} {arguments...}")).status()?;
+            ensure!(status.success(), "{program} failed: {status}");
+            Ok(())
+        }
+        Task::Bench(options) => bench::run(&sh, &options),
+        Task::HardwareKit => kit::pack(&sh),
+    }
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn target() -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}

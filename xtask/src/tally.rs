@@ -1,0 +1,22 @@
+//! The closing list of what ran and what was skipped, from the lines that the test harness records.
+
+use std::{collections::BTreeMap, fmt::Write};
+
+/// The back ends that any machine can be given. Instruction sets depend on its processor.
+pub const REQUIRED: [&str; 4] = ["cpu_baseline", "emulator", "opencl", "cuda"];
+
+/// A line for each back end and outcome, with the count and the device or the reason.
+pub fn summarise(record: &str) -> String {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for line in record.lines() {
+        *counts.entry(line).or_default() += 1;
+    }
+    let mut summary = String::new();
+    for (line, count) in counts {
+        if let [backend, outcome, detail] = line.splitn(3, '\t').collect::<Vec<_>>()[..] {
+            let outcome = if outcome == "ran" { outcome } else { "SKIPPED" };
+            writeln!(summary, "  {backend:<13}{outcome:<8}{count:>5}  {detail}").unwrap();
+        }
+    }
+    summary
+}

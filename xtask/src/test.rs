@@ -1,0 +1,140 @@
+//! `cargo xtask test`: the stages, each a way to run the suites.
+
+use std::{fmt::Write, time::Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use xshell::{Cmd, Shell, cmd};
+
+use crate::{
+    backends::{self, Choice, OpenCl},
+    outside, tally,
+    tools::{self, Nvrtc},
+};
+
+/// Leaves out the tests that are too long for an interpreter or a checker.
+const NOT_HUGE: [&str; 2] = ["--skip", "huge"];
+
+#[derive(Args)]
+pub struct Options {
+    /// What to run
+    #[arg(default_values = ["dev", "release", "outside"])]
+    stages: Vec<Stage>,
+    /// Fail if a back end is missing. An instruction set that the processor lacks is still only listed
+    #[arg(long)]
+    no_skips: bool,
+    #[command(flatten)]
+    backends: Choice,
+    /// More arguments for the test executables, such as `--skip NAME`
+    #[arg(last = true)]
+    arguments: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Stage {
+    /// Every test in the workspace, on every back end
+    Dev,
+    /// The suites on the CPU, optimised, since only then do kernels run in SIMD lanes
+    Release,
+    /// Whole programs, from a crate outside the checkout: debug, release and `panic = "abort"`
+    Outside,
+    /// The runtime's loading of NVRTC 11.8, 12 and 13
+    Nvrtc,
+    /// The conformance suite's CUDA text under ASan and UBSan
+    Sanitizers,
+    /// The conformance suite's OpenCL text under Oclgrind
+    Oclgrind,
+    /// The optimised conformance suite on the CPU under valgrind
+    Valgrind,
+}
+
+pub fn run(sh: &Shell, options: &Options) -> Result<()> {
+    let sh = options.backends.set_up(sh)?;
+    let record = sh.create_dir(tools::folder())?.join("record.tsv");
+    sh.set_var("GPU_TESTS_RECORD", &record);
+    if options.no_skips {
+        sh.set_var("GPU_TESTS_REQUIRE", tally::REQUIRED.join(","));
+    }
+    let (mut summary, mut failed) = (String::new(), Vec::new());
+    for stage in &options.stages {
+        let name = stage.to_possible_value().unwrap().get_name().to_owned();
+        sh.write_file(&record, "")?;
+        let start = Instant::now();
+        let outcome = stage.run(&sh.clone(), options);
+        let verdict =
+            outcome.as_ref().map_or_else(|error| format!("FAILED: {error:#}"), |()| "passed".into());
+        writeln!(summary, "{name} ({} s): {verdict}", start.elapsed().as_secs())?;
+        summary += &tally::summarise(&sh.read_file(&record)?);
+        failed.extend(outcome.is_err().then_some(name));
+    }
+    print!("\n{summary}");
+    ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
+    Ok(())
+}
+
+impl Stage {
+    fn run(self, sh: &Shell, options: &Options) -> Result<()> {
+        let rest = &options.arguments;
+        match self {
+            Self::Dev => cargo_test(sh).arg("--").args(rest).run()?,
+            Self::Release => {
+                let suites = ["--release", "--test", "conformance", "--test", "runtime", "--", "::cpu_"];
+                cargo_test(sh).args(suites).args(rest).run()?;
+            }
+            Self::Outside => outside::run(sh, options.no_skips)?,
+            Self::Nvrtc => {
+                for release in Nvrtc::value_variants() {
+                    let test = cargo_test(sh).args(["--test", "nvrtc", "--", "--ignored"]);
+                    test.env("GPU_NVRTC", release.wheel().install(sh)?)
+                        .env("GPU_CACHE_DIR", sh.create_temp_dir()?.path())
+                        .run()?;
+                }
+            }
+            Self::Sanitizers => {
+                ensure!(sh.var_os("CUDA_DOUBLE_LIBRARY").is_some(), "this needs the CUDA test double");
+                let asan = cmd!(sh, "g++ -print-file-name=libasan.so").quiet().read()?;
+                sh.set_var("CUDA_DOUBLE_SANITIZE", "1");
+                // Rust and NVRTC keep memory until the process ends.
+                sh.set_var("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
+                let runner = runner(&["env", &format!("LD_PRELOAD={asan}")]);
+                conformance(sh, &runner, "::cuda").args(rest).run()?;
+            }
+            Self::Oclgrind => {
+                OpenCl::Oclgrind.select(sh)?;
+                // Oclgrind's findings do not change the exit status.
+                let log = backends::cache("oclgrind.log");
+                sh.write_file(&log, "")?;
+                conformance(sh, &[], "::opencl").args(rest).env("OCLGRIND_LOG", &log).run()?;
+                ensure!(sh.read_file(&log)?.trim().is_empty(), "Oclgrind has findings in {}", log.display());
+            }
+            Self::Valgrind => {
+                cmd!(sh, "valgrind --version").quiet().output().context("valgrind is not installed")?;
+                // Inactive lanes compute with whatever they hold, so only addresses are checked.
+                let valgrind = [
+                    "valgrind",
+                    "--quiet",
+                    "--error-exitcode=1",
+                    "--undef-value-errors=no",
+                    "--fair-sched=yes",
+                ];
+                let cargo = [&runner(&valgrind)[..], &["--release".into()]].concat();
+                conformance(sh, &cargo, "::cpu_").args(rest).run()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Always for the whole workspace, so that all stages agree on features and share their builds.
+fn cargo_test(sh: &Shell) -> Cmd<'_> {
+    cmd!(sh, "cargo test --workspace --no-fail-fast --quiet")
+}
+
+fn conformance<'a>(sh: &'a Shell, cargo: &[String], filter: &str) -> Cmd<'a> {
+    cargo_test(sh).args(cargo).args(["--test", "conformance", "--", filter]).args(NOT_HUGE)
+}
+
+/// Cargo's arguments to start each test executable through that command.
+fn runner(command: &[&str]) -> [String; 2] {
+    ["--config".into(), format!("target.'cfg(all())'.runner = {command:?}")]
+}
