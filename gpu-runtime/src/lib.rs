@@ -1,1 +1,54 @@
 //! Run ordinary Rust functions on CUDA, on OpenCL and in SIMD on the CPU.
+
+// Without a driver, nothing reads the parts of the back ends' interface that only drivers need.
+#![cfg_attr(not(any(feature = "cuda", feature = "opencl")), allow(dead_code))]
+
+// Lets `#[kernel]` name this crate from inside it.
+extern crate self as gpu_runtime;
+
+mod backend;
+mod device;
+mod error;
+mod launch;
+mod memory;
+mod module;
+mod stream;
+mod timeline;
+
+use std::{
+    ffi::OsString,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+pub use backend::{Api, BlockLimits, DeviceInfo, DeviceKind, Language};
+pub use device::{ApiStatus, Device, set_cache_dir};
+pub use error::{Error, Result};
+pub use gpu_intrinsics::{
+    DeviceCopy, Dim3,
+    host::{Fault, FaultKind, Isa},
+};
+pub use launch::{Argument, Grid, Launch};
+pub use memory::{Buffer, BufferView, BufferViewMut, Elements, ElementsMut, Mirror, Pinned, Side};
+pub use module::{Module, RawKernel, RawLaunch};
+pub use stream::{Event, Scope, Stream};
+
+/// The names that most programs need.
+pub mod prelude {
+    pub use crate::{Buffer, Device, DeviceCopy, Dim3, Grid};
+}
+
+/// What the macros' output calls. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::launch::{argument, launch, value};
+}
+
+/// Locks a mutex whose data no panic leaves half changed, as is true of all in this crate.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An environment variable, unless it is unset or empty.
+fn setting(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}

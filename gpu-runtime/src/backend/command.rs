@@ -1,0 +1,169 @@
+//! The work that a back end is given, and the memory that it names.
+
+use std::{any::Any, mem::MaybeUninit, sync::Arc};
+
+use gpu_intrinsics::{
+    DeviceCopy,
+    host::{Geometry, Program},
+};
+
+use super::RawFunction;
+
+/// A position in a device's memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Address {
+    /// The allocation: a pointer on the CPU and on CUDA, a `cl_mem` on OpenCL.
+    pub handle: *mut u8,
+    /// The distance from its start, in bytes.
+    pub offset: usize,
+}
+
+// SAFETY: an address is only a number until an unsafe call uses it, and every driver takes its handles
+// from any thread.
+unsafe impl Send for Address {}
+// SAFETY: as above.
+unsafe impl Sync for Address {}
+
+impl Address {
+    pub fn new(handle: *mut u8) -> Self {
+        Self { handle, offset: 0 }
+    }
+
+    pub fn plus(self, bytes: usize) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+
+    /// The address as a pointer, where handles are pointers.
+    pub fn pointer(self) -> *mut u8 {
+        self.handle.wrapping_add(self.offset)
+    }
+}
+
+/// An allocation, which is freed on drop.
+pub(crate) struct Memory {
+    pub start: Address,
+    _owner: Box<dyn Any + Send + Sync>,
+}
+
+impl Memory {
+    pub fn new(handle: *mut u8, owner: impl Any + Send + Sync) -> Self {
+        Self { start: Address::new(handle), _owner: Box::new(owner) }
+    }
+
+    /// No bytes. Drivers have no such allocations, so its handle is never given to one.
+    pub fn empty(align: usize) -> Self {
+        Self::new(std::ptr::without_provenance_mut(align), ())
+    }
+}
+
+/// Where some bytes are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Place {
+    Host(Address),
+    Device(Address),
+}
+
+impl Place {
+    pub fn host<T>(pointer: *const T) -> Self {
+        Self::Host(Address::new(pointer.cast_mut().cast()))
+    }
+
+    pub fn address(self) -> Address {
+        let (Self::Host(address) | Self::Device(address)) = self;
+        address
+    }
+
+    pub fn plus(self, bytes: usize) -> Self {
+        match self {
+            Self::Host(address) => Self::Host(address.plus(bytes)),
+            Self::Device(address) => Self::Device(address.plus(bytes)),
+        }
+    }
+}
+
+/// A copy of a `DeviceCopy` value. Its padding is uninitialised, so Rust only ever copies its bytes.
+#[derive(Clone)]
+pub(crate) enum Value {
+    /// Most values, so that a launch allocates nothing.
+    Inline(MaybeUninit<[u64; 6]>, u8),
+    Boxed(Arc<dyn Any + Send + Sync>),
+}
+
+impl Value {
+    #[inline]
+    pub fn new<T: DeviceCopy>(value: T) -> Self {
+        let mut words = MaybeUninit::<[u64; 6]>::uninit();
+        if size_of::<T>() > size_of_val(&words) || align_of::<T>() > align_of_val(&words) {
+            return Self::Boxed(Arc::new(value));
+        }
+        // SAFETY: the size and the alignment were just checked.
+        unsafe { words.as_mut_ptr().cast::<T>().write(value) };
+        Self::Inline(words, size_of::<T>() as u8)
+    }
+
+    /// The bytes, which are valid until `self` moves.
+    pub fn bytes(&self) -> *const [u8] {
+        let (start, size) = match self {
+            Self::Inline(words, size) => (words.as_ptr().cast(), usize::from(*size)),
+            Self::Boxed(value) => (Arc::as_ptr(value).cast(), size_of_val(&**value)),
+        };
+        std::ptr::slice_from_raw_parts(start, size)
+    }
+}
+
+/// One argument of a launch.
+#[derive(Clone)]
+pub(crate) enum Operand {
+    Value(Value),
+    /// Dense elements. A back end copies those on the host in, and out again if they are `mutable`.
+    Elements {
+        place: Place,
+        bytes: usize,
+        extents: [usize; 3],
+        mutable: bool,
+    },
+    /// Room in each block's shared memory.
+    Shared {
+        bytes: usize,
+        len: usize,
+    },
+}
+
+/// A copy or a fill of `bytes`, which is not 0.
+#[derive(Clone)]
+pub(crate) enum Transfer {
+    /// The two ranges do not overlap.
+    Copy {
+        from: Place,
+        to: Place,
+        bytes: usize,
+    },
+    Zero {
+        to: Address,
+        bytes: usize,
+    },
+    Fill {
+        value: Value,
+        to: Address,
+        bytes: usize,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Entry<'a> {
+    Kernel(&'static Program),
+    Raw(&'a RawFunction),
+}
+
+/// A launch of at least one thread.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub entry: Entry<'a>,
+    pub geometry: Geometry,
+    pub operands: &'a [Operand],
+}
+
+pub(crate) enum Command<'a> {
+    Transfer(Transfer),
+    Launch(Call<'a>),
+}

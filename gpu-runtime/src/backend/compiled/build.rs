@@ -1,0 +1,140 @@
+//! From text to a loaded function, through the caches in memory and on disk.
+
+use std::{
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use gpu_intrinsics::host::{Dialect, Program, Slot};
+
+use super::{Compiled, Driver, Unit, disk_cache, marshal};
+use crate::{
+    Error, Result,
+    backend::{Code, Language, RawFunction, RawModule},
+    lock,
+};
+
+/// A `#[kernel]` function, loaded on one device.
+pub(super) struct Loaded<D: Driver> {
+    pub function: D::Function,
+    pub slots: Vec<Slot>,
+    pub max_threads: usize,
+}
+
+/// Locked while its kernel compiles, so that racing threads compile it once and others are not held up.
+pub(super) type Lazy<D> = Mutex<Option<Arc<Loaded<D>>>>;
+
+impl<D: Driver> Compiled<D> {
+    const LANGUAGE: Language = match D::DIALECT {
+        Dialect::Cuda => Language::CudaC,
+        Dialect::OpenCl => Language::OpenClC,
+    };
+
+    pub(super) fn kernel(&self, program: &'static Program) -> Result<Arc<Loaded<D>>> {
+        let id = program.kernel().id();
+        let known = self.kernels.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned();
+        let lazy = known.unwrap_or_else(|| {
+            self.kernels.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_default().clone()
+        });
+        let mut loaded = lock(&lazy);
+        match &*loaded {
+            Some(loaded) => Ok(loaded.clone()),
+            None => Ok(loaded.insert(Arc::new(self.build(program)?)).clone()),
+        }
+    }
+
+    fn build(&self, program: &'static Program) -> Result<Loaded<D>> {
+        let (kernel, source) = (program.kernel(), program.source(D::DIALECT));
+        let (name, limits) = (kernel.name, self.driver.limits());
+        let parameter_bytes = marshal::parameter_bytes(kernel, &source.slots);
+        for (what, needed, most) in [
+            ("parameters", parameter_bytes, limits.parameter_bytes),
+            ("`shared` allocations", program.facts().shared_bytes, limits.static_shared_bytes),
+        ] {
+            if needed > most {
+                let id = &self.driver.info().id;
+                let text = format!("kernel `{name}` has {needed} bytes of {what}, but {id} allows {most}");
+                return Err(Error::Unsupported(text));
+            }
+        }
+        let options = self.driver.options(kernel.floats);
+        let unit = Unit { name, language: Self::LANGUAGE, text: &source.text, options: &options };
+        dump(&unit, &source.entry);
+        let module = self.module(&unit, true)?;
+        let (function, max_threads) = self.driver.function(Arc::new(module), &source.entry)?;
+        Ok(Loaded { function, slots: source.slots, max_threads })
+    }
+
+    fn module(&self, unit: &Unit<'_>, cacheable: bool) -> Result<D::Module> {
+        let identity = self.driver.identity();
+        let key = [&identity, unit.text].into_iter().chain(unit.options.iter().map(String::as_str));
+        let entry = cacheable.then(|| disk_cache::Entry::new(key)).flatten();
+        if let Some(binary) = entry.as_ref().and_then(disk_cache::Entry::read) {
+            // SAFETY: the checksum shows that this is what the same compiler produced.
+            match unsafe { self.driver.load(unit.name, &binary, unit.options) } {
+                Ok(module) => {
+                    log::debug!("loaded `{}` from the cache", unit.name);
+                    return Ok(module);
+                }
+                Err(error) => log::info!("the driver refused the cached `{}`: {error}", unit.name),
+            }
+        }
+        let (module, binary) = self.driver.compile(unit, entry.is_some())?;
+        log::debug!("compiled `{}` for {}", unit.name, self.driver.info().id);
+        if let Some((entry, binary)) = entry.zip(binary) {
+            entry.write(&binary);
+        }
+        Ok(module)
+    }
+
+    /// # Safety
+    /// As for [`Driver::load`].
+    pub(super) unsafe fn raw_module(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn RawModule>> {
+        let module = match (code, D::DIALECT) {
+            (Code::Text { language: language @ Language::OpenClC, text, options }, Dialect::OpenCl)
+            | (
+                Code::Text { language: language @ (Language::CudaC | Language::Ptx), text, options },
+                Dialect::Cuda,
+            ) => {
+                let options: Vec<String> = options.iter().map(|&option| option.into()).collect();
+                // The key cannot cover what a header holds.
+                let includes =
+                    text.contains("include") || options.iter().any(|text| text.contains("include"));
+                self.module(&Unit { name, language, text, options: &options }, !includes)?
+            }
+            // SAFETY: the caller vouches for the binary.
+            (Code::Binary(binary), Dialect::Cuda) => unsafe { self.driver.load(name, binary, &[]) }?,
+            _ => {
+                let info = self.driver.info();
+                return Err(Error::Unsupported(format!(
+                    "`{name}` is not {} code, as {} needs",
+                    info.api, info.id
+                )));
+            }
+        };
+        Ok(Arc::new(Module { module: Arc::new(module), driver: self.driver.clone() }))
+    }
+}
+
+struct Module<D: Driver> {
+    module: Arc<D::Module>,
+    driver: Arc<D>,
+}
+
+impl<D: Driver> RawModule for Module<D> {
+    fn function(self: Arc<Self>, name: &str) -> Result<RawFunction> {
+        let (function, max_threads) = self.driver.function(self.module.clone(), name)?;
+        Ok(RawFunction { handle: Arc::new(function), max_threads })
+    }
+}
+
+/// Writes generated text to `GPU_DUMP_DIR`. The hash tells the instantiations of a generic kernel apart.
+fn dump(unit: &Unit<'_>, entry: &str) {
+    let Some(folder) = crate::setting("GPU_DUMP_DIR") else { return };
+    let extension = if unit.language == Language::CudaC { "cu" } else { "cl" };
+    let hash = xxhash_rust::xxh3::xxh3_64(unit.text.as_bytes());
+    let path = Path::new(&folder).join(format!("{entry}-{hash:016x}.{extension}"));
+    if let Err(error) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, unit.text)) {
+        log::warn!("cannot write {}: {error}", path.display());
+    }
+}

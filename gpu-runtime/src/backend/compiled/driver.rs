@@ -1,0 +1,116 @@
+//! The few calls in which CUDA and OpenCL differ.
+
+use std::{sync::Arc, time::Duration};
+
+use gpu_intrinsics::host::{Dialect, FloatMode};
+
+use crate::{
+    Result,
+    backend::{Address, DeviceInfo, Language, Memory, Place},
+};
+
+/// A device's driver and compiler. Nothing that takes a stream blocks, except `finish`.
+pub(crate) trait Driver: Send + Sync + 'static {
+    const DIALECT: Dialect;
+
+    type Stream: Send + 'static;
+    type Event: Send + Sync + 'static;
+    type Module: Send + Sync + 'static;
+    type Function: Send + Sync + 'static;
+
+    fn info(&self) -> &DeviceInfo;
+
+    fn limits(&self) -> Limits;
+
+    fn free_memory(&self) -> Result<Option<u64>>;
+
+    fn allocate(&self, bytes: usize) -> Result<Memory>;
+
+    fn pin(&self, bytes: usize) -> Result<Memory>;
+
+    /// The compiler, the driver and the device: all that a binary depends on besides text and options.
+    fn identity(&self) -> String;
+
+    fn options(&self, floats: FloatMode) -> Vec<String>;
+
+    /// Compiles and loads text. The binary is for `load`, and is only worth producing if `keep` is set.
+    fn compile(&self, unit: &Unit<'_>, keep: bool) -> Result<(Self::Module, Option<Vec<u8>>)>;
+
+    /// # Safety
+    /// The binary must be whole: drivers trust the sizes in it.
+    unsafe fn load(&self, name: &str, binary: &[u8], options: &[String]) -> Result<Self::Module>;
+
+    /// An entry point, and the most threads that its blocks may have.
+    fn function(&self, module: Arc<Self::Module>, name: &str) -> Result<(Self::Function, usize)>;
+
+    /// `timed` streams may be slower, and their events tell the time.
+    fn stream(&self, timed: bool) -> Result<Self::Stream>;
+
+    /// # Safety
+    /// Both ranges must stay valid until the stream has done the copy, and one must be on the device.
+    unsafe fn copy(&self, stream: &Self::Stream, from: Place, to: Place, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// The range must stay valid until the stream has cleared it.
+    unsafe fn zero(&self, stream: &Self::Stream, to: Address, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// The arguments must match the function, and the memory stay valid until the kernel has ended.
+    unsafe fn launch(&self, stream: &Self::Stream, function: &Self::Function, part: &Part<'_>) -> Result<()>;
+
+    /// Makes sure that what was queued starts without a later call.
+    fn flush(&self, stream: &Self::Stream) -> Result<()>;
+
+    fn finish(&self, stream: &Self::Stream) -> Result<()>;
+
+    fn record(&self, stream: &Self::Stream) -> Result<Self::Event>;
+
+    fn order_after(&self, stream: &Self::Stream, event: &Self::Event) -> Result<()>;
+
+    fn is_reached(&self, event: &Self::Event) -> Result<bool>;
+
+    fn wait(&self, event: &Self::Event) -> Result<()>;
+
+    fn elapsed(&self, start: &Self::Event, end: &Self::Event) -> Result<Duration>;
+}
+
+/// The limits that users need not know.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    /// The most blocks along each axis in one launch. Larger grids are split.
+    pub blocks: [usize; 3],
+    pub parameter_bytes: usize,
+    /// The shared memory that a kernel may declare, as opposed to ask for at the launch.
+    pub static_shared_bytes: usize,
+    /// The alignment of every allocation.
+    pub alignment: usize,
+}
+
+/// Text to compile.
+pub(crate) struct Unit<'a> {
+    pub name: &'a str,
+    pub language: Language,
+    pub text: &'a str,
+    pub options: &'a [String],
+}
+
+/// One launch within the driver's limits.
+pub(crate) struct Part<'a> {
+    pub blocks: [usize; 3],
+    pub block: [usize; 3],
+    pub arguments: &'a [Argument],
+    /// The total of the slices in shared memory.
+    pub shared_bytes: usize,
+}
+
+/// One parameter of a C entry point.
+#[derive(Clone, Copy)]
+pub(crate) enum Argument {
+    Bytes(*const [u8]),
+    Word(u64),
+    /// A pointer, which is null for `None`.
+    Memory(Option<Address>),
+    /// An OpenCL `__local` pointer to so many bytes.
+    #[cfg_attr(not(feature = "opencl"), expect(dead_code))]
+    Local(usize),
+}

@@ -1,0 +1,89 @@
+//! From a launch's operands to the parameters of a C entry point, and from a grid to the driver's grids.
+
+use gpu_intrinsics::host::{Dialect, Geometry, Kernel, Slot};
+use smallvec::SmallVec;
+
+use super::Argument;
+use crate::backend::Address;
+
+pub(super) type Arguments = SmallVec<[Argument; 32]>;
+
+/// An operand whose elements are on the device.
+#[derive(Clone, Copy)]
+pub(super) struct Staged {
+    /// How hand-written code takes it.
+    pub whole: Argument,
+    pub extents: [usize; 3],
+    /// For shared memory, its distance from the start of the launch's share.
+    pub shared_offset: usize,
+}
+
+/// What a generated entry point takes besides the kernel's own arguments.
+pub(super) struct Frame {
+    pub geometry: Geometry,
+    pub report: Address,
+    pub tag: u64,
+}
+
+pub(super) fn arguments(
+    dialect: Dialect,
+    slots: &[Slot],
+    staged: &[Staged],
+    frame: &Frame,
+    first_block: [usize; 3],
+) -> Arguments {
+    let word = |value: usize| Argument::Word(value as u64);
+    let argument = |slot: &Slot| match *slot {
+        Slot::Value { parameter } | Slot::SpilledValue { parameter } => staged[parameter].whole,
+        Slot::Memory { parameter } => match (staged[parameter].whole, dialect) {
+            (Argument::Memory(Some(address)), Dialect::OpenCl) => {
+                Argument::Memory(Some(Address::new(address.handle)))
+            }
+            (whole, _) => whole,
+        },
+        Slot::Offset { parameter } => match staged[parameter].whole {
+            Argument::Memory(Some(address)) => word(address.offset),
+            _ => word(0),
+        },
+        Slot::Extent { parameter, axis } => word(staged[parameter].extents[axis]),
+        Slot::Shared { parameter } => match dialect {
+            Dialect::Cuda => word(staged[parameter].shared_offset),
+            Dialect::OpenCl => staged[parameter].whole,
+        },
+        Slot::FirstBlock(axis) => word(first_block[axis]),
+        Slot::Blocks(axis) => word(<[usize; 3]>::from(frame.geometry.blocks)[axis]),
+        Slot::Threads(axis) => word(<[usize; 3]>::from(frame.geometry.threads)[axis]),
+        Slot::Report => Argument::Memory(Some(frame.report)),
+        Slot::Tag => Argument::Word(frame.tag),
+    };
+    slots.iter().map(argument).collect()
+}
+
+/// The size of an entry point's parameters, laid out as the fields of a C struct.
+pub(super) fn parameter_bytes(kernel: &Kernel, slots: &[Slot]) -> usize {
+    slots.iter().fold(0, |end: usize, slot| match *slot {
+        Slot::Value { parameter } => {
+            let element = kernel.parameters[parameter].element;
+            end.next_multiple_of(element.align) + element.size
+        }
+        _ => end.next_multiple_of(8) + 8,
+    })
+}
+
+/// Cuts a grid into parts of at most `most` blocks along each axis: the first block and the extent of each.
+pub(super) fn split(blocks: [usize; 3], most: [usize; 3]) -> impl Iterator<Item = ([usize; 3], [usize; 3])> {
+    let starts = move |axis: usize| (0..blocks[axis]).step_by(most[axis]);
+    let firsts = starts(2).flat_map(move |z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])));
+    firsts.map(move |first| (first, [0, 1, 2].map(|axis| most[axis].min(blocks[axis] - first[axis]))))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn parts_tile_the_grid() {
+        let parts: Vec<_> = super::split([5, 3, 1], [4, 2, 9]).collect();
+        let expected =
+            [([0, 0, 0], [4, 2, 1]), ([4, 0, 0], [1, 2, 1]), ([0, 2, 0], [4, 1, 1]), ([4, 2, 0], [1, 1, 1])];
+        assert_eq!(parts, expected);
+    }
+}

@@ -1,0 +1,128 @@
+//! A back end for any driver that compiles C: all that CUDA and OpenCL have in common.
+
+mod batch;
+mod build;
+pub(crate) mod disk_cache;
+mod driver;
+mod marshal;
+mod pool;
+mod queue;
+
+use std::{
+    any::TypeId,
+    collections::HashMap,
+    sync::{Arc, Mutex, RwLock},
+};
+
+use batch::{Batch, ReportSlot};
+pub(crate) use driver::{Argument, Driver, Limits, Part, Unit};
+use gpu_intrinsics::host::{Program, Report};
+use pool::Pool;
+pub(crate) use queue::DriverQueue;
+
+use super::{Backend, Code, Command, DeviceInfo, Memory, Queue, RawModule, Transfer};
+use crate::{Error, Result, lock};
+
+pub(crate) struct Compiled<D: Driver> {
+    kernels: RwLock<HashMap<TypeId, Arc<build::Lazy<D>>>>,
+    pool: Arc<Pool>,
+    /// Streams for blocking calls. Each call takes one, so that host threads never wait for each other.
+    idle_streams: Mutex<Vec<D::Stream>>,
+    /// Report allocations that are known to hold zeros.
+    clean_reports: Mutex<Vec<ReportSlot>>,
+    pub driver: Arc<D>,
+}
+
+impl<D: Driver> Compiled<D> {
+    pub fn new(driver: D) -> Arc<Self> {
+        Arc::new(Self {
+            kernels: RwLock::default(),
+            pool: Pool::new(driver.info().total_memory),
+            idle_streams: Mutex::default(),
+            clean_reports: Mutex::default(),
+            driver: Arc::new(driver),
+        })
+    }
+
+    /// Lends a stream to `queue_work`, and waits for what it queued, even if it fails.
+    pub fn blocking<R>(&self, queue_work: impl FnOnce(&D::Stream) -> Result<R>) -> Result<R> {
+        let idle = lock(&self.idle_streams).pop();
+        let stream = idle.map_or_else(|| self.driver.stream(false), Ok)?;
+        let queued = queue_work(&stream);
+        let finished = self.driver.finish(&stream);
+        if finished.is_ok() {
+            lock(&self.idle_streams).push(stream);
+        }
+        queued.and_then(|value| finished.map(|()| value))
+    }
+
+    /// Allocates `bytes` of unspecified contents.
+    fn reserve(&self, bytes: usize) -> Result<Memory> {
+        let DeviceInfo { id, max_buffer_bytes, .. } = self.info();
+        if bytes as u64 > *max_buffer_bytes {
+            let text = format!("{bytes} bytes do not fit {id}, whose largest buffer has {max_buffer_bytes}");
+            return Err(Error::OutOfMemory(text));
+        }
+        self.pool.take(bytes, || self.driver.allocate(bytes)).map_err(|error| match error {
+            Error::OutOfMemory(cause) => Error::OutOfMemory(format!("{bytes} bytes on {id}: {cause}")),
+            error => error,
+        })
+    }
+}
+
+impl<D: Driver> Backend for Compiled<D> {
+    fn info(&self) -> &DeviceInfo {
+        self.driver.info()
+    }
+
+    fn free_memory(&self) -> Result<Option<u64>> {
+        self.driver.free_memory()
+    }
+
+    fn allocate(&self, bytes: usize, align: usize, zeroed: bool) -> Result<Memory> {
+        let most = self.driver.limits().alignment;
+        if align > most {
+            let id = &self.info().id;
+            return Err(Error::Unsupported(format!("{id} aligns buffers to {most} bytes, not to {align}")));
+        }
+        let memory = self.reserve(bytes)?;
+        if zeroed {
+            // SAFETY: the memory is new, and `bytes` long.
+            unsafe { self.run(Command::Transfer(Transfer::Zero { to: memory.start, bytes })) }?;
+        }
+        Ok(memory)
+    }
+
+    fn pin(&self, bytes: usize) -> Result<Memory> {
+        self.driver.pin(bytes)
+    }
+
+    fn release_cached_memory(&self) {
+        self.pool.clear();
+        lock(&self.clean_reports).clear();
+    }
+
+    fn prepare(&self, program: &'static Program) -> Result<usize> {
+        Ok(self.kernel(program)?.max_threads)
+    }
+
+    unsafe fn load(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn RawModule>> {
+        // SAFETY: the caller vouches for a binary.
+        unsafe { self.raw_module(name, code) }
+    }
+
+    unsafe fn run(&self, command: Command<'_>) -> Result<Report> {
+        let mut batch = Batch::default();
+        self.blocking(|stream| {
+            // SAFETY: the caller vouches for the command, and `blocking` waits for it.
+            unsafe { batch.submit(self, stream, command) }?;
+            batch.close(self, stream)
+        })?;
+        batch.into_report(self)
+    }
+
+    fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {
+        let stream = self.driver.stream(true)?;
+        Ok(Box::new(DriverQueue::new(self, stream)))
+    }
+}

@@ -1,0 +1,210 @@
+//! The host's own processor, as the fast fallback and as the emulator.
+
+mod queue;
+mod schedule;
+
+use std::{
+    alloc::{self, Layout},
+    sync::Arc,
+};
+
+use gpu_intrinsics::host::{Engine, Geometry, HostArgument, Isa, Job, Program, Report};
+use smallvec::SmallVec;
+
+use super::{
+    Address, Api, Backend, BlockLimits, Code, Command, DeviceInfo, DeviceKind, Entry, Memory, Operand, Queue,
+    RawModule, Transfer,
+};
+use crate::{Error, Result};
+
+/// Allocations start on a cache line, so that no vector load of a full warp straddles two.
+const CACHE_LINE: usize = 64;
+
+pub(crate) struct Cpu {
+    info: DeviceInfo,
+    /// An error stands for a wrong setting that `Device::cpu` had no way to return.
+    engine: Result<Engine>,
+}
+
+impl Cpu {
+    pub fn new(id: String, engine: Result<Engine>) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let (api, description, compute_units) = match engine {
+            Ok(Engine::Emulator) => (Api::Emulator, "one thread at a time, with checks".into(), 1),
+            Ok(Engine::Lanes(isa)) => (Api::Cpu, format!("{cores} threads, {}", isa_name(isa)), cores),
+            Err(_) => (Api::Cpu, "unusable instruction set".into(), cores),
+        };
+        let threads = Job::MAX_BLOCK_THREADS;
+        let info = DeviceInfo {
+            id,
+            uuid: None,
+            name: if api == Api::Emulator { "Emulator".into() } else { processor_name() },
+            description,
+            api,
+            kind: DeviceKind::Cpu,
+            integrated: true,
+            total_memory: None,
+            max_buffer_bytes: isize::MAX as u64,
+            compute_units,
+            max_block: BlockLimits { threads, extent: (threads, threads, threads).into() },
+            shared_memory: Job::MAX_SHARED_BYTES,
+            // What GPUs have, so that a launch which works here works there.
+            constant_memory: 64 << 10,
+            warp_size: Some(32),
+            supports_f64: true,
+            supports_atomic64: true,
+            exact_division: true,
+            subnormals: true,
+        };
+        Self { info, engine }
+    }
+
+    fn program(&self, entry: Entry<'_>) -> Result<(&'static Program, Engine)> {
+        match entry {
+            Entry::Kernel(program) => Ok((program, self.engine.clone()?)),
+            Entry::Raw(_) => Err(runs_only_rust()),
+        }
+    }
+}
+
+impl Backend for Cpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn free_memory(&self) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
+    fn allocate(&self, bytes: usize, align: usize, zeroed: bool) -> Result<Memory> {
+        let no_room = || Error::OutOfMemory(format!("the host has no room for {bytes} bytes"));
+        // The allocator only hands out untouched zero pages at its natural alignment, so align by hand.
+        let align = align.max(CACHE_LINE);
+        let padded = bytes.checked_add(align).ok_or_else(no_room)?;
+        let layout = Layout::from_size_align(padded, 1).map_err(|_| no_room())?;
+        // SAFETY: the size is not 0.
+        let start = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
+        if start.is_null() {
+            return Err(no_room());
+        }
+        let aligned = start.map_addr(|address| address.next_multiple_of(align));
+        Ok(Memory::new(aligned, HeapBlock(Address::new(start), layout)))
+    }
+
+    fn pin(&self, bytes: usize) -> Result<Memory> {
+        self.allocate(bytes, CACHE_LINE, false)
+    }
+
+    fn release_cached_memory(&self) {}
+
+    fn prepare(&self, program: &'static Program) -> Result<usize> {
+        self.program(Entry::Kernel(program)).map(|_| Job::MAX_BLOCK_THREADS)
+    }
+
+    unsafe fn load(&self, _: &str, _: Code<'_>) -> Result<Arc<dyn RawModule>> {
+        Err(runs_only_rust())
+    }
+
+    unsafe fn run(&self, command: Command<'_>) -> Result<Report> {
+        match command {
+            Command::Transfer(work) => {
+                // SAFETY: the caller vouches for the memory.
+                unsafe { transfer(&work) };
+                Ok(Report::default())
+            }
+            Command::Launch(call) => {
+                let (program, engine) = self.program(call.entry)?;
+                // SAFETY: the caller vouches for the operands and the block.
+                Ok(unsafe { launch(program, engine, call.geometry, call.operands) })
+            }
+        }
+    }
+
+    fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(queue::Worker::start(self)?))
+    }
+}
+
+struct HeapBlock(Address, Layout);
+
+impl Drop for HeapBlock {
+    fn drop(&mut self) {
+        // SAFETY: `allocate` got this block with this layout.
+        unsafe { alloc::dealloc(self.0.handle, self.1) }
+    }
+}
+
+/// # Safety
+/// As for [`Backend::run`].
+unsafe fn transfer(work: &Transfer) {
+    // SAFETY: every access is within `bytes` of a start that the caller vouches for.
+    unsafe {
+        match *work {
+            Transfer::Copy { from, to, bytes } => {
+                to.address().pointer().copy_from_nonoverlapping(from.address().pointer(), bytes);
+            }
+            Transfer::Zero { to, bytes } => to.pointer().write_bytes(0, bytes),
+            Transfer::Fill { ref value, to, bytes } => {
+                let (start, value) = (to.pointer(), value.bytes());
+                start.copy_from_nonoverlapping(value.cast(), value.len());
+                // Doubles the filled part, up to a run that stays in the first-level cache.
+                let longest = (16usize << 10).next_multiple_of(value.len());
+                let mut filled = value.len();
+                while filled < bytes {
+                    let run = filled.min(longest).min(bytes - filled);
+                    start.add(filled).copy_from_nonoverlapping(start, run);
+                    filled += run;
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// As for [`Backend::run`].
+unsafe fn launch(
+    program: &'static Program,
+    engine: Engine,
+    geometry: Geometry,
+    operands: &[Operand],
+) -> Report {
+    let arguments: SmallVec<[HostArgument; 12]> = operands.iter().map(host_argument).collect();
+    // SAFETY: the caller vouches for the operands and the block.
+    let job = unsafe { Job::new(program, engine, geometry, &arguments) };
+    if matches!(engine, Engine::Lanes(_)) {
+        schedule::run(job.units(), std::ptr::from_ref(program).addr(), &|units| job.run(units));
+    } else {
+        job.run(0..job.units());
+    }
+    job.finish()
+}
+
+fn host_argument(operand: &Operand) -> HostArgument {
+    let (address, extents) = match *operand {
+        Operand::Value(ref value) => (value.bytes().cast_mut().cast(), [0; 3]),
+        Operand::Elements { place, extents, .. } => (place.address().pointer(), extents),
+        Operand::Shared { len, .. } => (std::ptr::null_mut(), [len, 0, 0]),
+    };
+    HostArgument { address, extents }
+}
+
+fn runs_only_rust() -> Error {
+    Error::Unsupported("the CPU device runs only #[kernel] functions; modules need CUDA or OpenCL".into())
+}
+
+/// What `GPU_CPU_ISA` calls an instruction set.
+pub(crate) fn isa_name(isa: Isa) -> String {
+    format!("{isa:?}").to_lowercase()
+}
+
+#[cfg(target_arch = "x86_64")]
+fn processor_name() -> String {
+    let leaves = (0x8000_0002..=0x8000_0004).map(std::arch::x86_64::__cpuid);
+    let bytes = leaves.flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx]).flat_map(u32::to_le_bytes);
+    bytes.take_while(|&byte| byte != 0).map(char::from).collect::<String>().trim().into()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn processor_name() -> String {
+    format!("{} processor", std::env::consts::ARCH)
+}

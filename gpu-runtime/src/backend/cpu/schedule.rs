@@ -1,0 +1,95 @@
+//! Decides whether a launch is worth other threads, and spreads its blocks over them.
+//!
+//! The number of blocks says little about the work, as one thread may loop for seconds. So a launch
+//! starts on the calling thread under a stopwatch, and moves to the pool once it has proved to be long.
+
+use std::{
+    cell::Cell,
+    ops::Range,
+    sync::OnceLock,
+    time::{Duration, Instant},
+};
+
+use rayon::prelude::*;
+
+/// About what it costs to wake a sleeping pool and to hear back from it.
+const WORTH_SPREADING: Duration = Duration::from_micros(30);
+/// Enough pieces that stealing evens out blocks of very different cost.
+const PIECES_PER_THREAD: usize = 32;
+const REMEMBERED: usize = 31;
+
+thread_local! {
+    /// The kernels whose last launch from this thread was long. They skip the trial, which would run
+    /// their first block alone. A kernel has one slot, by its address.
+    static LONG: [Cell<usize>; REMEMBERED] = const { [const { Cell::new(0) }; REMEMBERED] };
+}
+
+type Work<'a> = &'a (dyn Fn(Range<usize>) + Sync);
+
+/// Calls `work` on disjoint ranges that cover `0..units`. `kernel` is not 0, and tells kernels apart.
+pub(super) fn run(units: usize, kernel: usize, work: Work<'_>) {
+    if units == 1 {
+        return work(0..1);
+    }
+    let slot = kernel % REMEMBERED;
+    let long = if LONG.with(|long| long[slot].get()) == kernel {
+        spread(0..units, work) > WORTH_SPREADING
+    } else {
+        try_alone(units, work)
+    };
+    LONG.with(|slots| slots[slot].set(if long { kernel } else { 0 }));
+}
+
+/// Runs batches of growing size on this thread until the time is up. Returns whether it was.
+fn try_alone(units: usize, work: Work<'_>) -> bool {
+    let start = Instant::now();
+    let mut done = 0;
+    while done < units {
+        let end = units.min(done.saturating_mul(2) + 1);
+        work(done..end);
+        done = end;
+        if start.elapsed() > WORTH_SPREADING {
+            spread(done..units, work);
+            return true;
+        }
+    }
+    false
+}
+
+/// Runs `units` in the current rayon pool. Returns an estimate of the time on one thread.
+fn spread(units: Range<usize>, work: Work<'_>) -> Duration {
+    let threads = rayon::current_num_threads();
+    let size = if threads == 1 { units.len() } else { units.len().div_ceil(threads * PIECES_PER_THREAD) };
+    let pieces = units.len().div_ceil(size.max(1));
+    let sample = OnceLock::new();
+    (0..pieces).into_par_iter().with_max_len(1).for_each(|piece| {
+        let first = units.start + piece * size;
+        let start = (piece == pieces / 2).then(Instant::now);
+        work(first..units.end.min(first + size));
+        if let Some(start) = start {
+            sample.get_or_init(|| start.elapsed());
+        }
+    });
+    sample.into_inner().unwrap_or_default().saturating_mul(pieces as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+    use super::*;
+
+    #[test]
+    fn every_unit_runs_once_whether_work_is_quick_or_slow() {
+        for units in [1, 2, 3, 64, 65, 1009] {
+            for pause in [Duration::ZERO, 2 * WORTH_SPREADING, 2 * WORTH_SPREADING, Duration::ZERO] {
+                let runs: Vec<AtomicU8> = (0..units).map(|_| AtomicU8::new(0)).collect();
+                run(units, 8, &|range| {
+                    std::thread::sleep(pause);
+                    range.for_each(|unit| _ = runs[unit].fetch_add(1, Relaxed));
+                });
+                assert!(runs.iter().all(|count| count.load(Relaxed) == 1), "{units} units");
+            }
+        }
+    }
+}

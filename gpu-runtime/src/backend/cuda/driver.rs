@@ -1,0 +1,294 @@
+//! Memory, modules, streams and launches on CUDA.
+
+use std::{
+    ffi::{CStr, CString, c_int, c_uint, c_void},
+    ptr::{null_mut, without_provenance_mut},
+    sync::Arc,
+    time::Duration,
+};
+
+use cudarc::driver::sys::{self, CUfunction_attribute::*, CUjit_option::*, CUresult};
+use gpu_intrinsics::host::{Dialect, FloatMode};
+use smallvec::SmallVec;
+
+use super::{
+    Cuda,
+    handles::{self, Handle, Stream, call, check},
+};
+use crate::{
+    Error, Result,
+    backend::{
+        Address, DeviceInfo, Language, Memory, Place,
+        compiled::{Argument, Driver, Limits, Part, Unit},
+    },
+};
+
+pub(crate) struct Function {
+    raw: sys::CUfunction,
+    static_shared_bytes: usize,
+    _module: Arc<Handle<sys::CUmod_st>>,
+}
+
+// SAFETY: the driver takes its handles from any thread.
+unsafe impl Send for Function {}
+// SAFETY: as above.
+unsafe impl Sync for Function {}
+
+fn device_pointer(address: Address) -> sys::CUdeviceptr {
+    address.pointer().addr() as sys::CUdeviceptr
+}
+
+impl Driver for Cuda {
+    const DIALECT: Dialect = Dialect::Cuda;
+
+    type Stream = Stream;
+    type Event = Handle<sys::CUevent_st>;
+    type Module = Handle<sys::CUmod_st>;
+    type Function = Function;
+
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    fn free_memory(&self) -> Result<Option<u64>> {
+        self.enter()?;
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the call only writes its results.
+        unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }.map(|()| Some(free as u64))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Memory> {
+        let (context, mut pointer) = (self.enter()?, 0);
+        // SAFETY: the handle frees what the call allocated.
+        unsafe {
+            call!(cuMemAlloc_v2(&mut pointer, bytes))?;
+            let handle = context.own(without_provenance_mut(pointer as usize), handles::free);
+            Ok(Memory::new(handle.raw.cast(), handle))
+        }
+    }
+
+    fn pin(&self, bytes: usize) -> Result<Memory> {
+        let (context, mut pointer) = (self.enter()?, null_mut());
+        // SAFETY: the handle frees what the call allocated.
+        unsafe {
+            call!(cuMemHostAlloc(&mut pointer, bytes, sys::CU_MEMHOSTALLOC_PORTABLE))?;
+            Ok(Memory::new(pointer.cast(), context.own(pointer, sys::cuMemFreeHost)))
+        }
+    }
+
+    fn identity(&self) -> String {
+        format!("{}, {}, {}", self.info.name, self.info.description, self.installation.nvrtc.origin())
+    }
+
+    fn options(&self, floats: FloatMode) -> Vec<String> {
+        let flags: &[&str] = match floats {
+            FloatMode::Exact => &["--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"],
+            FloatMode::Fused => &["--fmad=true", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"],
+            FloatMode::Fast => &["--use_fast_math"],
+        };
+        ["--std=c++17"].iter().chain(flags).map(|&flag| flag.into()).collect()
+    }
+
+    fn compile(&self, unit: &Unit<'_>, _: bool) -> Result<(Self::Module, Option<Vec<u8>>)> {
+        // The driver caches what it makes of PTX itself.
+        let binary = match unit.language {
+            Language::Ptx => None,
+            _ => Some(self.installation.nvrtc.compile(unit, self.target)?),
+        };
+        if binary.is_none() && !unit.text.contains(".version") {
+            // The driver would look for a binary's header in it.
+            return Err(Error::Compile {
+                name: unit.name.into(),
+                log: "PTX needs a .version directive".into(),
+            });
+        }
+        // SAFETY: it is NVRTC's own output, or text.
+        let module = unsafe { self.load(unit.name, binary.as_deref().unwrap_or(unit.text.as_bytes()), &[]) }?;
+        Ok((module, binary))
+    }
+
+    unsafe fn load(&self, name: &str, binary: &[u8], _: &[String]) -> Result<Self::Module> {
+        let context = self.enter()?;
+        // PTX is a C string, and a cubin does not mind the extra byte.
+        let image = [binary, &[0]].concat();
+        let (mut module, mut log) = (null_mut(), vec![0u8; 16 << 10]);
+        let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values = [log.as_mut_ptr().cast(), without_provenance_mut(log.len() - 1)];
+        // SAFETY: the caller vouches for the image, and the options describe `log`.
+        let loaded = unsafe {
+            let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+            call!(cuModuleLoadDataEx(&mut module, image.as_ptr().cast(), 2, options, values))
+        };
+        match loaded {
+            // SAFETY: the handle unloads what the call loaded.
+            Ok(()) => Ok(unsafe { context.own(module, sys::cuModuleUnload) }),
+            Err(error @ Error::OutOfMemory(_)) => Err(error),
+            Err(error) => {
+                let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+                Err(Error::Compile { name: name.into(), log: format!("{error}\n{log}") })
+            }
+        }
+    }
+
+    fn function(&self, module: Arc<Self::Module>, name: &str) -> Result<(Function, usize)> {
+        self.enter()?;
+        let missing = || Error::InvalidInput(format!("the module has no `extern \"C\"` kernel `{name}`"));
+        let symbol = CString::new(name).map_err(|_| missing())?;
+        let (mut raw, mut threads, mut shared) = (null_mut(), 0, 0);
+        // SAFETY: the module is loaded, and these calls only write their results.
+        unsafe {
+            match sys::cuModuleGetFunction(&mut raw, module.raw, symbol.as_ptr()) {
+                CUresult::CUDA_ERROR_NOT_FOUND => return Err(missing()),
+                result => check("cuModuleGetFunction", result)?,
+            }
+            call!(cuFuncGetAttribute(&mut threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, raw))?;
+            call!(cuFuncGetAttribute(&mut shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, raw))?;
+        }
+        Ok((Function { raw, static_shared_bytes: shared as usize, _module: module }, threads as usize))
+    }
+
+    fn stream(&self, _: bool) -> Result<Stream> {
+        let (context, mut raw) = (self.enter()?, null_mut());
+        // SAFETY: the handle destroys what the call created.
+        unsafe {
+            call!(cuStreamCreate(&mut raw, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint))?;
+            Ok(Stream { raw, _owner: Box::new(context.own(raw, sys::cuStreamDestroy_v2)) })
+        }
+    }
+
+    unsafe fn copy(&self, stream: &Stream, from: Place, to: Place, bytes: usize) -> Result<()> {
+        self.enter()?;
+        let (source, target) = (from.address(), to.address());
+        // SAFETY: the caller vouches for both ranges.
+        unsafe {
+            match (from, to) {
+                (Place::Host(_), _) => {
+                    call!(cuMemcpyHtoDAsync_v2(
+                        device_pointer(target),
+                        source.pointer().cast(),
+                        bytes,
+                        stream.raw
+                    ))
+                }
+                (_, Place::Host(_)) => {
+                    call!(cuMemcpyDtoHAsync_v2(
+                        target.pointer().cast(),
+                        device_pointer(source),
+                        bytes,
+                        stream.raw
+                    ))
+                }
+                _ => call!(cuMemcpyDtoDAsync_v2(
+                    device_pointer(target),
+                    device_pointer(source),
+                    bytes,
+                    stream.raw
+                )),
+            }
+        }
+    }
+
+    unsafe fn zero(&self, stream: &Stream, to: Address, bytes: usize) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller vouches for the range.
+        unsafe { call!(cuMemsetD8Async(device_pointer(to), 0, bytes, stream.raw)) }
+    }
+
+    unsafe fn launch(&self, stream: &Stream, function: &Function, part: &Part<'_>) -> Result<()> {
+        self.enter()?;
+        if function.static_shared_bytes + part.shared_bytes > self.limits.static_shared_bytes {
+            // Always the most, so that racing launches cannot lower it for each other.
+            let most = self.info.shared_memory.saturating_sub(function.static_shared_bytes) as c_int;
+            // SAFETY: the function is loaded.
+            unsafe {
+                call!(cuFuncSetAttribute(function.raw, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most))
+            }?;
+        }
+        let word = |argument: &Argument| match *argument {
+            Argument::Word(word) => word,
+            Argument::Memory(Some(address)) => device_pointer(address),
+            _ => 0,
+        };
+        let words: SmallVec<[u64; 32]> = part.arguments.iter().map(word).collect();
+        let pointer = |(argument, word): (&Argument, &u64)| match *argument {
+            Argument::Bytes(bytes) => bytes.cast_mut().cast(),
+            _ => std::ptr::from_ref(word).cast_mut().cast(),
+        };
+        let mut pointers: SmallVec<[*mut c_void; 32]> =
+            part.arguments.iter().zip(&words).map(pointer).collect();
+        let ([gx, gy, gz], [bx, by, bz]) =
+            (part.blocks.map(|n| n as c_uint), part.block.map(|n| n as c_uint));
+        let (shared, parameters) = (part.shared_bytes as c_uint, pointers.as_mut_ptr());
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        unsafe {
+            call!(cuLaunchKernel(
+                function.raw,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared,
+                stream.raw,
+                parameters,
+                null_mut()
+            ))
+        }
+    }
+
+    fn flush(&self, _: &Stream) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&self, stream: &Stream) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the stream is alive.
+        unsafe { call!(cuStreamSynchronize(stream.raw)) }
+    }
+
+    fn record(&self, stream: &Stream) -> Result<Self::Event> {
+        let (context, mut raw) = (self.enter()?, null_mut());
+        // SAFETY: the handle destroys what the call created, and the stream is alive.
+        unsafe {
+            call!(cuEventCreate(&mut raw, 0))?;
+            let event = context.own(raw, sys::cuEventDestroy_v2);
+            call!(cuEventRecord(raw, stream.raw)).map(|()| event)
+        }
+    }
+
+    fn order_after(&self, stream: &Stream, event: &Self::Event) -> Result<()> {
+        self.enter()?;
+        // SAFETY: both are alive.
+        unsafe { call!(cuStreamWaitEvent(stream.raw, event.raw, 0)) }
+    }
+
+    fn is_reached(&self, event: &Self::Event) -> Result<bool> {
+        self.enter()?;
+        // SAFETY: the event is alive.
+        match unsafe { sys::cuEventQuery(event.raw) } {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            result => check("cuEventQuery", result).map(|()| true),
+        }
+    }
+
+    fn wait(&self, event: &Self::Event) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the event is alive.
+        unsafe { call!(cuEventSynchronize(event.raw)) }
+    }
+
+    fn elapsed(&self, start: &Self::Event, end: &Self::Event) -> Result<Duration> {
+        const NAME: &str = "cuEventElapsedTime";
+        type Elapsed = unsafe extern "system" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
+        self.enter()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: that is the function's type, and both events are alive.
+        check(NAME, unsafe { self.symbol::<Elapsed>(NAME)?(&mut milliseconds, start.raw, end.raw) })?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+}

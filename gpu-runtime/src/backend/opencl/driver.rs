@@ -1,0 +1,361 @@
+//! Memory, programs, queues and launches on OpenCL.
+
+use std::{
+    ffi::{CString, c_void},
+    ptr::{from_ref, null, null_mut},
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use gpu_intrinsics::host::{Dialect, FloatMode};
+use opencl3::{
+    command_queue as queue,
+    error_codes::{CL_INVALID_KERNEL_NAME, CL_MISALIGNED_SUB_BUFFER_OFFSET},
+    event, kernel, memory, program,
+    types::{CL_BLOCKING, CL_NON_BLOCKING, cl_mem},
+};
+
+use super::{
+    OpenCl,
+    handles::{Handle, check, enqueued, error},
+};
+use crate::{
+    Error, Result,
+    backend::{
+        Address, DeviceInfo, Memory, Place,
+        compiled::{Argument, Driver, Limits, Part, Unit},
+    },
+    lock,
+};
+
+pub(crate) struct Function {
+    /// Locked from setting the arguments until the launch has copied them.
+    kernel: Mutex<Handle>,
+    parameters: usize,
+}
+
+/// Host memory that the driver pinned: a buffer that stays mapped.
+struct Mapping {
+    pointer: Address,
+    buffer: Handle,
+    queue: Handle,
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        let (queue, pointer) = (self.queue.raw, self.pointer.handle.cast());
+        // SAFETY: this buffer was mapped at this address.
+        _ = unsafe {
+            enqueued("", queue::enqueue_unmap_mem_object(queue, self.buffer.raw, pointer, 0, null()))
+        };
+        _ = queue::finish(queue);
+    }
+}
+
+impl OpenCl {
+    fn buffer(&self, flags: u64, bytes: usize) -> Result<Handle> {
+        // SAFETY: no host pointer is given, and the handle releases what the call created.
+        unsafe {
+            let buffer = memory::create_buffer(self.context()?, flags, bytes, null_mut());
+            Ok(Handle::new(check("clCreateBuffer", buffer)?, memory::release_mem_object))
+        }
+    }
+
+    /// Builds a program that was just created from text or from a binary.
+    ///
+    /// # Safety
+    /// The caller must own the program.
+    unsafe fn build(
+        &self,
+        name: &str,
+        created: Result<*mut c_void, i32>,
+        options: &[String],
+    ) -> Result<Handle> {
+        // SAFETY: the caller passes its reference on.
+        let built = unsafe { Handle::new(check("clCreateProgram", created)?, program::release_program) };
+        let failed = |log| Error::Compile { name: name.into(), log };
+        let options =
+            CString::new(options.join(" ")).map_err(|_| failed("an option holds a NUL byte".into()))?;
+        let device = self.device.id();
+        if let Err(code) = program::build_program(built.raw, &[device], &options, None, null_mut()) {
+            let log = program::get_program_build_info(built.raw, device, program::CL_PROGRAM_BUILD_LOG);
+            return Err(failed(format!(
+                "{}{}",
+                log.map(String::from).unwrap_or_default(),
+                error("clBuildProgram", code)
+            )));
+        }
+        Ok(built)
+    }
+
+    /// The rest of a buffer from an offset on, for hand-written kernels, which take no offsets.
+    fn tail(&self, address: Address) -> Result<Handle> {
+        let buffer: cl_mem = address.handle.cast();
+        let size = check("clGetMemObjectInfo", memory::get_mem_object_info(buffer, memory::CL_MEM_SIZE))?;
+        let region = [address.offset, usize::from(size) - address.offset];
+        // SAFETY: the two words are a `cl_buffer_region`, and the handle releases what the call created.
+        unsafe {
+            match memory::create_sub_buffer(
+                buffer,
+                0,
+                memory::CL_BUFFER_CREATE_TYPE_REGION,
+                region.as_ptr().cast(),
+            ) {
+                Err(CL_MISALIGNED_SUB_BUFFER_OFFSET) => Err(Error::InvalidInput(format!(
+                    "a view for a module's kernel must start at a multiple of {} bytes on {}",
+                    self.limits.alignment, self.info.id
+                ))),
+                created => Ok(Handle::new(check("clCreateSubBuffer", created)?, memory::release_mem_object)),
+            }
+        }
+    }
+}
+
+impl Driver for OpenCl {
+    const DIALECT: Dialect = Dialect::OpenCl;
+
+    type Stream = Handle;
+    type Event = Handle;
+    type Module = Handle;
+    type Function = Function;
+
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    fn free_memory(&self) -> Result<Option<u64>> {
+        // Only AMD tells: in KiB, followed by the size of the largest free block.
+        let answer =
+            self.device.get_data(opencl3::device::CL_DEVICE_GLOBAL_FREE_MEMORY_AMD).unwrap_or_default();
+        Ok(answer.first_chunk().map(|&kib| usize::from_ne_bytes(kib) as u64 * 1024))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Memory> {
+        // Where memory is the host's anyway, this makes a lack of it show now and not at first use.
+        let on_host = self.info.kind == crate::DeviceKind::Cpu;
+        let flags = memory::CL_MEM_READ_WRITE | if on_host { memory::CL_MEM_ALLOC_HOST_PTR } else { 0 };
+        self.buffer(flags, bytes).map(|buffer| Memory::new(buffer.raw.cast(), buffer))
+    }
+
+    fn pin(&self, bytes: usize) -> Result<Memory> {
+        let buffer = self.buffer(memory::CL_MEM_READ_WRITE | memory::CL_MEM_ALLOC_HOST_PTR, bytes)?;
+        let (queue, mut pointer) = (self.stream(false)?, null_mut());
+        let access = memory::CL_MAP_READ | memory::CL_MAP_WRITE;
+        // SAFETY: the range is the whole buffer.
+        unsafe {
+            let mapped = queue::enqueue_map_buffer(
+                queue.raw,
+                buffer.raw,
+                CL_BLOCKING,
+                access,
+                0,
+                bytes,
+                &mut pointer,
+                0,
+                null(),
+            );
+            enqueued("clEnqueueMapBuffer", mapped)?;
+        }
+        Ok(Memory::new(pointer.cast(), Mapping { pointer: Address::new(pointer.cast()), buffer, queue }))
+    }
+
+    fn identity(&self) -> String {
+        format!("{}, {}, {:?}", self.info.name, self.info.description, self.device.version().ok())
+    }
+
+    fn options(&self, floats: FloatMode) -> Vec<String> {
+        let floats = match floats {
+            FloatMode::Fast => Some("-cl-fast-relaxed-math"),
+            _ => self.info.exact_division.then_some("-cl-fp32-correctly-rounded-divide-sqrt"),
+        };
+        // Without `-w`, PoCL prints a count of warnings to the terminal.
+        ["-cl-std=CL1.2", "-w"].into_iter().chain(floats).map(String::from).collect()
+    }
+
+    fn compile(&self, unit: &Unit<'_>, keep: bool) -> Result<(Handle, Option<Vec<u8>>)> {
+        // A length of 0 would make the driver look for a C string's end.
+        let text = if unit.text.is_empty() { " " } else { unit.text };
+        let created = program::create_program_with_source(self.context()?, &[text]);
+        // SAFETY: the program is new.
+        let built = unsafe { self.build(unit.name, created, unit.options) }?;
+        let binaries = keep.then(|| program::get_program_info(built.raw, program::CL_PROGRAM_BINARIES).ok());
+        // In a context of several devices, only ours has a binary.
+        let binaries = binaries.flatten().map(Vec::<Vec<u8>>::from).unwrap_or_default();
+        Ok((built, binaries.into_iter().find(|binary| !binary.is_empty())))
+    }
+
+    unsafe fn load(&self, name: &str, binary: &[u8], options: &[String]) -> Result<Handle> {
+        // SAFETY: the caller vouches for the binary, and the program is new.
+        unsafe {
+            let created =
+                program::create_program_with_binary(self.context()?, &[self.device.id()], &[binary]);
+            self.build(name, created, options)
+        }
+    }
+
+    fn function(&self, module: Arc<Handle>, name: &str) -> Result<(Function, usize)> {
+        let created = CString::new(name).map_err(|_| CL_INVALID_KERNEL_NAME);
+        let raw = match created.and_then(|name| kernel::create_kernel(module.raw, &name)) {
+            Err(CL_INVALID_KERNEL_NAME) => {
+                Err(Error::InvalidInput(format!("the module has no kernel `{name}`")))
+            }
+            created => check("clCreateKernel", created),
+        }?;
+        // SAFETY: the handle releases what the call created. A kernel keeps its program alive.
+        let handle = unsafe { Handle::new(raw, kernel::release_kernel) };
+        let threads =
+            kernel::get_kernel_work_group_info(raw, self.device.id(), kernel::CL_KERNEL_WORK_GROUP_SIZE);
+        let parameters = check("clGetKernelInfo", kernel::get_kernel_info(raw, kernel::CL_KERNEL_NUM_ARGS))?;
+        let function = Function { kernel: Mutex::new(handle), parameters: u32::from(parameters) as usize };
+        Ok((function, check("clGetKernelWorkGroupInfo", threads)?.into()))
+    }
+
+    fn stream(&self, timed: bool) -> Result<Handle> {
+        let properties = if timed { queue::CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        // SAFETY: the device is in the context, and the handle releases what the call created.
+        unsafe {
+            let created = queue::create_command_queue(self.context()?, self.device.id(), properties);
+            Ok(Handle::new(check("clCreateCommandQueue", created)?, queue::release_command_queue))
+        }
+    }
+
+    unsafe fn copy(&self, stream: &Handle, from: Place, to: Place, bytes: usize) -> Result<()> {
+        let (queue, source, target) = (stream.raw, from.address(), to.address());
+        let (input, output) = (source.handle.cast(), target.handle.cast());
+        // SAFETY: the caller vouches for both ranges.
+        unsafe {
+            let (call, event) = match (from, to) {
+                (Place::Host(_), _) => {
+                    let (offset, host) = (target.offset, source.pointer().cast());
+                    let event = queue::enqueue_write_buffer(
+                        queue,
+                        output,
+                        CL_NON_BLOCKING,
+                        offset,
+                        bytes,
+                        host,
+                        0,
+                        null(),
+                    );
+                    ("clEnqueueWriteBuffer", event)
+                }
+                (_, Place::Host(_)) => {
+                    let (offset, host) = (source.offset, target.pointer().cast());
+                    let event = queue::enqueue_read_buffer(
+                        queue,
+                        input,
+                        CL_NON_BLOCKING,
+                        offset,
+                        bytes,
+                        host,
+                        0,
+                        null(),
+                    );
+                    ("clEnqueueReadBuffer", event)
+                }
+                _ => {
+                    let (from, to) = (source.offset, target.offset);
+                    (
+                        "clEnqueueCopyBuffer",
+                        queue::enqueue_copy_buffer(queue, input, output, from, to, bytes, 0, null()),
+                    )
+                }
+            };
+            enqueued(call, event).map(drop)
+        }
+    }
+
+    unsafe fn zero(&self, stream: &Handle, to: Address, bytes: usize) -> Result<()> {
+        static ZEROS: [u128; 1] = [0];
+        // Drivers store a pattern at a time, so take the longest that divides the range.
+        let size = 1 << (to.offset | bytes | size_of_val(&ZEROS)).trailing_zeros();
+        let (buffer, pattern) = (to.handle.cast(), ZEROS.as_ptr().cast());
+        // SAFETY: the caller vouches for the range.
+        unsafe {
+            let event =
+                queue::enqueue_fill_buffer(stream.raw, buffer, pattern, size, to.offset, bytes, 0, null());
+            enqueued("clEnqueueFillBuffer", event).map(drop)
+        }
+    }
+
+    unsafe fn launch(&self, stream: &Handle, function: &Function, part: &Part<'_>) -> Result<()> {
+        // A kernel remembers its last arguments, so the driver would not notice too few.
+        let (expected, given) = (function.parameters, part.arguments.len());
+        if expected != given {
+            return Err(Error::InvalidLaunch(format!("the kernel takes {expected} arguments, not {given}")));
+        }
+        let kernel = lock(&function.kernel);
+        let mut tails = Vec::new();
+        for (index, argument) in (0..).zip(part.arguments) {
+            let mut buffer: cl_mem = null_mut();
+            let (size, value) = match *argument {
+                Argument::Bytes(bytes) => (bytes.len(), bytes.cast()),
+                Argument::Word(ref word) => (size_of_val(word), from_ref(word).cast()),
+                Argument::Local(bytes) => (bytes, null()),
+                Argument::Memory(address) => {
+                    match address {
+                        Some(address) if address.offset == 0 => buffer = address.handle.cast(),
+                        Some(address) => buffer = tails.push_mut(self.tail(address)?).raw,
+                        None => {}
+                    }
+                    (size_of::<cl_mem>(), from_ref(&buffer).cast())
+                }
+            };
+            // SAFETY: `value` points to `size` bytes, and the caller vouches for their meaning.
+            check("clSetKernelArg", unsafe { kernel::set_kernel_arg(kernel.raw, index, size, value) })?;
+        }
+        let threads = [0, 1, 2].map(|axis| part.blocks[axis] * part.block[axis]);
+        let (threads, block) = (threads.as_ptr(), part.block.as_ptr());
+        // SAFETY: both arrays have three sizes, and every argument is set.
+        unsafe {
+            let event =
+                queue::enqueue_nd_range_kernel(stream.raw, kernel.raw, 3, null(), threads, block, 0, null());
+            enqueued("clEnqueueNDRangeKernel", event).map(drop)
+        }
+    }
+
+    fn flush(&self, stream: &Handle) -> Result<()> {
+        check("clFlush", queue::flush(stream.raw))
+    }
+
+    fn finish(&self, stream: &Handle) -> Result<()> {
+        check("clFinish", queue::finish(stream.raw))
+    }
+
+    fn record(&self, stream: &Handle) -> Result<Handle> {
+        // SAFETY: the queue is alive.
+        unsafe { enqueued("clEnqueueMarker", queue::enqueue_marker_with_wait_list(stream.raw, 0, null())) }
+    }
+
+    fn order_after(&self, stream: &Handle, event: &Handle) -> Result<()> {
+        // SAFETY: both are alive.
+        unsafe {
+            enqueued("clEnqueueBarrier", queue::enqueue_barrier_with_wait_list(stream.raw, 1, &event.raw))
+        }
+        .map(drop)
+    }
+
+    fn is_reached(&self, event: &Handle) -> Result<bool> {
+        let status = event::get_event_info(event.raw, event::CL_EVENT_COMMAND_EXECUTION_STATUS);
+        match i32::from(check("clGetEventInfo", status)?) {
+            code @ ..event::CL_COMPLETE => Err(error("queued work", code)),
+            status => Ok(status == event::CL_COMPLETE),
+        }
+    }
+
+    fn wait(&self, event: &Handle) -> Result<()> {
+        check("clWaitForEvents", event::wait_for_events(&[event.raw]))
+    }
+
+    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
+        let nanoseconds = |event: &Handle| {
+            let time = event::get_event_profiling_info(event.raw, event::CL_PROFILING_COMMAND_END);
+            check("clGetEventProfilingInfo", time).map(u64::from)
+        };
+        Ok(Duration::from_nanos(nanoseconds(end)?.saturating_sub(nanoseconds(start)?)))
+    }
+}

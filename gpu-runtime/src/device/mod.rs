@@ -1,0 +1,172 @@
+//! A handle to a device.
+
+mod select;
+
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+pub use select::ApiStatus;
+
+use crate::{
+    Api, BlockLimits, DeviceInfo, Error, Result,
+    backend::{Backend, Place},
+    lock,
+    timeline::Timeline,
+};
+
+/// The most dropped streams whose faults are kept for [`Device::synchronize`].
+const DROPPED_STREAMS: usize = 16;
+
+/// A GPU, the CPU or the emulator.
+///
+/// Handles are cheap to clone. Two handles to one device are equal and share buffers, and any number of
+/// threads may use a device at once.
+///
+/// ```
+/// use gpu_runtime::prelude::*;
+///
+/// let device = Device::best()?;
+/// let buffer = device.upload(&[1, 2, 3])?;
+/// assert_eq!(buffer.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), gpu_runtime::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Device {
+    shared: Arc<Shared>,
+    block_limits: BlockLimits,
+}
+
+struct Shared {
+    backend: Arc<dyn Backend>,
+    /// Those of the streams that are alive, and of dropped ones with a fault that no wait has returned.
+    timelines: Mutex<Vec<Arc<Timeline>>>,
+}
+
+impl Device {
+    pub(crate) fn new(backend: Arc<dyn Backend>) -> Self {
+        let block_limits = backend.info().max_block;
+        Self { shared: Arc::new(Shared { backend, timelines: Mutex::default() }), block_limits }
+    }
+
+    /// Its name, kind, sizes and optional features.
+    pub fn info(&self) -> &DeviceInfo {
+        self.backend().info()
+    }
+
+    /// The bytes of memory that are free now, where the driver tells.
+    pub fn free_memory(&self) -> Result<Option<u64>> {
+        self.backend().free_memory()
+    }
+
+    /// Whether both are one physical device, such as a GPU that both CUDA and OpenCL offer.
+    pub fn is_same_hardware(&self, other: &Self) -> bool {
+        let (this, that) = (self.info(), other.info());
+        let both_host = this.kind == crate::DeviceKind::Cpu && that.kind == this.kind;
+        self == other || both_host || (this.uuid.is_some() && this.uuid == that.uuid)
+    }
+
+    /// The limits within which this handle picks a block for an exact grid.
+    pub fn block_limits(&self) -> BlockLimits {
+        self.block_limits
+    }
+
+    /// An equal handle that picks blocks for exact grids within `limits`, and within the device's own.
+    /// Blocks that a [`Grid`](crate::Grid) names are not affected. A limit of 0 is an error.
+    pub fn with_block_limits(&self, limits: BlockLimits) -> Result<Self> {
+        let most = self.info().max_block;
+        let (asked, own): ([usize; 3], [usize; 3]) = (limits.extent.into(), most.extent.into());
+        if limits.threads == 0 || asked.contains(&0) {
+            return Err(Error::InvalidInput(format!("a block needs a thread, which {limits:?} rules out")));
+        }
+        let [x, y, z] = [0, 1, 2].map(|axis| asked[axis].min(own[axis]));
+        let block_limits =
+            BlockLimits { threads: limits.threads.min(most.threads), extent: (x, y, z).into() };
+        Ok(Self { shared: self.shared.clone(), block_limits })
+    }
+
+    /// Waits for all of the device's streams, and returns a fault of theirs that no wait has returned yet.
+    pub fn synchronize(&self) -> Result<()> {
+        let timelines = lock(&self.shared.timelines).clone();
+        timelines.iter().map(|timeline| timeline.end().wait()).fold(Ok(()), Result::and)
+    }
+
+    /// Gives the memory of dropped buffers, some of which is kept for reuse, back to the driver.
+    pub fn release_cached_memory(&self) {
+        self.backend().release_cached_memory();
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
+        &self.shared.backend
+    }
+
+    /// The same place as the host would name it, if this device's memory is the host's.
+    pub(crate) fn on_host(&self, place: Place) -> Option<Place> {
+        matches!(self.info().api, Api::Cpu | Api::Emulator).then(|| Place::Host(place.address()))
+    }
+
+    /// An error unless `owner`, which `what` belongs to, is this device.
+    pub(crate) fn check_owner(&self, owner: &Self, what: impl fmt::Display) -> Result<()> {
+        if self == owner {
+            return Ok(());
+        }
+        Err(Error::WrongDevice(format!("{what} belongs to another device: {owner}, not {self}")))
+    }
+
+    pub(crate) fn add_timeline(&self, timeline: Arc<Timeline>) {
+        lock(&self.shared.timelines).push(timeline);
+    }
+
+    /// Forgets a dropped stream, unless `synchronize` has a fault of it to return.
+    pub(crate) fn remove_timeline(&self, dropped: &Arc<Timeline>) {
+        let keep = dropped.has_failures();
+        let mut timelines = lock(&self.shared.timelines);
+        timelines.retain(|timeline| !Arc::ptr_eq(timeline, dropped));
+        if keep {
+            // Dropped streams gather at the front, newest first.
+            timelines.insert(0, dropped.clone());
+            if timelines.get(DROPPED_STREAMS).is_some_and(|oldest| oldest.is_closed()) {
+                timelines.remove(DROPPED_STREAMS);
+            }
+        }
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.shared).hash(state);
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{} ({})", self.info().id, self.info().name))
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Device").field("id", &self.info().id).field("name", &self.info().name).finish()
+    }
+}
+
+/// Chooses the folder that compiled kernels are kept in from now on, or with `None` keeps none on disk.
+///
+/// This overrides `GPU_CACHE_DIR`, for all devices of the process.
+pub fn set_cache_dir(folder: Option<PathBuf>) {
+    #[cfg(any(feature = "cuda", feature = "opencl"))]
+    lock(&crate::backend::compiled::disk_cache::CHOSEN_FOLDER).replace(folder);
+    #[cfg(not(any(feature = "cuda", feature = "opencl")))]
+    drop(folder);
+}

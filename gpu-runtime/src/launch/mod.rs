@@ -1,0 +1,186 @@
+//! A kernel with its arguments, and the checks before it runs.
+
+mod argument;
+mod grid;
+
+use std::fmt;
+
+pub use argument::Argument;
+use gpu_intrinsics::{
+    DeviceCopy,
+    host::{Dialect, Kernel, Passing, Program},
+};
+pub use grid::Grid;
+
+use crate::{
+    Device, Error, Result, Stream,
+    backend::{Call, Command, Entry, Operand},
+    memory::{Binding, Bindings},
+};
+
+/// A kernel with its arguments, which it borrows for `'k`. Calling a `#[kernel]` function makes one.
+#[must_use = "a kernel runs only once `.launch(&device, grid)` is called"]
+pub struct Launch<'k> {
+    kernel: &'static Kernel,
+    pub(crate) bindings: Bindings<'k>,
+}
+
+/// # Safety
+/// The arguments must be those of the kernel's parameters, in order, and of their very types.
+#[inline]
+pub unsafe fn launch<'k, const N: usize>(kernel: &'static Kernel, arguments: [Binding<'k>; N]) -> Launch<'k> {
+    let mut launch = Launch { kernel, bindings: Bindings::default() };
+    arguments.into_iter().for_each(|argument| launch.bindings.push(argument));
+    launch
+}
+
+/// The argument for a parameter that is passed by value.
+#[inline]
+pub fn value<'k, T: DeviceCopy>(value: T) -> Binding<'k> {
+    Binding::value(value)
+}
+
+/// The argument for any other parameter.
+#[inline]
+pub fn argument<'k, P>(argument: impl Argument<'k, P>) -> Binding<'k> {
+    argument.__pass()
+}
+
+impl Launch<'_> {
+    /// Runs the kernel and waits for it. The first launch on a device compiles it.
+    ///
+    /// Host memory is copied to the device and, if it is mutable, back; on the CPU nothing is copied.
+    ///
+    /// # Errors
+    /// [`Error::Fault`] if a thread panics, after which the mutable arguments hold unspecified valid values.
+    /// Nothing has run if the grid, an argument or the kernel itself does not suit the device.
+    #[inline]
+    pub fn launch(self, device: &Device, grid: impl Into<Grid>) -> Result<()> {
+        self.run(device, grid.into())
+    }
+
+    /// Queues the kernel on a stream, and returns at once. A fault comes back at the next wait.
+    ///
+    /// The arguments must be values and buffers, which are free for other uses straight away: whatever would
+    /// race with the kernel waits for it. For host memory there is [`Stream::scope`].
+    pub fn enqueue(self, stream: &Stream, grid: impl Into<Grid>) -> Result<()> {
+        self.bindings.check_queueable(|index| self.describe(index))?;
+        // SAFETY: no host memory is borrowed.
+        unsafe { self.submit(stream, grid.into()) }
+    }
+
+    /// Compiles the kernel for a device now, so that its first launch there is as quick as the others.
+    /// Only the types of the arguments matter, so empty slices will do.
+    pub fn compile(&self, device: &Device) -> Result<()> {
+        let program = self.kernel.program()?;
+        self.check_features(program, device)?;
+        device.backend().prepare(program).map(drop)
+    }
+
+    /// The kernel as self-contained CUDA C. It needs no device.
+    pub fn cuda_source(&self) -> Result<String> {
+        Ok(self.kernel.program()?.source(Dialect::Cuda).text)
+    }
+
+    /// The kernel as self-contained OpenCL C. It needs no device.
+    pub fn opencl_source(&self) -> Result<String> {
+        Ok(self.kernel.program()?.source(Dialect::OpenCl).text)
+    }
+
+    fn run(&self, device: &Device, grid: Grid) -> Result<()> {
+        let Some(command) = self.command(device, grid)? else { return Ok(()) };
+        // SAFETY: the macro matched the arguments to the kernel, and `command` both to the device.
+        unsafe { self.bindings.run(device, command) }
+    }
+
+    /// # Safety
+    /// Host memory must stay borrowed, and the bindings' epilogues alive, until the stream is done with it.
+    pub(crate) unsafe fn submit(&self, stream: &Stream, grid: Grid) -> Result<()> {
+        let Some(command) = self.command(stream.device(), grid)? else { return Ok(()) };
+        // SAFETY: as in `run`, and the caller vouches for host memory.
+        unsafe { self.bindings.enqueue(stream.timeline(), command) }
+    }
+
+    /// Checks everything, and compiles. Returns `None` if there are no threads to run.
+    fn command(&self, device: &Device, grid: Grid) -> Result<Option<Command<'_>>> {
+        let (name, program) = (self.kernel.name, self.kernel.program()?);
+        let (facts, operands) = (program.facts(), &self.bindings.operands[..]);
+        self.bindings.check_device(device, |index| self.describe(index))?;
+        if let Some(cause) = facts.needs_whole_blocks.filter(|_| grid.is_exact()) {
+            return Err(Error::InvalidLaunch(format!(
+                "kernel `{name}` uses `{cause}`, so it needs whole blocks: launch it with \
+                 `Grid::cover(threads, block)` or `Grid::new(blocks, block)`"
+            )));
+        }
+        self.check_features(program, device)?;
+        check_shared(name, facts.shared_bytes, operands, device)?;
+        self.check_constants(device)?;
+        let max_threads = device.backend().prepare(program)?;
+        let geometry =
+            grid.geometry(device, max_threads, facts.local_bytes).map_err(|error| naming(name, error))?;
+        Ok(geometry
+            .map(|geometry| Command::Launch(Call { entry: Entry::Kernel(program), geometry, operands })))
+    }
+
+    fn check_features(&self, program: &Program, device: &Device) -> Result<()> {
+        let (name, facts, info) = (self.kernel.name, program.facts(), device.info());
+        for (feature, offered, place) in [
+            ("`f64`", info.supports_f64, &facts.uses_f64),
+            ("a 64-bit atomic", info.supports_atomic64, &facts.uses_atomic64),
+        ] {
+            if let (false, Some(place)) = (offered, place) {
+                let text =
+                    format!("kernel `{name}` uses {feature} at {place}, which {device} does not support");
+                return Err(Error::Unsupported(text));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_constants(&self, device: &Device) -> Result<()> {
+        let sizes = self.kernel.parameters.iter().zip(&self.bindings.operands).map(|pair| match pair {
+            (parameter, &Operand::Elements { bytes, .. }) if parameter.passing == Passing::Constant => bytes,
+            _ => 0,
+        });
+        let needed = sizes.fold(0, usize::saturating_add);
+        check_room(self.kernel.name, "constant", needed, device.info().constant_memory, device)
+    }
+
+    fn describe(&self, index: usize) -> impl fmt::Display {
+        let kernel = self.kernel;
+        fmt::from_fn(move |f| {
+            write!(f, "argument `{}` of kernel `{}`", kernel.parameters[index].name, kernel.name)
+        })
+    }
+}
+
+impl fmt::Debug for Launch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Launch").field("kernel", &self.kernel.name).finish_non_exhaustive()
+    }
+}
+
+/// An error unless a block has room for `declared` bytes and for the operands in shared memory.
+pub(crate) fn check_shared(name: &str, declared: usize, operands: &[Operand], device: &Device) -> Result<()> {
+    let needed = operands.iter().fold(declared, |end, operand| match *operand {
+        Operand::Shared { bytes, .. } => {
+            end.checked_next_multiple_of(16).unwrap_or(end).saturating_add(bytes)
+        }
+        _ => end,
+    });
+    check_room(name, "shared", needed, device.info().shared_memory, device)
+}
+
+fn check_room(name: &str, space: &str, needed: usize, most: usize, device: &Device) -> Result<()> {
+    if needed <= most {
+        return Ok(());
+    }
+    Err(Error::InvalidLaunch(format!(
+        "kernel `{name}` needs {needed} bytes of {space} memory, but {device} has {most}"
+    )))
+}
+
+/// Adds the kernel's name to an error about its grid.
+pub(crate) fn naming(kernel: &str, error: Error) -> Error {
+    Error::InvalidLaunch(format!("cannot launch kernel `{kernel}`: {error}"))
+}

@@ -1,0 +1,280 @@
+//! The bookkeeping behind a stream: how far it has got, what it failed at, and what it keeps alive.
+//!
+//! Each command gets a ticket, counting from 1. Markers are only placed when somebody needs to wait, so
+//! queueing a launch on buffers costs one call to the driver.
+//!
+//! No thread holds the locks of two timelines at once, and a queue's worker takes none.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use gpu_intrinsics::host::Report;
+
+use crate::{
+    Error, Result,
+    backend::{Command, Marker, Memory, Queue},
+    lock,
+};
+
+/// The most checkpoints that hold memory, and the most faults, that a stream collects between waits.
+const BACKLOG: usize = 64;
+
+pub(crate) struct Timeline {
+    state: Mutex<State>,
+    /// Up to this ticket, work is done and its faults have been returned.
+    settled: AtomicU64,
+}
+
+/// The moment when a command is done.
+#[derive(Clone)]
+pub(crate) struct Point {
+    pub timeline: Arc<Timeline>,
+    pub ticket: u64,
+}
+
+struct State {
+    /// `None` once the stream is dropped, by when all its work is done.
+    queue: Option<Box<dyn Queue>>,
+    issued: u64,
+    /// Up to this ticket, work is done and its reports have been read.
+    retired: u64,
+    pending: VecDeque<Checkpoint>,
+    /// What no wait has returned yet, each with the first ticket that may be to blame.
+    failures: VecDeque<(u64, Error)>,
+    /// The latest point of each other timeline that this one waits for, and the ticket of that wait.
+    follows: Vec<(Point, u64)>,
+}
+
+struct Checkpoint {
+    ticket: u64,
+    marker: Arc<dyn Marker>,
+    /// The memory of buffers that were dropped while earlier commands still used it.
+    retained: Vec<Arc<Memory>>,
+}
+
+/// Prints what kernels printed, and turns their fault into an error.
+pub(crate) fn deliver(report: Report) -> Result<()> {
+    if !report.output.is_empty() {
+        print!("{}", report.output);
+    }
+    report.fault.map_or(Ok(()), |fault| Err(fault.into()))
+}
+
+impl Timeline {
+    pub fn new(queue: Box<dyn Queue>) -> Arc<Self> {
+        let (pending, failures, follows) = Default::default();
+        let state = State { queue: Some(queue), issued: 0, retired: 0, pending, failures, follows };
+        Arc::new(Self { state: Mutex::new(state), settled: AtomicU64::new(0) })
+    }
+
+    fn point(self: &Arc<Self>, ticket: u64) -> Point {
+        Point { timeline: self.clone(), ticket }
+    }
+
+    /// A point after all that has been queued, by other libraries too.
+    pub fn end(self: &Arc<Self>) -> Point {
+        let mut state = lock(&self.state);
+        state.issued += u64::from(state.queue.is_some());
+        self.point(state.issued)
+    }
+
+    /// Queues a command. Even if that fails, a part of it may run until the point.
+    ///
+    /// # Safety
+    /// As for [`Queue::submit`].
+    pub unsafe fn submit(self: &Arc<Self>, command: Command<'_>) -> (Point, Result<()>) {
+        let mut state = lock(&self.state);
+        state.issued += 1;
+        let ticket = state.issued;
+        let submitted = state.queue().and_then(|queue| {
+            // SAFETY: the caller vouches for the command.
+            unsafe { queue.submit(command) }.map(|()| queue.wants_marker())
+        });
+        if submitted == Ok(true) {
+            state.hold(ticket, None);
+            self.publish(state);
+        }
+        (self.point(ticket), submitted.map(drop))
+    }
+
+    /// Places a marker after all that has been queued.
+    pub fn record(self: &Arc<Self>) -> Result<(Point, Arc<dyn Marker>)> {
+        let mut state = lock(&self.state);
+        state.retire_reached();
+        state.issued += 1;
+        let (ticket, marker) =
+            state.mark().map(|checkpoint| (checkpoint.ticket, checkpoint.marker.clone()))?;
+        self.publish(state);
+        Ok((self.point(ticket), marker))
+    }
+
+    /// Holds later commands back until a point of the same device.
+    pub fn follow(self: &Arc<Self>, point: &Point) -> Result<()> {
+        let is_covered =
+            |(known, _): &(Point, u64)| known.shares_timeline(point) && known.ticket >= point.ticket;
+        if Arc::ptr_eq(self, &point.timeline) || lock(&self.state).follows.iter().any(is_covered) {
+            return Ok(());
+        }
+        let marker = point.marker()?;
+        let mut state = lock(&self.state);
+        if let Some((_, marker)) = marker {
+            state.queue()?.wait_for(&marker)?;
+        }
+        state.issued += 1;
+        let ticket = state.issued;
+        state.follows.retain(|(known, _)| !known.shares_timeline(point) && !known.is_settled());
+        state.follows.push((point.clone(), ticket));
+        Ok(())
+    }
+
+    /// Waits for all work and lets the queue go. Faults stay for whoever waits next.
+    pub fn close(self: &Arc<Self>) {
+        let reached = self.end().reach();
+        let mut state = lock(&self.state);
+        state.follows.clear();
+        let queue = state.queue.take();
+        if let Some(error) = reached.err().as_ref().or(state.failures.front().map(|(_, error)| error)) {
+            log::warn!("a stream was dropped before this was seen: {error}");
+        }
+        drop((state, queue));
+    }
+
+    pub fn is_closed(&self) -> bool {
+        lock(&self.state).queue.is_none()
+    }
+
+    pub fn has_failures(&self) -> bool {
+        !lock(&self.state).failures.is_empty()
+    }
+
+    /// Shows the queue to `inspect`, unless it is closed.
+    #[cfg(any(feature = "cuda", feature = "opencl"))]
+    pub fn with_queue<R>(&self, inspect: impl FnOnce(&dyn Queue) -> Result<R>) -> Result<R> {
+        inspect(lock(&self.state).queue()?)
+    }
+
+    fn publish(&self, state: MutexGuard<'_, State>) {
+        let settled = state.failures.front().map_or(state.retired, |(first, _)| first - 1);
+        self.settled.store(settled, Ordering::Release);
+    }
+}
+
+impl Point {
+    pub fn shares_timeline(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.timeline, &other.timeline)
+    }
+
+    /// Whether waiting is known to have nothing left to do or to tell.
+    pub fn is_settled(&self) -> bool {
+        self.timeline.settled.load(Ordering::Acquire) >= self.ticket
+    }
+
+    /// Blocks until the point, and returns the first fault of the work before it, on any stream that this
+    /// one has waited for too. Whatever it returns, that work has stopped.
+    pub fn wait(&self) -> Result<()> {
+        let reached = self.reach();
+        let mut state = lock(&self.timeline.state);
+        let due = state.failures.partition_point(|&(first, _)| first <= self.ticket);
+        let own = state.failures.drain(..due).next().map_or(reached, |(_, error)| Err(error));
+        let upstream: Vec<_> = state.follows.extract_if(.., |(_, since)| *since <= self.ticket).collect();
+        self.timeline.publish(state);
+        upstream.iter().map(|(point, _)| point.wait()).fold(Ok(()), Result::and).and(own)
+    }
+
+    /// Blocks until the point, and leaves faults where they are. Whatever it returns, the work has stopped.
+    pub fn reach(&self) -> Result<()> {
+        let reached = self.marker().and_then(|next| match next {
+            Some((ticket, marker)) => marker.wait().map(|()| ticket),
+            None => Ok(0),
+        });
+        let mut state = lock(&self.timeline.state);
+        match reached {
+            Ok(ticket) => state.retire_while(|checkpoint| checkpoint.ticket <= ticket),
+            Err(_) => state.abandon(),
+        }
+        self.timeline.publish(state);
+        reached.map(drop)
+    }
+
+    /// Keeps memory alive until the point.
+    pub fn retain(&self, memory: Arc<Memory>) {
+        let mut state = lock(&self.timeline.state);
+        state.hold(self.ticket, Some(memory));
+        self.timeline.publish(state);
+    }
+
+    /// The first marker at or after the point, with its ticket, unless the point is known to be past.
+    fn marker(&self) -> Result<Option<(u64, Arc<dyn Marker>)>> {
+        let mut state = lock(&self.timeline.state);
+        Ok(state.checkpoint(self.ticket)?.map(|checkpoint| (checkpoint.ticket, checkpoint.marker.clone())))
+    }
+}
+
+impl State {
+    fn queue(&mut self) -> Result<&mut dyn Queue> {
+        self.queue.as_deref_mut().ok_or_else(|| Error::InvalidInput("the stream has been dropped".into()))
+    }
+
+    fn mark(&mut self) -> Result<&mut Checkpoint> {
+        let marker = self.queue()?.mark()?;
+        Ok(self.pending.push_back_mut(Checkpoint { ticket: self.issued, marker, retained: Vec::new() }))
+    }
+
+    fn checkpoint(&mut self, ticket: u64) -> Result<Option<&mut Checkpoint>> {
+        if ticket <= self.retired || self.queue.is_none() {
+            return Ok(None);
+        }
+        match self.pending.partition_point(|checkpoint| checkpoint.ticket < ticket) {
+            index if index < self.pending.len() => Ok(self.pending.get_mut(index)),
+            _ => self.mark().map(Some),
+        }
+    }
+
+    /// Arranges for what `ticket` holds to be let go once it is done, and blocks if too much is held.
+    fn hold(&mut self, ticket: u64, memory: Option<Arc<Memory>>) {
+        let held = self.checkpoint(ticket).map(|checkpoint| {
+            if let Some(checkpoint) = checkpoint {
+                checkpoint.retained.extend(memory.clone());
+            }
+        });
+        let oldest = self.pending.front().filter(|_| self.pending.len() > BACKLOG);
+        if let Err(error) = held.and_then(|()| oldest.map_or(Ok(()), |checkpoint| checkpoint.marker.wait())) {
+            self.fail(self.retired + 1, error);
+            self.abandon();
+        }
+        self.retire_reached();
+    }
+
+    fn retire_reached(&mut self) {
+        self.retire_while(|checkpoint| checkpoint.marker.is_reached() == Ok(true));
+    }
+
+    fn retire_while(&mut self, is_done: impl Fn(&Checkpoint) -> bool) {
+        while let Some(checkpoint) = self.pending.pop_front_if(|checkpoint| is_done(checkpoint)) {
+            let first = std::mem::replace(&mut self.retired, checkpoint.ticket) + 1;
+            if let Err(error) = checkpoint.marker.take_report().and_then(deliver) {
+                self.fail(first, error);
+            }
+        }
+    }
+
+    fn fail(&mut self, first: u64, error: Error) {
+        if self.failures.len() < BACKLOG {
+            self.failures.push_back((first, error));
+        }
+    }
+
+    /// Makes sure that nothing is running, after the driver has failed to place or to wait for a marker.
+    fn abandon(&mut self) {
+        if let Some(queue) = &mut self.queue {
+            queue.drain();
+        }
+        self.retire_while(|_| true);
+        self.retired = self.issued;
+    }
+}
