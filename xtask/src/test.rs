@@ -40,6 +40,8 @@ enum Stage {
     Outside,
     /// The runtime's loading of NVRTC 11.8, 12 and 13
     Nvrtc,
+    /// The benchmark's answers, at a small size
+    Bench,
     /// The conformance suite's CUDA text under ASan and UBSan
     Sanitizers,
     /// The conformance suite's OpenCL text under Oclgrind
@@ -83,13 +85,15 @@ impl Stage {
             }
             Self::Outside => outside::run(sh, options.no_skips)?,
             Self::Nvrtc => {
+                let empty_cache = sh.create_temp_dir()?;
+                sh.set_var("GPU_CACHE_DIR", empty_cache.path());
                 for release in Nvrtc::value_variants() {
-                    let test = cargo_test(sh).args(["--test", "nvrtc", "--", "--ignored"]);
-                    test.env("GPU_NVRTC", release.wheel().install(sh)?)
-                        .env("GPU_CACHE_DIR", sh.create_temp_dir()?.path())
-                        .run()?;
+                    sh.set_var("GPU_NVRTC", release.wheel().install(sh)?);
+                    sh.set_var("GPU_TESTS_NVRTC", release.to_possible_value().unwrap().get_name());
+                    cargo_test(sh).args(["--test", "nvrtc", "--", "--ignored"]).run()?;
                 }
             }
+            Self::Bench => cmd!(sh, "cargo run --quiet --release --package gpu-bench -- --check").run()?,
             Self::Sanitizers => {
                 ensure!(sh.var_os("CUDA_DOUBLE_LIBRARY").is_some(), "this needs the CUDA test double");
                 let asan = cmd!(sh, "g++ -print-file-name=libasan.so").quiet().read()?;

@@ -1,0 +1,93 @@
+//! The back ends under test, and what happens when one is missing.
+
+use std::{env, fmt::Display, sync::OnceLock};
+
+use gpu_runtime::{Api, Device, DeviceKind, Isa};
+
+use crate::{
+    cuda_double,
+    record::{Outcome, record},
+};
+
+/// Lists, with commas, the back ends whose absence fails a test.
+const REQUIRE: &str = "GPU_TESTS_REQUIRE";
+
+/// If set, only a real GPU counts as a back end.
+const NEED_GPU: &str = "GPU_TESTS_NEED_GPU";
+
+/// One way to run a kernel.
+pub struct Backend {
+    name: &'static str,
+    open: fn() -> gpu_runtime::Result<Device>,
+    device: OnceLock<Result<Device, String>>,
+}
+
+static ALL: [Backend; 6] = [
+    Backend::new("cpu_baseline", || Device::cpu_with(Isa::Baseline)),
+    Backend::new("cpu_avx2", || Device::cpu_with(Isa::Avx2)),
+    Backend::new("cpu_avx512", || Device::cpu_with(Isa::Avx512)),
+    Backend::new("emulator", || Ok(Device::emulator())),
+    Backend::new("opencl", || {
+        Device::find(|device| device.info().api == Api::OpenCl && is_gpu(device))
+            .or_else(|_| Device::opencl(0))
+    }),
+    Backend::new("cuda", || Device::cuda(0)),
+];
+
+fn is_gpu(device: &Device) -> bool {
+    let info = device.info();
+    info.kind == DeviceKind::Gpu && !(info.api == Api::Cuda && cuda_double::is_in_use())
+}
+
+impl Backend {
+    const fn new(name: &'static str, open: fn() -> gpu_runtime::Result<Device>) -> Self {
+        Self { name, open, device: OnceLock::new() }
+    }
+
+    /// The back end that tests know as `cpu_baseline`, `cpu_avx2`, `cpu_avx512`, `emulator`, `opencl`
+    /// or `cuda`.
+    pub fn named(name: &str) -> &'static Self {
+        ALL.iter()
+            .find(|backend| backend.name == name)
+            .unwrap_or_else(|| panic!("no back end is named {name}"))
+    }
+
+    /// The device, with the calling test recorded as run on it; or `None`, with the test recorded as
+    /// skipped.
+    ///
+    /// # Panics
+    ///
+    /// If the back end is missing, and `GPU_TESTS_REQUIRE` names it.
+    pub fn device(&self) -> Option<&Device> {
+        match self.device.get_or_init(|| self.open()) {
+            Ok(device) => {
+                record(self.name, Outcome::Ran, &device.to_string());
+                Some(device)
+            }
+            Err(reason) => {
+                record(self.name, Outcome::Skipped, reason);
+                let required =
+                    env::var(REQUIRE).is_ok_and(|list| list.split(',').any(|name| name == self.name));
+                assert!(!required, "{REQUIRE} names {}, which is missing: {reason}", self.name);
+                None
+            }
+        }
+    }
+
+    fn open(&self) -> Result<Device, String> {
+        let device = (self.open)().map_err(|error| error.to_string())?;
+        if env::var_os(NEED_GPU).is_some() && !is_gpu(&device) {
+            return Err(format!("{device} is not a GPU"));
+        }
+        Ok(device)
+    }
+
+    /// Runs `test` on [`Self::device`], if there is one, and panics if it fails.
+    pub fn run<E: Display>(&self, test: impl FnOnce(&Device) -> Result<(), E>) {
+        if let Some(device) = self.device()
+            && let Err(error) = test(device)
+        {
+            panic!("on {device}: {error}");
+        }
+    }
+}
