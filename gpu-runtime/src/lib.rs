@@ -9,6 +9,7 @@ extern crate self as gpu_runtime;
 mod backend;
 mod device;
 mod error;
+pub mod interop;
 mod launch;
 mod memory;
 mod module;

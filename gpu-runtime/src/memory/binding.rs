@@ -19,10 +19,12 @@ pub struct Binding<'a> {
     pub(crate) epilogue: Option<Epilogue<'a>>,
 }
 
+type Repair = unsafe fn(*mut u8, usize);
+
 /// What happens to host memory on drop, once the device is done with it.
 pub(crate) struct Epilogue<'a> {
     /// Makes so many elements valid again.
-    repair: Option<(unsafe fn(*mut u8, usize), Address, usize)>,
+    repair: Option<(Repair, Address, usize)>,
     /// The owner of the elements if they are a dense copy, whose drop may write them back.
     _staging: Option<Box<dyn Send + 'a>>,
 }

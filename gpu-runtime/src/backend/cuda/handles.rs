@@ -15,31 +15,34 @@ macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
         $crate::backend::cuda::handles::check(
             stringify!($function),
-            cudarc::driver::sys::$function($($argument),*),
+            ::cudarc::driver::sys::$function($($argument),*),
         )
     };
 }
 pub(crate) use call;
 
 pub(crate) fn check(call: &'static str, result: CUresult) -> Result<()> {
-    if result == CUresult::CUDA_SUCCESS {
-        return Ok(());
-    }
+    if result == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(error(call, result)) }
+}
+
+pub(crate) fn error(call: &'static str, result: CUresult) -> Error {
     let mut text = null();
     // SAFETY: the driver gives a static string, or null for a code that it does not know.
     let message = unsafe {
         sys::cuGetErrorString(result, &mut text);
         if text.is_null() { "unknown error".into() } else { CStr::from_ptr(text).to_string_lossy().into() }
     };
-    Err(match result {
+    match result {
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory(format!("{call} found no room")),
         _ => Error::Driver { call, code: result as i32, message },
-    })
+    }
 }
 
 /// A primary context, which is kept until the process ends.
 #[derive(Clone, Copy)]
-pub(crate) struct Context(sys::CUcontext);
+pub(crate) struct Context {
+    pub raw: sys::CUcontext,
+}
 
 // SAFETY: the driver takes its handles from any thread.
 unsafe impl Send for Context {}
@@ -50,12 +53,12 @@ impl Context {
     pub(super) fn primary(device: sys::CUdevice) -> Result<Self> {
         let mut context = null_mut();
         // SAFETY: the call only writes its result.
-        unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, device)) }.map(|()| Self(context))
+        unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, device)) }.map(|()| Self { raw: context })
     }
 
     pub(super) fn enter(self) -> Result<()> {
         // SAFETY: the context is never released.
-        unsafe { call!(cuCtxSetCurrent(self.0)) }
+        unsafe { call!(cuCtxSetCurrent(self.raw)) }
     }
 
     /// Takes over an object of this context, which `destroy` is called with on drop.
