@@ -59,19 +59,9 @@ impl Backend {
     ///
     /// If the back end is missing, and `GPU_TESTS_REQUIRE` names it.
     pub fn device(&self) -> Option<&Device> {
-        match self.device.get_or_init(|| self.open()) {
-            Ok(device) => {
-                record(self.name, Outcome::Ran, &device.to_string());
-                Some(device)
-            }
-            Err(reason) => {
-                record(self.name, Outcome::Skipped, reason);
-                let required =
-                    env::var(REQUIRE).is_ok_and(|list| list.split(',').any(|name| name == self.name));
-                assert!(!required, "{REQUIRE} names {}, which is missing: {reason}", self.name);
-                None
-            }
-        }
+        let device = self.device.get_or_init(|| self.open());
+        is_present(self.name, device.as_ref());
+        device.as_ref().ok()
     }
 
     fn open(&self) -> Result<Device, String> {
@@ -90,4 +80,21 @@ impl Backend {
             panic!("on {device}: {error}");
         }
     }
+}
+
+/// Records the calling test as run on what was `found` for `name`, or as skipped for its reason.
+///
+/// # Panics
+///
+/// If nothing was found, and `GPU_TESTS_REQUIRE` names it.
+pub fn is_present(name: &'static str, found: Result<impl Display, impl Display>) -> bool {
+    match &found {
+        Ok(what) => record(name, Outcome::Ran, &what.to_string()),
+        Err(reason) => {
+            record(name, Outcome::Skipped, &reason.to_string());
+            let required = env::var(REQUIRE).is_ok_and(|list| list.split(',').any(|listed| listed == name));
+            assert!(!required, "{REQUIRE} names {name}, which is missing: {reason}");
+        }
+    }
+    found.is_ok()
 }

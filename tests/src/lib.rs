@@ -6,7 +6,7 @@ mod backend;
 pub mod cuda_double;
 mod record;
 
-pub use backend::Backend;
+pub use backend::{Backend, is_present};
 
 /// Makes a test of each function for each [`Backend`], named like `name::opencl`.
 ///

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt::Write};
 
 /// The back ends that any machine can be given. Instruction sets depend on its processor.
-pub const REQUIRED: [&str; 4] = ["cpu_baseline", "emulator", "opencl", "cuda"];
+pub const REQUIRED: [&str; 5] = ["cpu_baseline", "emulator", "opencl", "cuda", "opengl"];
 
 /// A line for each back end and outcome, with the count and the device or the reason.
 pub fn summarise(record: &str) -> String {
