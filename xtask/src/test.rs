@@ -1,13 +1,17 @@
 //! `cargo xtask test`: the stages, each a way to run the suites.
 
-use std::{fmt::Write, time::Instant};
+use std::{
+    fmt::Write,
+    process::{Command, Stdio},
+    time::Instant,
+};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use xshell::{Cmd, Shell, cmd};
 
 use crate::{
-    backends::{self, Choice, OpenCl},
+    backends::{Choice, OpenCl},
     outside, tally,
     tools::{self, Nvrtc},
 };
@@ -105,11 +109,16 @@ impl Stage {
             }
             Self::Oclgrind => {
                 OpenCl::Oclgrind.select(sh)?;
-                // Oclgrind's findings do not change the exit status.
-                let log = backends::cache("oclgrind.log");
-                sh.write_file(&log, "")?;
-                conformance(sh, &[], "::opencl").args(rest).env("OCLGRIND_LOG", &log).run()?;
-                ensure!(sh.read_file(&log)?.trim().is_empty(), "Oclgrind has findings in {}", log.display());
+                // Findings do not change the exit status, and each child process would empty a log file.
+                let tests = conformance(sh, &[], "::opencl").args(rest);
+                let output = Command::from(tests).stdout(Stdio::inherit()).output()?;
+                let log = String::from_utf8_lossy(&output.stderr);
+                eprint!("{log}");
+                ensure!(
+                    !log.contains("\tKernel: ") && !log.contains("OCLGRIND FATAL"),
+                    "Oclgrind has findings"
+                );
+                ensure!(output.status.success(), "tests failed under Oclgrind");
             }
             Self::Valgrind => {
                 cmd!(sh, "valgrind --version").quiet().output().context("valgrind is not installed")?;
