@@ -91,7 +91,10 @@ impl Program {
         if succeeded {
             let (ptx, cubin) = (self.output("PTX"), self.output("CUBIN"));
             let text = String::from_utf8_lossy;
-            let note = Note::new(self.source.clone(), options, &text(&ptx), &text(&self.log));
+            // The host's compiler gets no options, so it gets the macros as text.
+            let defines = options.iter().filter_map(|option| option.strip_prefix("-D")?.split_once('='));
+            let source: String = defines.map(|(name, value)| format!("#define {name} {value}\n")).collect();
+            let note = Note::new(source + &self.source, options, &text(&ptx), &text(&self.log));
             self.ptx = note.attach(&ptx);
             self.cubin = if cubin.is_empty() { cubin } else { note.attach(&cubin) };
         }

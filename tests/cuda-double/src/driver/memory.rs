@@ -43,7 +43,7 @@ impl Memory {
         device::MEMORY_BYTES - used.map(|allocation| allocation.1.size()).sum::<usize>()
     }
 
-    fn allocate(&mut self, place: Place, bytes: usize) -> Result<usize> {
+    pub fn allocate(&mut self, place: Place, bytes: usize) -> Result<usize> {
         require(bytes > 0, CUDA_ERROR_INVALID_VALUE)?;
         require(bytes <= self.free_bytes(place), CUDA_ERROR_OUT_OF_MEMORY)?;
         let layout = Layout::from_size_align(bytes, 256).unwrap();
@@ -66,7 +66,7 @@ impl Memory {
 }
 
 impl Driver {
-    fn free(&mut self, address: usize, pinned: bool) -> Result<()> {
+    pub fn free(&mut self, address: usize, pinned: bool) -> Result<()> {
         let context = self.context_to_free_in();
         let outcome = self.finish_context(context);
         match self.memory.allocations.remove(&address) {

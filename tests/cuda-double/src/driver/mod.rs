@@ -17,6 +17,7 @@ macro_rules! exports {
 
 mod context;
 mod device;
+mod graphics;
 mod memory;
 mod module;
 mod queue;
@@ -46,6 +47,7 @@ struct Driver {
     events: Handles<stream::Event>,
     modules: Handles<module::Module>,
     functions: Handles<module::Function>,
+    resources: Handles<graphics::Resource>,
 }
 
 fn driver() -> MutexGuard<'static, Driver> {
