@@ -23,6 +23,8 @@ use crate::{
 
 /// The most checkpoints that hold memory, and the most faults, that a stream collects between waits.
 const BACKLOG: usize = 64;
+/// The most memory of dropped buffers that a stream holds, besides that of its last checkpoint.
+const RETAINED_BYTES: usize = 256 << 20;
 
 pub(crate) struct Timeline {
     state: Mutex<State>,
@@ -55,6 +57,7 @@ struct Checkpoint {
     marker: Arc<dyn Marker>,
     /// The memory of buffers that were dropped while earlier commands still used it.
     retained: Vec<Arc<Memory>>,
+    retained_bytes: usize,
 }
 
 /// Prints what kernels printed, and turns their fault into an error.
@@ -144,6 +147,13 @@ impl Timeline {
         drop((state, queue));
     }
 
+    /// The point at which the last dropped buffer that is still in use is freed.
+    pub fn last_retaining(self: &Arc<Self>) -> Option<Point> {
+        let state = lock(&self.state);
+        let last = state.pending.iter().rfind(|checkpoint| !checkpoint.retained.is_empty())?;
+        Some(self.point(last.ticket))
+    }
+
     pub fn is_closed(&self) -> bool {
         lock(&self.state).queue.is_none()
     }
@@ -202,9 +212,9 @@ impl Point {
     }
 
     /// Keeps memory alive until the point.
-    pub fn retain(&self, memory: Arc<Memory>) {
+    pub fn retain(&self, memory: Arc<Memory>, bytes: usize) {
         let mut state = lock(&self.timeline.state);
-        state.hold(self.ticket, Some(memory));
+        state.hold(self.ticket, Some((memory, bytes)));
         self.timeline.publish(state);
     }
 
@@ -222,7 +232,12 @@ impl State {
 
     fn mark(&mut self) -> Result<&mut Checkpoint> {
         let marker = self.queue()?.mark()?;
-        Ok(self.pending.push_back_mut(Checkpoint { ticket: self.issued, marker, retained: Vec::new() }))
+        Ok(self.pending.push_back_mut(Checkpoint {
+            ticket: self.issued,
+            marker,
+            retained: Vec::new(),
+            retained_bytes: 0,
+        }))
     }
 
     fn checkpoint(&mut self, ticket: u64) -> Result<Option<&mut Checkpoint>> {
@@ -236,18 +251,27 @@ impl State {
     }
 
     /// Arranges for what `ticket` holds to be let go once it is done, and blocks if too much is held.
-    fn hold(&mut self, ticket: u64, memory: Option<Arc<Memory>>) {
-        let held = self.checkpoint(ticket).map(|checkpoint| {
-            if let Some(checkpoint) = checkpoint {
-                checkpoint.retained.extend(memory.clone());
+    fn hold(&mut self, ticket: u64, memory: Option<(Arc<Memory>, usize)>) {
+        let mut held = self.checkpoint(ticket).map(|checkpoint| {
+            if let Some((checkpoint, (memory, bytes))) = checkpoint.zip(memory.as_ref()) {
+                checkpoint.retained.push(memory.clone());
+                checkpoint.retained_bytes += bytes;
             }
         });
-        let oldest = self.pending.front().filter(|_| self.pending.len() > BACKLOG);
-        if let Err(error) = held.and_then(|()| oldest.map_or(Ok(()), |checkpoint| checkpoint.marker.wait())) {
+        self.retire_reached();
+        while held.is_ok() && self.holds_too_much() {
+            let oldest = self.pending[0].ticket;
+            held = self.pending[0].marker.wait().map(|()| self.retire_while(|next| next.ticket == oldest));
+        }
+        if let Err(error) = held {
             self.fail(self.retired + 1, error);
             self.abandon();
         }
-        self.retire_reached();
+    }
+
+    fn holds_too_much(&self) -> bool {
+        let retained = self.pending.iter().rev().skip(1).map(|checkpoint| checkpoint.retained_bytes);
+        self.pending.len() > BACKLOG || retained.sum::<usize>() > RETAINED_BYTES
     }
 
     fn retire_reached(&mut self) {

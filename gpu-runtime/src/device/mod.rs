@@ -95,8 +95,16 @@ impl Device {
     }
 
     /// Gives the memory of dropped buffers, some of which is kept for reuse, back to the driver.
+    /// It waits for queued work that still uses any.
     pub fn release_cached_memory(&self) {
+        self.reclaim_dropped_buffers();
         self.backend().release_cached_memory();
+    }
+
+    /// Frees the buffers that were dropped while queued work used them, once that is done.
+    pub(crate) fn reclaim_dropped_buffers(&self) {
+        let timelines = lock(&self.shared.timelines).clone();
+        timelines.iter().filter_map(Timeline::last_retaining).for_each(|point| _ = point.reach());
     }
 
     pub(crate) fn backend(&self) -> &Arc<dyn Backend> {

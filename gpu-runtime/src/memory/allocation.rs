@@ -14,7 +14,7 @@ use std::{
 use smallvec::SmallVec;
 
 use crate::{
-    Device, Result,
+    Device, Error, Result,
     backend::{Address, Memory},
     lock,
     timeline::Point,
@@ -23,8 +23,8 @@ use crate::{
 pub(crate) struct Allocation {
     pub device: Device,
     pub start: Address,
-    /// `None` if the memory is another library's, and only valid until this is dropped.
-    memory: Option<Memory>,
+    /// With its size. `None` if it is another library's, and only valid until this is dropped.
+    memory: Option<(Memory, usize)>,
     /// At most one for reading and one for writing for each stream.
     uses: Mutex<Vec<Use>>,
     /// Whether there are any, so that programs without streams take no lock.
@@ -38,10 +38,19 @@ struct Use {
 }
 
 impl Allocation {
-    pub fn new(device: Device, memory: Memory) -> Self {
-        let mut allocation = Self::borrowed(device, memory.start);
-        allocation.memory = Some(memory);
-        allocation
+    /// Unless `zeroed`, the contents are unspecified.
+    pub fn new(device: &Device, bytes: usize, align: usize, zeroed: bool) -> Result<Self> {
+        let allocate = || device.backend().allocate(bytes, align, zeroed);
+        let memory = match if bytes == 0 { Ok(Memory::empty(align)) } else { allocate() } {
+            Err(Error::OutOfMemory(_)) if bytes as u64 <= device.info().max_buffer_bytes => {
+                device.reclaim_dropped_buffers();
+                allocate()
+            }
+            outcome => outcome,
+        }?;
+        let mut allocation = Self::borrowed(device.clone(), memory.start);
+        allocation.memory = Some((memory, bytes));
+        Ok(allocation)
     }
 
     /// Memory that is owned elsewhere. Dropping this waits until no queued work uses it.
@@ -57,8 +66,8 @@ impl Drop for Allocation {
         if running.peek().is_none() {
             return;
         }
-        match self.memory.take().map(Arc::new) {
-            Some(memory) => running.for_each(|point| point.retain(memory.clone())),
+        match self.memory.take().map(|(memory, bytes)| (Arc::new(memory), bytes)) {
+            Some((memory, bytes)) => running.for_each(|point| point.retain(memory.clone(), bytes)),
             None => running.for_each(|point| _ = point.reach()),
         }
     }

@@ -4,8 +4,11 @@ use std::marker::PhantomData;
 
 use gpu_intrinsics::DeviceCopy;
 
-use super::{Allocation, Binding, BufferView, BufferViewMut, Copying, Elements, Sink, view::count};
-use crate::{Device, Error, Result, backend::Memory};
+use super::{
+    Allocation, Binding, BufferView, BufferViewMut, Copying, Elements, Sink,
+    view::{check_shape, count},
+};
+use crate::{Device, Error, Result};
 
 /// An array with `N` dimensions, from 0 to 3, in a device's memory.
 ///
@@ -28,19 +31,14 @@ pub struct Buffer<T, const N: usize = 1> {
 
 impl<T: DeviceCopy, const N: usize> Buffer<T, N> {
     /// Unless `zeroed`, the caller must write all elements before anything reads them.
-    fn allocate(device: &Device, shape: [usize; N], zeroed: bool) -> Result<Self> {
+    pub(super) fn allocate(device: &Device, shape: [usize; N], zeroed: bool) -> Result<Self> {
         const { assert!(N <= 3, "a buffer has at most three dimensions") };
-        let memory = match count(&shape).and_then(|count| count.checked_mul(size_of::<T>())) {
-            Some(0) => Memory::empty(align_of::<T>()),
-            Some(bytes) => device.backend().allocate(bytes, align_of::<T>(), zeroed)?,
-            None => {
-                let size = size_of::<T>();
-                return Err(Error::OutOfMemory(format!(
-                    "{shape:?} elements of {size} bytes fit no address space"
-                )));
-            }
-        };
-        Ok(Self { allocation: Allocation::new(device.clone(), memory), shape, element: PhantomData })
+        let size = size_of::<T>();
+        let too_large =
+            || Error::OutOfMemory(format!("{shape:?} elements of {size} bytes fit no address space"));
+        let bytes = count(&shape).and_then(|count| count.checked_mul(size)).ok_or_else(too_large)?;
+        let allocation = Allocation::new(device, bytes, align_of::<T>(), zeroed)?;
+        Ok(Self { allocation, shape, element: PhantomData })
     }
 
     fn holding(device: &Device, shape: [usize; N], source: Binding<'_>, rank: usize) -> Result<Self> {
@@ -92,12 +90,7 @@ impl Device {
         shape: [usize; N],
         elements: &[T],
     ) -> Result<Buffer<T, N>> {
-        if count(&shape) != Some(elements.len()) {
-            return Err(Error::InvalidInput(format!(
-                "{} elements do not have the shape {shape:?}",
-                elements.len()
-            )));
-        }
+        check_shape(elements.len(), &shape)?;
         Buffer::holding(self, shape, Binding::host(elements, shape), N)
     }
 

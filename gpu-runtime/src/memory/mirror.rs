@@ -2,7 +2,7 @@
 
 use gpu_intrinsics::DeviceCopy;
 
-use super::{Buffer, BufferView, BufferViewMut};
+use super::{Buffer, BufferView, BufferViewMut, view::check_shape};
 use crate::{Device, Result};
 
 /// One of the two copies of a [`Mirror`].
@@ -65,7 +65,9 @@ impl<T: DeviceCopy, const N: usize> Mirror<T, N> {
     /// Mirrors an array of a shape such as `[rows, columns]`, whose `elements` come row after row.
     pub fn with_shape(device: &Device, shape: [usize; N], elements: impl Into<Vec<T>>) -> Result<Self> {
         let host = elements.into();
-        Ok(Self { buffer: device.upload_shaped(shape, &host)?, host, stale: None })
+        check_shape(host.len(), &shape)?;
+        // Nothing reads the device's side while it is stale.
+        Ok(Self { buffer: Buffer::allocate(device, shape, false)?, host, stale: Some(Side::Device) })
     }
 
     /// The extent of each axis.

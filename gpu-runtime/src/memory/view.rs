@@ -44,6 +44,13 @@ pub(super) fn count(shape: &[usize]) -> Option<usize> {
     Some(if shape.contains(&0) { 0 } else { filled })
 }
 
+pub(super) fn check_shape(len: usize, shape: &[usize]) -> Result<()> {
+    if count(shape) == Some(len) {
+        return Ok(());
+    }
+    Err(Error::InvalidInput(format!("{len} elements do not have the shape {shape:?}")))
+}
+
 impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
     /// # Safety
     /// The allocation must hold that many elements, and nothing but queued work may write them for `'a`.
@@ -97,12 +104,7 @@ impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
 
     /// The same elements in another shape, which must have as many.
     pub fn reshape<const M: usize>(self, shape: [usize; M]) -> Result<BufferView<'a, T, M>> {
-        if count(&shape) != Some(self.len()) {
-            return Err(Error::InvalidInput(format!(
-                "{} elements do not have the shape {shape:?}",
-                self.len()
-            )));
-        }
+        check_shape(self.len(), &shape)?;
         Ok(BufferView { allocation: self.allocation, offset: self.offset, shape, element: PhantomData })
     }
 

@@ -100,6 +100,7 @@ pub(crate) struct Part<'a> {
     pub block: [usize; 3],
     pub arguments: &'a [Argument],
     /// The total of the slices in shared memory.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub shared_bytes: usize,
 }
 

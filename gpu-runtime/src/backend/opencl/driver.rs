@@ -129,6 +129,9 @@ impl Driver for OpenCl {
 
     fn free_memory(&self) -> Result<Option<u64>> {
         // Only AMD tells: in KiB, followed by the size of the largest free block.
+        if !self.device.extensions().is_ok_and(|all| all.contains("cl_amd_device_attribute_query")) {
+            return Ok(None);
+        }
         let answer =
             self.device.get_data(opencl3::device::CL_DEVICE_GLOBAL_FREE_MEMORY_AMD).unwrap_or_default();
         Ok(answer.first_chunk().map(|&kib| usize::from_ne_bytes(kib) as u64 * 1024))

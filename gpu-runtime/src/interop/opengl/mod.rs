@@ -112,9 +112,9 @@ impl<T: DeviceCopy> GlBuffer<T> {
         if device.on_host(mapping).is_some() && mapping.address().pointer().cast::<T>().is_aligned() {
             return Ok(Held { allocation: Allocation::borrowed(device, mapping.address()), original: None });
         }
-        let memory = device.backend().allocate(self.bytes(), align_of::<T>(), false)?;
-        self.copy(mapping, Place::Device(memory.start))?;
-        Ok(Held { allocation: Allocation::new(device, memory), original: Some(mapping) })
+        let allocation = Allocation::new(&device, self.bytes(), align_of::<T>(), false)?;
+        self.copy(mapping, Place::Device(allocation.start))?;
+        Ok(Held { allocation, original: Some(mapping) })
     }
 
     /// Copies between the mapping and its copy on the device, which no queued work may be using.
