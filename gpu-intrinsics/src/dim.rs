@@ -3,7 +3,8 @@
 /// A position or an extent along x, y and z.
 ///
 /// A `usize` or a pair converts to an extent whose missing axes are 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, gpu_macros::DeviceCopy)]
+#[device_copy(crate = crate)]
 #[repr(C)]
 pub struct Dim3 {
     /// The axis along which neighbouring threads lie.

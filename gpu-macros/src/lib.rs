@@ -1,1 +1,72 @@
-//! The macros of `gpu-runtime`.
+//! The macros of `gpu-runtime`. Use them through that crate.
+//!
+//! `item` turns functions, impls, traits and types into their twins, and `lower` turns a body into the
+//! portable form that `gpu-intrinsics` defines.
+
+mod cfg;
+mod errors;
+mod flatten;
+mod item;
+mod lower;
+mod names;
+mod options;
+
+use options::{Options, Role};
+use proc_macro::TokenStream;
+
+/// Makes a function a kernel: calling it gives a `Launch`, which runs it once for each thread of a grid.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `fuse` | A multiplication and an addition may round once, in the kernel and all that it calls. |
+/// | `fast_math` | The same, and the device may use its fast, less exact math. |
+/// | `crate = path` | Where `gpu_runtime` is, if it is renamed or re-exported. |
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(Role::Kernel, options.into(), item.into()).into()
+}
+
+/// Makes a function, an impl, a trait or a type usable in kernels. It stays ordinary Rust on the host.
+///
+/// The option `crate = path` says where `gpu_runtime` is, if it is renamed or re-exported.
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(Role::Device, options.into(), item.into()).into()
+}
+
+/// Lets kernels use a struct or an enum. With a `#[repr]` it can also be an argument or a buffer's element.
+///
+/// `#[device_copy(crate = path)]` says where `gpu_runtime` is, if it is renamed or re-exported.
+#[proc_macro_derive(DeviceCopy, attributes(device_copy))]
+pub fn derive_device_copy(item: TokenStream) -> TokenStream {
+    item::derive(item.into()).into()
+}
+
+/// `#[device]` for the library in `gpu-intrinsics`. It emits only twins, so the code is not borrow-checked,
+/// and faults are put down to the user's call. A body of `machine!(|m| ..)` is the live copy itself.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `host` | Also emit the item. A free function's body becomes a panic, as for an intrinsic. |
+/// | `local_self` | `&mut self` points into one variable for all threads, and `self` names that place. |
+/// | `extension = Name` | The inherent impl is on a type of `core`, and becomes a trait of this name. |
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(Role::Library, options.into(), item.into()).into()
+}
+
+/// Lets kernels use types of `core`, from copies of their definitions. `struct Tuple<A, B>(A, B);` is a tuple.
+#[doc(hidden)]
+#[proc_macro]
+pub fn foreign_values(items: TokenStream) -> TokenStream {
+    item::foreign(items.into(), &Options::new(Role::Library)).into()
+}
+
+/// Inlines every function and closure of an item in optimised builds. Lanes code must end up in one
+/// function: that is where its target features are, and where LLVM folds its tags.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn flatten(_: TokenStream, item: TokenStream) -> TokenStream {
+    flatten::expand(item.into()).into()
+}

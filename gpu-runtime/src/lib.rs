@@ -25,9 +25,14 @@ pub use backend::{Api, BlockLimits, DeviceInfo, DeviceKind, Language};
 pub use device::{ApiStatus, Device, set_cache_dir};
 pub use error::{Error, Result};
 pub use gpu_intrinsics::{
-    DeviceCopy, Dim3,
+    Atomic, AtomicInt, ConstantSlice, DeviceCopy, Dim3, Float, Int, Scalar, SharedSlice, View2, View2Mut,
+    View3, View3Mut, atomic_add, atomic_and, atomic_compare_exchange, atomic_dec, atomic_exchange,
+    atomic_inc, atomic_load, atomic_max, atomic_min, atomic_or, atomic_store, atomic_sub, atomic_xor,
+    block_dim, block_idx, global_id, global_size, grid_dim,
     host::{Fault, FaultKind, Isa},
+    memory_fence, shared, sync_threads, thread_idx,
 };
+pub use gpu_macros::{DeviceCopy, device, kernel};
 pub use launch::{Argument, Grid, Launch};
 pub use memory::{Buffer, BufferView, BufferViewMut, Elements, ElementsMut, Mirror, Pinned, Side};
 pub use module::{Module, RawKernel, RawLaunch};
@@ -35,12 +40,19 @@ pub use stream::{Event, Scope, Stream};
 
 /// The names that most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, DeviceCopy, Dim3, Grid};
+    pub use crate::{
+        Buffer, Device, DeviceCopy, Dim3, Float, Grid, Int, Scalar, atomic_add, atomic_and,
+        atomic_compare_exchange, atomic_dec, atomic_exchange, atomic_inc, atomic_max, atomic_min, atomic_or,
+        atomic_sub, atomic_xor, block_dim, block_idx, device, global_id, global_size, grid_dim, kernel,
+        shared, sync_threads, thread_idx,
+    };
 }
 
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use gpu_intrinsics::__private::*;
+
     pub use crate::launch::{argument, launch, value};
 }
 

@@ -27,6 +27,21 @@ pub enum FaultKind {
 }
 
 impl Fault {
+    pub(crate) fn new(
+        kernel: &'static str,
+        site: crate::form::Site,
+        kind: FaultKind,
+        message: String,
+    ) -> Self {
+        Self {
+            kernel,
+            file: site.file(),
+            line: site.line(),
+            kind,
+            message,
+        }
+    }
+
     /// The kernel's name.
     pub fn kernel(&self) -> &str {
         self.kernel
@@ -55,7 +70,11 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "kernel `{}` failed at {}:{}: {}", self.kernel, self.file, self.line, self.message)
+        write!(
+            f,
+            "kernel `{}` failed at {}:{}: {}",
+            self.kernel, self.file, self.line, self.message
+        )
     }
 }
 
@@ -95,6 +114,10 @@ impl Report {
     pub(crate) const PRINTED: usize = 1;
     /// The word that holds the faulting launch's tag.
     pub(crate) const TAG: usize = 2;
+    /// Where the words of the fault's message start.
+    pub(crate) const WORDS: usize = 3;
+    /// The last word after the header at which a printed record may start: a note's number, then its words.
+    pub(crate) const MAX_PRINTED_WORDS: usize = 1 << 20;
 
     /// The [`Slot::Tag`](super::Slot::Tag) of the launch that faulted, if one did.
     pub fn tag(header: &[u64]) -> Option<u64> {

@@ -14,7 +14,7 @@ pub struct Parameter {
 }
 
 /// How an argument reaches a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Passing {
     /// A `DeviceCopy` value.
     Value,
@@ -58,6 +58,10 @@ pub struct Facts {
     pub needs_whole_blocks: Option<&'static str>,
     /// Whether threads wait for one another.
     pub has_barriers: bool,
+    /// Whether a loop may wait for another thread's atomic.
+    pub waits_on_atomics: bool,
+    /// Whether the kernel prints.
+    pub prints: bool,
     /// Bytes of shared memory a block, besides the slices that the launch sizes.
     pub shared_bytes: usize,
     /// Bytes of variables a thread.

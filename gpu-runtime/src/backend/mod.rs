@@ -91,7 +91,11 @@ pub(crate) trait Marker: Any + Send + Sync {
 /// Hand-written code.
 #[derive(Clone, Copy)]
 pub(crate) enum Code<'a> {
-    Text { language: Language, text: &'a str, options: &'a [&'a str] },
+    Text {
+        language: Language,
+        text: &'a str,
+        options: &'a [&'a str],
+    },
     Binary(&'a [u8]),
 }
 
@@ -108,7 +112,9 @@ pub(crate) struct RawFunction {
 
 /// Recovers a back end's own type from one of the traits above.
 pub(crate) fn own<T: Any>(object: &dyn Any) -> Result<&T> {
-    object.downcast_ref().ok_or_else(|| crate::Error::WrongDevice("it belongs to another device".into()))
+    object
+        .downcast_ref()
+        .ok_or_else(|| crate::Error::WrongDevice("it belongs to another device".into()))
 }
 
 /// Adds the report of later work to `report`, where the first fault wins.

@@ -38,7 +38,11 @@ impl Cpu {
         let info = DeviceInfo {
             id,
             uuid: None,
-            name: if api == Api::Emulator { "Emulator".into() } else { processor_name() },
+            name: if api == Api::Emulator {
+                "Emulator".into()
+            } else {
+                processor_name()
+            },
             description,
             api,
             kind: DeviceKind::Cpu,
@@ -46,7 +50,10 @@ impl Cpu {
             total_memory: None,
             max_buffer_bytes: isize::MAX as u64,
             compute_units,
-            max_block: BlockLimits { threads, extent: (threads, threads, threads).into() },
+            max_block: BlockLimits {
+                threads,
+                extent: (threads, threads, threads).into(),
+            },
             shared_memory: Job::MAX_SHARED_BYTES,
             // What GPUs have, so that a launch which works here works there.
             constant_memory: 64 << 10,
@@ -83,7 +90,13 @@ impl Backend for Cpu {
         let padded = bytes.checked_add(align).ok_or_else(no_room)?;
         let layout = Layout::from_size_align(padded, 1).map_err(|_| no_room())?;
         // SAFETY: the size is not 0.
-        let start = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
+        let start = unsafe {
+            if zeroed {
+                alloc::alloc_zeroed(layout)
+            } else {
+                alloc::alloc(layout)
+            }
+        };
         if start.is_null() {
             return Err(no_room());
         }
@@ -98,7 +111,8 @@ impl Backend for Cpu {
     fn release_cached_memory(&self) {}
 
     fn prepare(&self, program: &'static Program) -> Result<usize> {
-        self.program(Entry::Kernel(program)).map(|_| Job::MAX_BLOCK_THREADS)
+        self.program(Entry::Kernel(program))
+            .map(|_| Job::MAX_BLOCK_THREADS)
     }
 
     unsafe fn load(&self, _: &str, _: Code<'_>) -> Result<Arc<dyn RawModule>> {
@@ -141,7 +155,9 @@ unsafe fn transfer(work: &Transfer) {
     unsafe {
         match *work {
             Transfer::Copy { from, to, bytes } => {
-                to.address().pointer().copy_from_nonoverlapping(from.address().pointer(), bytes);
+                to.address()
+                    .pointer()
+                    .copy_from_nonoverlapping(from.address().pointer(), bytes);
             }
             Transfer::Zero { to, bytes } => to.pointer().write_bytes(0, bytes),
             Transfer::Fill { ref value, to, bytes } => {
@@ -172,7 +188,9 @@ unsafe fn launch(
     // SAFETY: the caller vouches for the operands and the block.
     let job = unsafe { Job::new(program, engine, geometry, &arguments) };
     if matches!(engine, Engine::Lanes(_)) {
-        schedule::run(job.units(), std::ptr::from_ref(program).addr(), &|units| job.run(units));
+        schedule::run(job.units(), std::ptr::from_ref(program).addr(), &|units| {
+            job.run(units)
+        });
     } else {
         job.run(0..job.units());
     }
@@ -200,8 +218,15 @@ pub(crate) fn isa_name(isa: Isa) -> String {
 #[cfg(target_arch = "x86_64")]
 fn processor_name() -> String {
     let leaves = (0x8000_0002..=0x8000_0004).map(std::arch::x86_64::__cpuid);
-    let bytes = leaves.flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx]).flat_map(u32::to_le_bytes);
-    bytes.take_while(|&byte| byte != 0).map(char::from).collect::<String>().trim().into()
+    let bytes = leaves
+        .flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx])
+        .flat_map(u32::to_le_bytes);
+    bytes
+        .take_while(|&byte| byte != 0)
+        .map(char::from)
+        .collect::<String>()
+        .trim()
+        .into()
 }
 
 #[cfg(not(target_arch = "x86_64"))]

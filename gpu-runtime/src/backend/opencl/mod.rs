@@ -60,11 +60,18 @@ impl OpenCl {
         let (info, limits, usable) =
             describe(id, device).map_err(|ClError(code)| handles::error("clGetDeviceInfo", code))?;
         if !usable {
-            let text =
-                format!("{} is offline, big-endian, older than OpenCL 1.2 or without a compiler", info.name);
+            let text = format!(
+                "{} is offline, big-endian, older than OpenCL 1.2 or without a compiler",
+                info.name
+            );
             return Err(Error::Unsupported(text));
         }
-        Ok(Self { info, limits, device, context: context.map_or_else(OnceLock::new, OnceLock::from) })
+        Ok(Self {
+            info,
+            limits,
+            device,
+            context: context.map_or_else(OnceLock::new, OnceLock::from),
+        })
     }
 
     pub fn context(&self) -> Result<cl_context> {
@@ -90,7 +97,9 @@ fn describe(id: String, device: Device) -> opencl3::Result<(DeviceInfo, Limits, 
     let usable = device.available()?
         && device.compiler_available()?
         && device.endian_little()? == cfg!(target_endian = "little")
-        && !["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| version.starts_with(old));
+        && !["OpenCL 1.0", "OpenCL 1.1"]
+            .iter()
+            .any(|old| version.starts_with(old));
     // Oclgrind claims to be everything at once, and must not be taken for the best GPU.
     let kind = match device.dev_type()? {
         kinds if kinds & cl::CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
@@ -108,9 +117,15 @@ fn describe(id: String, device: Device) -> opencl3::Result<(DeviceInfo, Limits, 
     };
     let info = DeviceInfo {
         id,
-        uuid: has("cl_khr_device_uuid").then(|| device.uuid_khr().ok()).flatten(),
+        uuid: has("cl_khr_device_uuid")
+            .then(|| device.uuid_khr().ok())
+            .flatten(),
         name: device.name()?.trim().into(),
-        description: format!("{}, driver {}", platform.name()?.trim(), device.driver_version()?.trim()),
+        description: format!(
+            "{}, driver {}",
+            platform.name()?.trim(),
+            device.driver_version()?.trim()
+        ),
         api: Api::OpenCl,
         kind,
         integrated: device.host_unified_memory().unwrap_or(false),

@@ -1,0 +1,113 @@
+//! Prints the IR as CUDA C or OpenCL C. There is one printer; `dialect` has all that differs.
+
+mod atomic;
+mod dialect;
+mod entry;
+mod expr;
+mod memory;
+mod names;
+mod plan;
+mod stmt;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use self::{dialect::Spelling, names::Names, plan::Plan};
+use crate::{
+    form::Coordinate,
+    host::{Dialect, Facts, Kernel, Source},
+    ir::{Function, Label, RootId, ValueId},
+    scalar::Type,
+};
+
+pub fn print(kernel: &Kernel, function: &Function, facts: &Facts, dialect: Dialect) -> Source {
+    let mut printer = Printer {
+        kernel,
+        function,
+        facts,
+        spelling: Spelling::of(dialect),
+        plan: Plan::new(function),
+        names: Names::default(),
+        values: HashMap::new(),
+        roots: BTreeMap::new(),
+        declared: Vec::new(),
+        coordinates: BTreeSet::new(),
+        helpers: Vec::new(),
+        used: Used::default(),
+        text: String::new(),
+        depth: 1,
+        loops: Vec::new(),
+        jumped_to: HashSet::new(),
+        guard: None,
+    };
+    printer.block(&function.body);
+    printer.translation_unit()
+}
+
+/// What the body has turned out to need from the rest of the text.
+#[derive(Default)]
+struct Used {
+    /// The most words of any fault, if there is one.
+    fault_words: Option<usize>,
+    votes: bool,
+    ends: bool,
+    guards: usize,
+    /// Each table's arrays, by the type of their elements.
+    tables: BTreeSet<(RootId, Type)>,
+}
+
+struct Printer<'a> {
+    kernel: &'a Kernel,
+    function: &'a Function,
+    facts: &'a Facts,
+    spelling: &'static Spelling,
+    plan: Plan,
+    names: Names,
+    /// The names of the values that are variables in scope.
+    values: HashMap<ValueId, String>,
+    /// The same values, in the order of their declarations.
+    declared: Vec<ValueId>,
+    roots: BTreeMap<RootId, String>,
+    coordinates: BTreeSet<(Coordinate, usize)>,
+    /// The name and the text of each function that the body calls.
+    helpers: Vec<(String, String)>,
+    used: Used,
+    text: String,
+    depth: usize,
+    loops: Vec<Label>,
+    jumped_to: HashSet<Label>,
+    /// The number of the enclosing guard, and whether a fault has jumped to its end.
+    guard: Option<(usize, bool)>,
+}
+
+impl Printer<'_> {
+    fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend(std::iter::repeat_n("    ", self.depth));
+        self.text.push_str(line.as_ref());
+        self.text.push('\n');
+    }
+
+    /// Adds a function to the text unless it is there, and returns its name.
+    fn helper(&mut self, name: String, result: &str, parameters: &str, body: &[String]) -> String {
+        if !self.helpers.iter().any(|(known, _)| *known == name) {
+            let text = format!(
+                "{} {result} {name}({parameters}) {{\n    {}\n}}\n",
+                self.spelling.helper,
+                body.join("\n    ")
+            );
+            self.helpers.push((name.clone(), text));
+        }
+        name
+    }
+}
+
+/// A type's name in the text, which is Rust's.
+fn type_name(ty: Type) -> &'static str {
+    [
+        "bool", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64",
+    ][ty as usize]
+}
+
+/// The type in memory. A `bool` there may be any byte.
+fn stored(ty: Type) -> Type {
+    if ty == Type::Bool { Type::U8 } else { ty }
+}

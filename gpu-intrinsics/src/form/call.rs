@@ -1,0 +1,246 @@
+//! Calls.
+//!
+//! A function's twin has the function's parameters and one more, a [`Signature`]. It is never called:
+//! the probe mentions it so that rustc resolves the path or the method, infers the generic arguments and
+//! coerces the rest. What it returns is the type of its [`Code`], which the live copy then runs.
+
+use std::{marker::PhantomData, mem::MaybeUninit};
+
+use gpu_macros::flatten;
+
+use super::{Access, Machine, Val, Value, Witness, any, coerce, place::copy, witness};
+
+/// The live copy of a function or a closure: a Rust closure that captures only witnesses.
+pub trait Code<M>: Fn(&mut M, Frame) + Copy + 'static {}
+
+impl<M, F: Fn(&mut M, Frame) + Copy + 'static> Code<M> for F {}
+
+/// Gives a closure the signature of [`Code`].
+#[inline(always)]
+pub fn code<M, F: Fn(&mut M, Frame) + Copy>(code: F) -> F {
+    code
+}
+
+/// The one value of a closure type that captures nothing but witnesses.
+#[inline(always)]
+pub(super) fn conjure<F: Copy>() -> F {
+    const {
+        assert!(
+            size_of::<F>() == 0,
+            "two variables of one name, made by a macro, meet in this closure"
+        )
+    };
+    // SAFETY: the type has no bytes, and is inhabited since a value of it was written in the source.
+    unsafe { std::mem::zeroed() }
+}
+
+/// A call's arguments and the room for its result.
+///
+/// They are untyped because a twin's return type cannot spell the elided lifetimes of its parameters.
+/// Both sides take their types from the same signature.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    arguments: *const (),
+    result: *mut (),
+}
+
+#[flatten]
+impl Frame {
+    pub fn arguments<M: Machine, P: Parameters>(self, _: Witness<P>, _: &mut M) -> P::Values<M> {
+        self.read()
+    }
+
+    pub(super) fn read<A>(self) -> A {
+        // SAFETY: `run` put a value of this type there.
+        unsafe { self.arguments.cast::<A>().read() }
+    }
+
+    pub fn finish<M: Machine, A: Value, R: Value>(self, value: Val<M, A>, ty: Witness<R>, m: &mut M) {
+        let value = coerce(value, ty, m);
+        // SAFETY: `run` made room for a value of this type.
+        unsafe { self.result.cast::<Val<M, R>>().write(value) }
+    }
+}
+
+/// Runs code whose parameters and result are known to be `A` and `R`.
+#[flatten]
+pub fn run<M: Machine, C: Code<M>, A, R: Value>(_: Witness<C>, arguments: A, m: &mut M) -> Val<M, R> {
+    // A recorder comes back from a function that always panics, and all zeros is one of its values.
+    let mut result = if const { M::RECORDS } {
+        MaybeUninit::zeroed()
+    } else {
+        MaybeUninit::<Val<M, R>>::uninit()
+    };
+    if const { !M::RECORDS } || m.begin_call(typeid::of::<C>) {
+        conjure::<C>()(
+            m,
+            Frame {
+                arguments: (&raw const arguments).cast(),
+                result: result.as_mut_ptr().cast(),
+            },
+        );
+        m.end_call();
+    }
+    // SAFETY: on any other machine, code that returns has called `Frame::finish`.
+    unsafe { result.assume_init() }
+}
+
+/// The type of a twin's code, from a closure that is never called.
+#[inline(always)]
+pub fn code_of<C>(_twin: impl FnOnce() -> C) -> Witness<C> {
+    witness()
+}
+
+/// Parameter types, as a list `(First, (Second, ()))`.
+pub trait Parameters {
+    type Values<M: Machine>;
+}
+
+impl Parameters for () {
+    type Values<M: Machine> = ();
+}
+
+impl<T: Value, Rest: Parameters> Parameters for (T, Rest) {
+    type Values<M: Machine> = (Val<M, T>, Rest::Values<M>);
+}
+
+/// A list of values that coerce to the parameters `P`.
+pub trait Arguments<M: Machine, P: Parameters> {
+    fn pass(self, m: &mut M) -> P::Values<M>;
+}
+
+#[flatten]
+impl<M: Machine> Arguments<M, ()> for () {
+    fn pass(self, _: &mut M) {}
+}
+
+#[flatten]
+impl<M: Machine, A: Value, T: Value, Rest: Arguments<M, P>, P: Parameters> Arguments<M, (T, P)>
+    for (Val<M, A>, Rest)
+{
+    fn pass(self, m: &mut M) -> (Val<M, T>, P::Values<M>) {
+        (coerce(self.0, witness(), m), self.1.pass(m))
+    }
+}
+
+/// A twin's last parameter, which tells the call what the others are.
+///
+/// A twin names the types of `impl Trait` parameters, so a turbofish must cover them. Every generic twin
+/// has four such type parameters, and `Spare` fixes the ones that it does not use.
+pub struct Signature<M, P, R, Spare = ((), (), (), ())>(PhantomData<Witness<(M, P, R, Spare)>>);
+
+/// One call in the source.
+pub struct Call<M, P, R, C>(PhantomData<Witness<(M, P, R, C)>>);
+
+copy!([M, P, R, C] Call<M, P, R, C>);
+
+#[inline(always)]
+pub fn call_site<M, P, R, C>() -> Call<M, P, R, C> {
+    Call(PhantomData)
+}
+
+impl<M, P, R, C> Call<M, P, R, C> {
+    pub fn signature(self) -> Signature<M, P, R> {
+        any()
+    }
+
+    /// Takes what the twin returned, and gives what the function would have.
+    pub fn returned(self, _code: C) -> R {
+        any()
+    }
+}
+
+#[flatten]
+impl<M, First: Value, Rest, R, C> Call<M, (First, Rest), R, C> {
+    pub fn receiver(self) -> Witness<First> {
+        witness()
+    }
+
+    pub fn receiver_access(self) -> Access {
+        Access {
+            writes: First::IS_MUTABLE_REFERENCE,
+            borrows: First::REFERENCE_DEPTH > 0,
+        }
+    }
+}
+
+#[flatten]
+pub fn call<M: Machine, A: Arguments<M, P>, P: Parameters, R: Value, C: Code<M>>(
+    arguments: A,
+    _: Call<M, P, R, C>,
+    m: &mut M,
+) -> Val<M, R> {
+    run(witness::<C>(), arguments.pass(m), m)
+}
+
+/// Lets the probe mention the function that a call names, with the call's generic arguments.
+pub trait Named<P, R, Arity> {}
+
+impl<F: FnOnce() -> R, R> Named<(), R, [(); 0]> for F {}
+impl<F: FnOnce(A) -> R, A, R> Named<(A, ()), R, [(); 1]> for F {}
+impl<F: FnOnce(A, B) -> R, A, B, R> Named<(A, (B, ())), R, [(); 2]> for F {}
+
+impl<M, P, R, C> Call<M, P, R, C> {
+    pub fn names<const ARITY: usize, F: Named<P, R, [(); ARITY]>>(self, function: F) -> F {
+        function
+    }
+}
+
+/// A call spelled like a function of `std` goes to the library's twin unless it names a `#[device]`
+/// function. The library's has an inherent function of this name, which compiles only if the first
+/// two are the same function; the third is there to give the second its generic arguments otherwise.
+pub trait MaybeStandard {
+    fn is_standard<A, B>(_named: A, _standard: B, _sample: B) {}
+}
+
+impl<T> MaybeStandard for T {}
+
+/// Where a call of `ARITY` arguments goes if its function has no twin.
+pub struct Unmarked<const ARITY: usize>;
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel can only call functions that are marked `#[device]`",
+    label = "this function is not",
+    note = "put `#[device]` on its definition; the language guide lists what kernels can use from `std`"
+)]
+pub trait Marked<S> {}
+
+macro_rules! unmarked {
+    ($($first:ident $($rest:ident)*)?) => {
+        impl Unmarked<{ <[&str]>::len(&[$(stringify!($first), $(stringify!($rest)),*)?]) }> {
+            #[allow(clippy::too_many_arguments)]
+            pub fn __gpu_call<$($first, $($rest,)*)? S, C>($(_: $first, $(_: $rest,)*)? _: S) -> C
+            where
+                (): Marked<S>,
+            {
+                any()
+            }
+        }
+        $(unmarked!($($rest)*);)?
+    };
+}
+
+unmarked!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11);
+
+/// Whether an impl of a `#[device]` trait is `#[device]` itself.
+pub trait Marking {
+    const MARKED: bool;
+}
+
+pub struct Impl<const MARKED: bool>;
+
+impl<const MARKED: bool> Marking for Impl<MARKED> {
+    const MARKED: bool = MARKED;
+}
+
+/// Stops the build when a kernel reaches a trait's own twin through an impl that has none, and so may
+/// override the method on the host alone.
+#[inline(always)]
+pub fn require_marked<K: Marking>(_: impl FnOnce() -> K) {
+    const {
+        assert!(
+            K::MARKED,
+            "a kernel calls a trait's method through an impl that is not marked `#[device]`"
+        )
+    }
+}

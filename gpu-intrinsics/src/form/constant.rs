@@ -1,0 +1,90 @@
+//! Literals, constants and statics: values that the host computes.
+
+use gpu_macros::flatten;
+
+use super::{Direct, Handle, Indirect, Machine, Mark, Place, Slot, Val, Value, Witness, ops, read};
+use crate::scalar::{Operation, Prim};
+
+#[flatten]
+pub fn constant<M: Machine, T: Value>(value: &T, _: Witness<T>, m: &mut M) -> Val<M, T> {
+    value.lift_host_value(m)
+}
+
+/// Constants in memory.
+#[flatten]
+pub fn table<M: Machine, T: Value>(values: &[T], m: &mut M) -> Indirect<M> {
+    if const { !T::HAS_HOST_LAYOUT } {
+        let name = std::any::type_name::<T>();
+        m.refuse(format_args!(
+            "a constant in a kernel cannot refer to `{name}`; make it an array, without the `&`"
+        ));
+    }
+    Indirect(m.table(values))
+}
+
+/// How a place is about to be used.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub writes: bool,
+    /// Whether a reference to it may be kept.
+    pub borrows: bool,
+}
+
+impl Access {
+    pub const READ: Self = Self {
+        writes: false,
+        borrows: false,
+    };
+    pub const BORROW: Self = Self {
+        writes: false,
+        borrows: true,
+    };
+    pub const WRITE: Self = Self {
+        writes: true,
+        borrows: true,
+    };
+}
+
+/// A constant as a place. Rust may promote it to a static, so a reference to it must outlive `slot`.
+#[flatten]
+pub fn constant_place<M: Machine, T: Value>(
+    value: &T,
+    _: Witness<T>,
+    access: Access,
+    mark: Mark,
+    slot: &mut Slot<M, T>,
+    m: &mut M,
+) -> Place<M, T, Indirect<M>> {
+    if T::HAS_HOST_LAYOUT && !access.writes {
+        return value.static_place(m);
+    }
+    let lasting = access.borrows && !access.writes && T::REFERENCE_DEPTH == 0;
+    let slot = if lasting {
+        m.lasting_slot(mark)
+    } else {
+        slot.as_mut_ptr()
+    };
+    let variable = Direct(T::new_variable(slot, m).0);
+    value.write_host_value(variable, m);
+    Place::sized(Indirect(variable.pointer(m)))
+}
+
+/// Whether a place matches a literal, a constant or a variant without fields.
+#[flatten]
+pub fn matches_constant<M: Machine, T: Value, H: Handle<M>>(
+    place: Place<M, T, H>,
+    value: &T,
+    m: &mut M,
+) -> M::Reg<bool> {
+    value.matches_place(place.handle, m)
+}
+
+/// One end of a range pattern.
+#[flatten]
+pub fn within<O: Operation, M: Machine, T: Prim, H: Handle<M>>(
+    place: Place<M, T, H>,
+    bound: T,
+    m: &mut M,
+) -> M::Reg<bool> {
+    ops::compare_scalars::<O, M, T>(read(place, m), bound.lift_host_value(m), m)
+}

@@ -1,0 +1,228 @@
+//! The interface between the portable form and whatever runs or records it.
+
+use std::{any::TypeId, panic::Location};
+
+use gpu_macros::flatten;
+
+use super::{Message, Value};
+use crate::{
+    host::Passing,
+    scalar::{AtomicOp, Operation, Prim, op},
+};
+
+/// A place in the user's source.
+pub type Site = &'static Location<'static>;
+
+/// Identifies one place in one instantiation of a function.
+pub type Mark = fn() -> TypeId;
+
+/// How values are held.
+pub trait Storage: 'static {
+    /// One scalar for each thread.
+    type Reg<T: Prim>: Copy;
+    /// One address for each thread, in any kind of memory.
+    type Ptr: Copy;
+    /// An aggregate, whose parts are laid out as `C`.
+    type Block<C: Copy>: Copy;
+}
+
+/// A distance in bytes. Buffers and shared memory have the host's layout, while variables have that of
+/// [`Machine::Cells`]; only the machine knows which of them a pointer leads to.
+#[derive(Clone, Copy)]
+pub struct Distance {
+    pub memory: usize,
+    pub local: usize,
+}
+
+/// The coordinates that a thread can ask for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Coordinate {
+    ThreadIdx,
+    BlockIdx,
+    BlockDim,
+    GridDim,
+    GlobalId,
+    GlobalSize,
+}
+
+/// Runs or records a group of threads that follow structured control flow together.
+///
+/// Operations are called only while some thread is active, and affect only the active ones.
+pub trait Machine: Storage + Sized {
+    /// The layout of variables.
+    type Cells: Storage;
+    /// The address of a variable, or of a part of it that is the same for all threads.
+    type Local: Copy;
+    /// An open region of control flow.
+    type Region;
+
+    /// Whether the machine only takes notes, and so goes on past code that never returns.
+    const RECORDS: bool = false;
+
+    /// Sets the place that faults and accesses are put down to.
+    fn locate(&mut self, site: Site);
+    fn site(&self) -> Site;
+
+    fn constant<T: Prim>(&mut self, value: T) -> Self::Reg<T>;
+    fn unary<O: Operation, T: Prim>(&mut self, a: Self::Reg<T>) -> Self::Reg<T>;
+    fn binary<O: Operation, T: Prim>(&mut self, a: Self::Reg<T>, b: Self::Reg<T>) -> Self::Reg<T>;
+    fn compare<O: Operation, T: Prim>(&mut self, a: Self::Reg<T>, b: Self::Reg<T>) -> Self::Reg<bool>;
+    fn mul_add<T: Prim>(&mut self, a: Self::Reg<T>, b: Self::Reg<T>, c: Self::Reg<T>) -> Self::Reg<T>;
+    fn select<T: Prim>(&mut self, test: Self::Reg<bool>, a: Self::Reg<T>, b: Self::Reg<T>) -> Self::Reg<T>;
+    /// Rust's `as`.
+    fn cast<A: Prim, B: Prim>(&mut self, a: Self::Reg<A>) -> Self::Reg<B>;
+    /// Between a float and the unsigned integer of its size.
+    fn reinterpret<A: Prim, B: Prim>(&mut self, a: Self::Reg<A>) -> Self::Reg<B>;
+
+    /// Opens a region that threads can leave early.
+    fn enter(&mut self) -> Self::Region;
+    /// Opens a region that starts over at its end.
+    fn enter_loop(&mut self) -> Self::Region;
+    /// Whether to go through the body of the innermost loop again.
+    fn repeats(&mut self) -> bool;
+    /// Sends all active threads to the end of `region`.
+    fn exit(&mut self, region: &mut Self::Region);
+    /// Sends the threads that fail `test` to the end of `region`, and says whether any are left.
+    fn exit_unless(&mut self, test: Self::Reg<bool>, region: &mut Self::Region) -> bool;
+    /// Closes the innermost region, and says whether any thread gets past its end. `escape` is the
+    /// innermost other region that code in it exits.
+    fn leave(&mut self, region: Self::Region, escape: Option<&Self::Region>) -> bool;
+    /// Runs `body` for each index below `count`.
+    fn count_to(&mut self, count: usize, body: impl FnMut(&mut Self, Self::Reg<usize>));
+
+    /// Makes a variable of `value`, which may live in `slot`.
+    fn new_cell<T: Prim>(&mut self, slot: *mut Self::Reg<T>, value: Self::Reg<T>) -> Self::Local;
+    /// Makes `slot` a `T` of unspecified parts, and returns it as a variable.
+    fn new_block<T: Value, C: Copy>(&mut self, slot: *mut Self::Block<C>) -> Self::Local;
+    /// Turns the aggregate in `slot` into a variable.
+    fn open_block<C: Copy>(&mut self, slot: *mut Self::Block<C>) -> Self::Local;
+    /// Reads a whole aggregate. A recorder is not asked: it gets a copy part by part.
+    fn read_block<C: Copy>(&mut self, _local: Self::Local) -> Self::Block<C> {
+        unreachable!("a recorder reads aggregates part by part")
+    }
+    /// Gives a variable the user's name for it.
+    fn name(&mut self, _local: Self::Local, _name: &'static str) {}
+    /// Promises that threads which are not active now will not use the variable again.
+    fn claim(&mut self, local: Self::Local) -> Self::Local;
+
+    fn local_field(&mut self, local: Self::Local, offset: usize) -> Self::Local;
+    /// `index` comes from [`count_to`](Self::count_to).
+    fn local_element(&mut self, local: Self::Local, index: Self::Reg<usize>, stride: usize) -> Self::Local;
+    fn load_local<T: Prim>(&mut self, local: Self::Local) -> Self::Reg<T>;
+    /// With `FRESH`, no thread that is not active needs what was there.
+    fn store_local<T: Prim, const FRESH: bool>(&mut self, local: Self::Local, value: Self::Reg<T>);
+    fn load_local_pointer(&mut self, local: Self::Local) -> Self::Ptr;
+    fn store_local_pointer<const FRESH: bool>(&mut self, local: Self::Local, value: Self::Ptr);
+    fn address(&mut self, local: Self::Local) -> Self::Ptr;
+    /// The inverse of [`address`](Self::address).
+    fn assume_local(&mut self, pointer: Self::Ptr) -> Self::Local;
+
+    fn field(&mut self, pointer: Self::Ptr, offset: Distance) -> Self::Ptr;
+    fn element(&mut self, pointer: Self::Ptr, index: Self::Reg<usize>, stride: Distance) -> Self::Ptr;
+    fn load<T: Prim>(&mut self, pointer: Self::Ptr) -> Self::Reg<T>;
+    fn store<T: Prim>(&mut self, pointer: Self::Ptr, value: Self::Reg<T>);
+    /// Only variables hold pointers.
+    fn load_pointer(&mut self, pointer: Self::Ptr) -> Self::Ptr;
+    fn store_pointer(&mut self, pointer: Self::Ptr, value: Self::Ptr);
+    fn atomic<T: Prim>(
+        &mut self,
+        op: AtomicOp,
+        at: Self::Ptr,
+        a: Self::Reg<T>,
+        b: Self::Reg<T>,
+    ) -> Self::Reg<T>;
+
+    /// The address of a kernel's argument, or of its first element.
+    fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Self::Ptr;
+    fn extent(&mut self, index: usize, axis: usize) -> Self::Reg<usize>;
+    /// The address of constants that have the host's layout.
+    fn table<T: Value>(&mut self, values: &[T]) -> Self::Ptr;
+    /// A slot that outlives the function that asks for it.
+    fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C;
+    /// Identifies the call that comes next, for [`shared`](Self::shared).
+    fn mark(&mut self, mark: Mark);
+    /// The block's allocation for the last mark.
+    fn shared<T: Value>(&mut self) -> Self::Ptr;
+
+    fn coordinate(&mut self, coordinate: Coordinate, axis: usize) -> Self::Reg<usize>;
+    fn barrier(&mut self);
+    fn fence(&mut self);
+
+    /// Faults unless `test` holds.
+    fn check<const N: usize>(&mut self, test: Self::Reg<bool>, message: Message, words: [Self::Reg<u64>; N]);
+    /// Faults unless `index < len`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check_index(&mut self, index: Self::Reg<usize>, len: Self::Reg<usize>) {
+        let inside = self.compare::<op::Lt, usize>(index, len);
+        let words = [self.word::<usize>(len), self.word::<usize>(index)];
+        self.check(inside, Message::INDEX, words);
+    }
+    /// Like [`check`](Self::check), for what `unsafe` code has promised: only the emulator looks.
+    fn assume<const N: usize>(
+        &mut self,
+        _test: Self::Reg<bool>,
+        _message: Message,
+        _words: [Self::Reg<u64>; N],
+    ) {
+    }
+    fn print<const N: usize>(&mut self, message: Message, words: [Self::Reg<u64>; N]);
+
+    /// Starts a call of the function `callee`, unless that would be recursion.
+    fn begin_call(&mut self, _callee: Mark) -> bool {
+        true
+    }
+    fn end_call(&mut self) {}
+    /// Rejects the kernel. Every kernel is recorded before it runs, so only a recorder gets here.
+    fn refuse(&mut self, _why: std::fmt::Arguments<'_>) {}
+}
+
+/// Shorthands over [`Machine`].
+#[flatten]
+pub trait MachineExt: Machine {
+    /// Runs `body` for the threads that pass `test`.
+    fn when(&mut self, test: Self::Reg<bool>, body: impl FnOnce(&mut Self)) {
+        let mut region = self.enter();
+        if self.exit_unless(test, &mut region) {
+            body(self);
+        }
+        self.leave(region, None);
+    }
+
+    fn and(&mut self, a: Self::Reg<bool>, b: Self::Reg<bool>) -> Self::Reg<bool> {
+        self.binary::<op::BitAnd, bool>(a, b)
+    }
+
+    /// Compares with a constant.
+    fn compare_to<O: Operation, T: Prim>(&mut self, a: Self::Reg<T>, b: T) -> Self::Reg<bool> {
+        let b = self.constant(b);
+        self.compare::<O, T>(a, b)
+    }
+
+    /// The scalar as a [`Word`](crate::scalar::Word).
+    fn word<T: Prim>(&mut self, a: Self::Reg<T>) -> Self::Reg<u64> {
+        if const { !T::SCALAR_TYPE.is_float() } {
+            self.cast::<T, u64>(a)
+        } else if const { size_of::<T>() == 4 } {
+            let bits = self.reinterpret::<T, u32>(a);
+            self.cast::<u32, u64>(bits)
+        } else {
+            self.reinterpret::<T, u64>(a)
+        }
+    }
+}
+
+impl<M: Machine> MachineExt for M {}
+
+/// Puts what follows down to the caller's line.
+#[track_caller]
+#[inline(always)]
+pub fn at<T, M: Machine>(value: T, m: &mut M) -> T {
+    m.locate(Location::caller());
+    value
+}
+
+/// The identity of the place where `_closure` is written.
+#[inline(always)]
+pub fn mark_of<K>(_closure: K) -> Mark {
+    typeid::of::<K>
+}

@@ -1,0 +1,175 @@
+//! What faults and `println!` say. A kernel hands over scalars, and the host formats them with Rust's own
+//! machinery.
+
+use std::fmt::{self, Write};
+
+use gpu_macros::flatten;
+
+use super::{Handle, Machine, MachineExt, Operand, Pointee, Val, Value, Variable, conjure, peel};
+use crate::{
+    host::FaultKind,
+    scalar::{Prim, Type, Word},
+};
+
+/// A text with holes for words.
+#[derive(Clone, Copy)]
+pub struct Message {
+    pub kind: FaultKind,
+    pub write: fn(&[Word], &mut String) -> fmt::Result,
+}
+
+macro_rules! messages {
+    ($($name:ident: $kind:ident, $text:literal $(, $index:literal)*;)*) => {$(
+        pub const $name: Self = Self {
+            kind: FaultKind::$kind,
+            write: |_words, out| write!(out, $text $(, _words[$index])*),
+        };
+    )*};
+}
+
+impl Message {
+    /// The most scalars that a fault's message can show.
+    pub const MAX_WORDS: usize = 12;
+
+    messages! {
+        INDEX: OutOfBounds, "index out of bounds: the len is {} but the index is {}", 0, 1;
+        DIVIDE_BY_ZERO: Arithmetic, "attempt to divide by zero";
+        DIVIDE_OVERFLOW: Arithmetic, "attempt to divide with overflow";
+        REMAINDER_BY_ZERO: Arithmetic, "attempt to calculate the remainder with a divisor of zero";
+        REMAINDER_OVERFLOW: Arithmetic, "attempt to calculate the remainder with overflow";
+        ABANDONED: Panic, "another thread faulted while this one waited";
+        NO_ARM: Panic, "another thread changed a value while it was being matched";
+    }
+
+    pub fn text(self, words: &[Word]) -> String {
+        let mut text = String::new();
+        // Only a width or precision that is out of range can fail, and then the text just ends there.
+        let _ = (self.write)(words, &mut text);
+        text
+    }
+}
+
+/// The arguments of a format string, as a list `(first, (second, ()))`.
+pub trait Formatted<M: Machine> {
+    /// The same list on the host.
+    type Scalars;
+
+    fn write_words(self, words: &mut [M::Reg<u64>], m: &mut M);
+    fn read_words(words: &[Word]) -> Self::Scalars;
+}
+
+#[flatten]
+impl<M: Machine> Formatted<M> for () {
+    type Scalars = ();
+
+    fn write_words(self, _: &mut [M::Reg<u64>], _: &mut M) {}
+
+    fn read_words(_: &[Word]) {}
+}
+
+#[flatten]
+impl<M: Machine, T: Prim, Rest: Formatted<M>> Formatted<M> for (Val<M, T>, Rest) {
+    type Scalars = (T, Rest::Scalars);
+
+    fn write_words(self, words: &mut [M::Reg<u64>], m: &mut M) {
+        let register = super::register(self.0, m);
+        words[0] = m.word::<T>(register);
+        self.1.write_words(&mut words[1..], m);
+    }
+
+    fn read_words(words: &[Word]) -> Self::Scalars {
+        (T::from_scalar_word(words[0]), Rest::read_words(&words[1..]))
+    }
+}
+
+/// One argument of a format string.
+#[flatten]
+pub fn formatted<M: Machine, T: Operand>(value: Val<M, T>, m: &mut M) -> Val<M, T::OperandScalar> {
+    Prim::wrap_register(T::into_register(value, m))
+}
+
+/// A message and its words. `_write` captures nothing, so its type is all that is needed of it.
+#[flatten]
+pub fn message<const N: usize, M: Machine, A: Formatted<M>, F>(
+    arguments: A,
+    kind: FaultKind,
+    _write: F,
+    m: &mut M,
+) -> (Message, [M::Reg<u64>; N])
+where
+    F: Fn(A::Scalars, &mut String) -> fmt::Result + Copy,
+{
+    let mut words = [m.constant(0u64); N];
+    arguments.write_words(&mut words, m);
+    (
+        Message {
+            kind,
+            write: |words, out| conjure::<F>()(A::read_words(words), out),
+        },
+        words,
+    )
+}
+
+/// `panic!`. No thread gets past it, but a recorder does return.
+#[flatten]
+pub fn fail<const N: usize, M: Machine>((message, words): (Message, [M::Reg<u64>; N]), m: &mut M) {
+    let never = m.constant(false);
+    m.check(never, message, words);
+}
+
+#[flatten]
+pub fn print<const N: usize, M: Machine>((message, words): (Message, [M::Reg<u64>; N]), m: &mut M) {
+    m.print(message, words);
+}
+
+#[flatten]
+pub fn check<const N: usize, M: Machine>(
+    test: Val<M, bool>,
+    (message, words): (Message, [M::Reg<u64>; N]),
+    m: &mut M,
+) {
+    m.check(test.0, message, words);
+}
+
+#[flatten]
+pub fn assume<const N: usize, M: Machine>(
+    test: Val<M, bool>,
+    (message, words): (Message, [M::Reg<u64>; N]),
+    m: &mut M,
+) {
+    m.assume(test.0, message, words);
+}
+
+/// One side of a failed `assert_eq!`, as the two words that [`Side`] shows.
+#[flatten]
+pub fn side<M: Machine, T: Value>(side: Variable<M, T>, m: &mut M) -> (Val<M, u8>, Val<M, u64>) {
+    // A scalar is its own tag.
+    type Scalar<T> = <<<T as Pointee>::Peeled as Pointee>::SequenceItem as Value>::VariantTag;
+    if const { T::Peeled::IS_SCALAR } {
+        let value = peel(side, m).handle.load::<Scalar<T>>(m);
+        (
+            Val(m.constant(Scalar::<T>::SCALAR_TYPE as u8)),
+            Val(m.word::<Scalar<T>>(value)),
+        )
+    } else {
+        (Val(m.constant(u8::MAX)), Val(m.constant(0u64)))
+    }
+}
+
+/// Shows a scalar as `{:?}` does, and anything else as `..`.
+pub struct Side(pub u8, pub Word);
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Side(ty, word) = *self;
+        let is = |types: &[Type]| types.iter().any(|&candidate| candidate as u8 == ty);
+        match () {
+            () if is(&[Type::Bool]) => write!(f, "{}", word != 0),
+            () if is(&[Type::F32]) => write!(f, "{:?}", f32::from_scalar_word(word)),
+            () if is(&[Type::F64]) => write!(f, "{:?}", f64::from_scalar_word(word)),
+            () if is(&[Type::I8, Type::I16, Type::I32, Type::I64]) => write!(f, "{}", word as i64),
+            () if is(&[Type::U8, Type::U16, Type::U32, Type::U64]) => write!(f, "{word}"),
+            () => f.write_str(".."),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The portable form: what the macros turn a function into.
+//!
+//! A function's *twin* holds two copies of its body. The *probe* is the user's code, never run, in
+//! which [`Witness`]es pick up the types that rustc infers. The *live* copy does the same work through
+//! the functions here, on any [`Machine`]. They reduce all of Rust's types, places, patterns and calls
+//! to the machine's few scalar operations, so the machines agree by construction.
+//!
+//! Every function that generated code calls takes the machine last, so that its arguments can be
+//! nested calls that use the machine too.
+//!
+//! Nothing here can run without a machine, and only an `unsafe impl` of [`Entry`] is handed one. The
+//! functions rely on being called as the macros call them: for code that rustc accepted as plain Rust.
+
+mod aggregate;
+mod call;
+mod closure;
+mod constant;
+mod entry;
+mod machine;
+mod message;
+pub mod ops;
+mod place;
+mod reference;
+mod scalar;
+mod sequence;
+mod value;
+mod witness;
+
+pub use aggregate::*;
+pub use call::*;
+pub use closure::*;
+pub use constant::*;
+pub use entry::*;
+pub use machine::*;
+pub use message::*;
+pub use place::*;
+pub use reference::*;
+pub use scalar::*;
+pub use sequence::*;
+pub use value::*;
+pub use witness::*;

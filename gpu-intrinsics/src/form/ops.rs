@@ -1,0 +1,351 @@
+//! The operators. Each trait mirrors the one of the same name in `core`.
+//!
+//! `#[device]` on an operator impl implements the mirror's `operator_code`, and a twin adds the mirror to
+//! each bound on the original. Scalars override the other method instead, which leaves no call to inline.
+//! Result types come from the probe, which has used the real operator.
+
+use std::cmp::Ordering;
+
+use gpu_macros::flatten;
+
+use super::{
+    Access, Code, Frame, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee, Val, Value,
+    Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run, witness,
+};
+use crate::scalar::{Op, Operation, Prim, op};
+
+/// The `operator_code` of a type that does not need one.
+macro_rules! operator_code {
+    () => {
+        fn operator_code<M: Machine>() -> impl Code<M> {
+            |_: &mut M, _: Frame| unreachable!("a built-in operator was called as a function")
+        }
+    };
+}
+
+/// A built-in binary operator, with Rust's checks.
+#[flatten]
+pub fn arithmetic<O: Operation, M: Machine, T: Prim>(a: M::Reg<T>, b: M::Reg<T>, m: &mut M) -> M::Reg<T> {
+    if const { matches!(O::OP, Op::Div | Op::Rem) && T::SCALAR_TYPE.is_integer() } {
+        let (by_zero, overflow) = match O::OP {
+            Op::Div => (Message::DIVIDE_BY_ZERO, Message::DIVIDE_OVERFLOW),
+            _ => (Message::REMAINDER_BY_ZERO, Message::REMAINDER_OVERFLOW),
+        };
+        let nonzero = m.compare_to::<op::Ne, T>(b, T::from_scalar_word(0));
+        m.check(nonzero, by_zero, []);
+        if const { T::SCALAR_TYPE.is_signed() } {
+            let above_min = m.compare_to::<op::Ne, T>(a, T::from_scalar_word(T::SCALAR_TYPE.min_word()));
+            let not_minus_one = m.compare_to::<op::Ne, T>(b, T::from_scalar_word(!0));
+            let fits = m.binary::<op::BitOr, bool>(above_min, not_minus_one);
+            m.check(fits, overflow, []);
+        }
+    }
+    m.binary::<O, T>(a, b)
+}
+
+/// The right operand in the type of the left, which only a shift count does not have already.
+#[flatten]
+fn right<M: Machine, T: Prim, B: Operand>(b: Val<M, B>, m: &mut M) -> M::Reg<T> {
+    let b = B::into_register(b, m);
+    m.cast::<B::OperandScalar, T>(b)
+}
+
+macro_rules! binary {
+    ($($name:ident $assign:ident $message:literal;)*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, note = "put `#[device]` on the operator's impl")]
+        #[flatten]
+        pub trait $name<B: Value = Self>: core::ops::$name<B> + Value {
+            operator_code!();
+
+            fn apply_operator<M: Machine, Out: Value>(a: Val<M, Self>, b: Val<M, B>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
+                run(code_of(<Self as $name<B>>::operator_code::<M>), (a, (b, ())), m)
+            }
+        }
+
+        #[flatten]
+        #[diagnostic::do_not_recommend]
+        impl<A: Operand + core::ops::$name<B>, B: Operand> $name<B> for A {
+            fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, b: Val<M, B>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
+                let (a, b) = (A::into_register(a, m), right::<M, A::OperandScalar, B>(b, m));
+                retype(arithmetic::<op::$name, M, A::OperandScalar>(a, b, m))
+            }
+        }
+
+        #[diagnostic::on_unimplemented(message = $message, note = "put `#[device]` on the operator's impl")]
+        #[flatten]
+        pub trait $assign<B: Value = Self>: core::ops::$assign<B> + Value {
+            operator_code!();
+
+            fn apply_operator<M: Machine, H: Handle<M>>(b: Val<M, B>, a: Place<M, Self, H>, m: &mut M) {
+                run::<M, _, _, ()>(code_of(<Self as $assign<B>>::operator_code::<M>), (borrow(a, m), (b, ())), m);
+            }
+        }
+
+        #[flatten]
+        #[diagnostic::do_not_recommend]
+        impl<A: Prim + core::ops::$assign<B>, B: Operand> $assign<B> for A {
+            fn apply_operator<M: Machine, H: Handle<M>>(b: Val<M, B>, a: Place<M, A, H>, m: &mut M) {
+                let (b, old) = (right::<M, A, B>(b, m), a.handle.load::<A>(m));
+                a.handle.store::<A>(arithmetic::<op::$name, M, A>(old, b, m), m);
+            }
+        }
+    )*};
+}
+
+binary! {
+    Add AddAssign "a kernel cannot add `{B}` to `{Self}`";
+    Sub SubAssign "a kernel cannot subtract `{B}` from `{Self}`";
+    Mul MulAssign "a kernel cannot multiply `{Self}` by `{B}`";
+    Div DivAssign "a kernel cannot divide `{Self}` by `{B}`";
+    Rem RemAssign "a kernel cannot use `%` on `{Self}` and `{B}`";
+    BitAnd BitAndAssign "a kernel cannot use `&` on `{Self}` and `{B}`";
+    BitOr BitOrAssign "a kernel cannot use `|` on `{Self}` and `{B}`";
+    BitXor BitXorAssign "a kernel cannot use `^` on `{Self}` and `{B}`";
+    Shl ShlAssign "a kernel cannot use `<<` on `{Self}` and `{B}`";
+    Shr ShrAssign "a kernel cannot use `>>` on `{Self}` and `{B}`";
+}
+
+macro_rules! unary {
+    ($($name:ident $message:literal;)*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, note = "put `#[device]` on the operator's impl")]
+        #[flatten]
+        pub trait $name: core::ops::$name + Value {
+            operator_code!();
+
+            fn apply_operator<M: Machine, Out: Value>(a: Val<M, Self>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
+                run(code_of(<Self as $name>::operator_code::<M>), (a, ()), m)
+            }
+        }
+
+        #[flatten]
+        #[diagnostic::do_not_recommend]
+        impl<A: Operand + core::ops::$name> $name for A {
+            fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
+                let a = A::into_register(a, m);
+                retype(m.unary::<op::$name, A::OperandScalar>(a))
+            }
+        }
+    )*};
+}
+
+unary! {
+    Neg "a kernel cannot negate a `{Self}`";
+    Not "a kernel cannot use `!` on a `{Self}`";
+}
+
+/// `==`, or with `negate`, `!=`. Every type that kernels can hold knows how to compare itself.
+#[flatten]
+pub fn equal<M: Machine, A: Value, B: Value>(
+    a: Val<M, A>,
+    b: Val<M, B>,
+    negate: bool,
+    m: &mut M,
+) -> Val<M, bool> {
+    let equal = inspect(a, m, |a, m| {
+        inspect(b, m, |b, m| {
+            A::places_equal(Place::sized(a), Place::<M, B, _>::sized(b), m)
+        })
+    });
+    Val(if negate {
+        m.unary::<op::Not, bool>(equal)
+    } else {
+        equal
+    })
+}
+
+/// `==` by the code of a `#[device] impl PartialEq`.
+#[flatten]
+pub fn equal_by<M: Machine, T: Value, A: Handle<M>, B: Handle<M>, C: Code<M>>(
+    a: Place<M, T, A>,
+    b: Place<M, T, B>,
+    _code: impl FnOnce() -> C,
+    m: &mut M,
+) -> M::Reg<bool> {
+    run::<M, C, _, bool>(witness(), (borrow(a, m), (borrow(b, m), ())), m).0
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot order values of type `{Self}`",
+    note = "write `impl PartialOrd` out with `#[device]` on it, or compare the fields"
+)]
+#[flatten]
+pub trait PartialOrd<B: Pointee + ?Sized = Self>: Pointee {
+    // That of `partial_cmp`.
+    operator_code!();
+
+    fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
+        a: Place<M, Self, H>,
+        b: Place<M, B, G>,
+        m: &mut M,
+    ) -> M::Reg<bool> {
+        let code = code_of(<Self as PartialOrd<B>>::operator_code::<M>);
+        let ordering: Val<M, Option<Ordering>> = run(code, (borrow(a, m), (borrow(b, m), ())), m);
+        inspect(ordering, m, |ordering, m| {
+            let strict = if let Op::Lt | Op::Le = O::OP {
+                Ordering::Less
+            } else {
+                Ordering::Greater
+            };
+            let holds = Some(strict).matches_place(ordering, m);
+            if let Op::Lt | Op::Gt = O::OP {
+                return holds;
+            }
+            let equal = Some(Ordering::Equal).matches_place(ordering, m);
+            m.binary::<op::BitOr, bool>(holds, equal)
+        })
+    }
+}
+
+macro_rules! ordered_scalars {
+    ($($ty:ty)*) => {$(
+        #[flatten]
+        impl PartialOrd for $ty {
+            fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
+                a: Place<M, Self, H>,
+                b: Place<M, Self, G>,
+                m: &mut M,
+            ) -> M::Reg<bool> {
+                compare_scalars::<O, M, Self>(read(a, m), read(b, m), m)
+            }
+        }
+    )*};
+}
+
+ordered_scalars!(bool u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
+
+#[flatten]
+impl<A: PartialOrd<B> + ?Sized, B: Pointee + ?Sized> PartialOrd<&B> for &A {
+    fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
+        a: Place<M, Self, H>,
+        b: Place<M, &B, G>,
+        m: &mut M,
+    ) -> M::Reg<bool> {
+        A::order_places::<O, M, _, _>(super::deref(a, m), super::deref(b, m), m)
+    }
+}
+
+#[flatten]
+pub(super) fn compare_scalars<O: Operation, M: Machine, T: Prim>(
+    a: Val<M, T>,
+    b: Val<M, T>,
+    m: &mut M,
+) -> M::Reg<bool> {
+    let (a, b) = (register(a, m), register(b, m));
+    m.compare::<O, T>(a, b)
+}
+
+/// `<`, `<=`, `>` or `>=`.
+#[flatten]
+pub fn order<O: Operation, M: Machine, A: PartialOrd<B> + Value, B: Value>(
+    a: Val<M, A>,
+    b: Val<M, B>,
+    m: &mut M,
+) -> Val<M, bool> {
+    Val(inspect(a, m, |a, m| {
+        inspect(b, m, |b, m| {
+            A::order_places::<O, M, _, _>(Place::sized(a), Place::sized(b), m)
+        })
+    }))
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot index a `{Self}` by `{I}`",
+    note = "put `#[device]` on the `Index` impl"
+)]
+#[flatten]
+pub trait Index<I: Value>: Pointee {
+    /// Whether `IndexMut` does just what `Index` does.
+    const INDEX_MUT_IS_ALIKE: bool = false;
+
+    operator_code!();
+
+    fn index_place<M: Machine, H: Handle<M>, Out: Pointee + ?Sized>(
+        place: Place<M, Self, H>,
+        index: Val<M, I>,
+        m: &mut M,
+    ) -> Place<M, Out, Indirect<M>> {
+        let code = code_of(<Self as Index<I>>::operator_code::<M>);
+        referent::<M, &Out>(run(code, (borrow(place, m), (index, ())), m), m)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot write to an element of a `{Self}`",
+    note = "put `#[device]` on the `IndexMut` impl"
+)]
+pub trait IndexMut<I: Value>: Index<I> {
+    operator_code!();
+}
+
+/// `place[index]`, where only the types may show that it is written, as with a method's receiver.
+#[flatten]
+pub fn index<
+    M: Machine,
+    T: Pointee<Peeled: Index<I>> + ?Sized,
+    H: Handle<M>,
+    I: Value,
+    Out: Pointee + ?Sized,
+>(
+    place: Place<M, T, H>,
+    index: Val<M, I>,
+    access: Access,
+    _: Witness<Out>,
+    m: &mut M,
+) -> Place<M, Out, Indirect<M>> {
+    if const { !T::Peeled::INDEX_MUT_IS_ALIKE } && access.writes {
+        m.refuse(format_args!(
+            "a kernel must ask for `IndexMut` in so many words here: write `(&mut a[i]).method()`"
+        ));
+    }
+    T::Peeled::index_place(peel(place, m), index, m)
+}
+
+/// `place[index]`, assigned to or borrowed mutably.
+#[flatten]
+pub fn index_mut<
+    M: Machine,
+    T: Pointee<Peeled: IndexMut<I>> + ?Sized,
+    H: Handle<M>,
+    I: Value,
+    Out: Pointee + ?Sized,
+>(
+    place: Place<M, T, H>,
+    index: Val<M, I>,
+    _: Witness<Out>,
+    m: &mut M,
+) -> Place<M, Out, Indirect<M>> {
+    let place = peel(place, m);
+    if const { T::Peeled::INDEX_MUT_IS_ALIKE } {
+        T::Peeled::index_place(place, index, m)
+    } else {
+        let code = code_of(<T::Peeled as IndexMut<I>>::operator_code::<M>);
+        referent::<M, &Out>(run(code, (borrow(place, m), (index, ())), m), m)
+    }
+}
+
+/// Whether a compound assignment to a `T` is a call, which evaluates the place before the operand.
+#[inline(always)]
+pub fn is_overloaded<T: Value>(_: Witness<T>) -> bool {
+    !T::IS_SCALAR
+}
+
+#[inline(always)]
+pub fn of_type<M: Machine, T: Value, H>(place: Place<M, T, H>, _: Witness<T>) -> Place<M, T, H> {
+    place
+}
+
+/// The counter of a `for` over `start..end`.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot loop over a range of `{Self}`",
+    note = "count with integers"
+)]
+pub trait Counter: Prim {}
+
+#[diagnostic::do_not_recommend]
+impl<T: crate::Int> Counter for T {}
+
+#[flatten]
+pub fn step<M: Machine, T: Counter, H: Handle<M>>(counter: Place<M, T, H>, m: &mut M) {
+    let (old, one) = (counter.handle.load::<T>(m), m.constant(T::from_scalar_word(1)));
+    counter.handle.store::<T>(m.binary::<op::Add, T>(old, one), m);
+}

@@ -1,0 +1,377 @@
+//! How a Rust type is held by a machine.
+
+use std::mem::{ManuallyDrop, MaybeUninit};
+
+use gpu_macros::flatten;
+
+use super::{
+    Direct, Distance, FieldVisitor, Fresh, Handle, Indirect, Layout, Machine, PartVisitor, Place, Storage,
+    Variants, Witness, aggregate,
+};
+use crate::scalar::{Prim, Type, Word};
+
+/// A `T` for each thread. Generated code uses each one once, so a machine may move it into a variable.
+#[repr(transparent)]
+pub struct Val<S: Storage, T: Value>(pub T::OnMachine<S>);
+
+/// Room for a variable, which lasts to the end of its function.
+pub type Slot<S, T> = MaybeUninit<Val<S, T>>;
+
+/// The cells of a `T` in a variable.
+pub type On<S, T> = <T as Value>::OnMachine<S>;
+
+/// What a place needs besides an address.
+pub trait Size: 'static {
+    type Len<S: Storage>: Copy;
+
+    /// `Len` from a length that a sized type ignores.
+    fn keep<M: Machine>(len: M::Reg<usize>) -> Self::Len<M>;
+    /// The length, which for a sized type is `fixed`.
+    fn len<M: Machine>(len: Self::Len<M>, fixed: usize, m: &mut M) -> M::Reg<usize>;
+    fn load<M: Machine, H: Handle<M>>(from: H, m: &mut M) -> Self::Len<M>;
+    fn store<M: Machine, H: Handle<M>>(len: Self::Len<M>, to: H, m: &mut M);
+}
+
+/// A sized type.
+pub enum Thin {}
+/// A slice.
+pub enum Fat {}
+
+#[flatten]
+impl Size for Thin {
+    type Len<S: Storage> = ();
+
+    fn keep<M: Machine>(_: M::Reg<usize>) {}
+
+    fn len<M: Machine>((): (), fixed: usize, m: &mut M) -> M::Reg<usize> {
+        m.constant(fixed)
+    }
+
+    fn load<M: Machine, H: Handle<M>>(_: H, _: &mut M) {}
+
+    fn store<M: Machine, H: Handle<M>>((): (), _: H, _: &mut M) {}
+}
+
+#[flatten]
+impl Size for Fat {
+    type Len<S: Storage> = S::Reg<usize>;
+
+    fn keep<M: Machine>(len: M::Reg<usize>) -> M::Reg<usize> {
+        len
+    }
+
+    fn len<M: Machine>(len: M::Reg<usize>, _: usize, _: &mut M) -> M::Reg<usize> {
+        len
+    }
+
+    fn load<M: Machine, H: Handle<M>>(from: H, m: &mut M) -> M::Reg<usize> {
+        from.load(m)
+    }
+
+    fn store<M: Machine, H: Handle<M>>(len: M::Reg<usize>, to: H, m: &mut M) {
+        to.store::<usize>(len, m);
+    }
+}
+
+/// The type of a place: a [`Value`] or a slice of them.
+///
+/// Users' generic code sees these names through `DeviceCopy`, so they are unlike any of theirs.
+///
+/// # Safety
+/// The constants must describe the type truly.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in a kernel",
+    label = "a kernel cannot hold this type",
+    note = "kernels work with integers up to 64 bits, floats, `bool`, and tuples, arrays, slices, references and `Option`s of them",
+    note = "put `#[derive(DeviceCopy)]` on a struct or enum of your own; use an array or a slice in place of a `Vec` or `Box`"
+)]
+#[flatten]
+pub unsafe trait Pointee {
+    type PointeeSize: Size;
+    /// What is left after following every reference.
+    type Peeled: Pointee + ?Sized;
+    /// The handle of that, starting from an `H`.
+    type PeeledHandle<M: Machine, H: Handle<M>>: Handle<M>;
+    /// The elements of an array or slice; otherwise the type itself.
+    type SequenceItem: Value;
+
+    /// How many references there are to follow.
+    const REFERENCE_DEPTH: usize = 0;
+    const IS_SCALAR: bool = false;
+    /// An array's length.
+    const FIXED_LEN: usize = 0;
+
+    fn peel_place<M: Machine, H: Handle<M>>(
+        place: Place<M, Self, H>,
+        m: &mut M,
+    ) -> Place<M, Self::Peeled, Self::PeeledHandle<M, H>>;
+
+    /// Makes a `T` of the place, with whatever borrowing, dereferencing and unsizing that takes. rustc
+    /// has checked that it can be done, so the numbers of references on each side tell how.
+    fn adjust_place<M: Machine, H: Handle<M>, T: Value>(place: Place<M, Self, H>, m: &mut M) -> Val<M, T> {
+        if const { T::REFERENCE_DEPTH == 0 } {
+            T::read_place(place.handle, m)
+        } else {
+            let (pointer, len) = (place.handle.pointer(m), place.len(m));
+            T::from_pointer(pointer, len, m)
+        }
+    }
+
+    /// `==`, for a type that is not a reference.
+    fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+        a: Place<M, Self, A>,
+        b: Place<M, U, B>,
+        m: &mut M,
+    ) -> M::Reg<bool>;
+
+    /// The place of a constant that lives for the whole program.
+    fn static_place<M: Machine>(&self, m: &mut M) -> Place<M, Self, Indirect<M>>;
+}
+
+/// A type that kernels can hold. The provided methods are those of a struct or an enum.
+///
+/// # Safety
+/// The constants and visitors must describe the type truly, and unless the other methods are all
+/// overridden, `OnMachine<S>` must be `S::Block<Self::CellLayout<S>>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in a kernel",
+    label = "a kernel cannot hold this type",
+    note = "kernels work with integers up to 64 bits, floats, `bool`, and tuples, arrays, slices, references and `Option`s of them",
+    note = "put `#[derive(DeviceCopy)]` on a struct or enum of your own; use an array or a slice in place of a `Vec` or `Box`"
+)]
+#[flatten]
+pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
+    type OnMachine<S: Storage>: Copy;
+    /// The parts side by side. An enum's tag comes first, and its variants do not overlap.
+    type CellLayout<S: Storage>: Layout;
+    /// An enum's tag. A scalar is its own.
+    type VariantTag: Prim + PartialOrd + super::ops::PartialOrd + std::fmt::Debug;
+
+    /// Whether the host's layout is known, so that the type can be in a buffer or in shared memory.
+    const HAS_HOST_LAYOUT: bool;
+    const IS_MUTABLE_REFERENCE: bool = false;
+    const VARIANT_TABLE: Variants = Variants::NONE;
+
+    /// Visits the type of every field.
+    fn visit_field_types(_visitor: &mut impl FieldVisitor) {}
+    /// Visits the fields of a value on the host.
+    fn visit_host_parts(&self, _visitor: &mut impl PartVisitor) {}
+
+    /// Calls `scalar` with the offset, the type and the value of each scalar, for a value that starts at `offset`.
+    #[inline]
+    fn visit_host_scalars(&self, offset: usize, scalar: &mut dyn FnMut(usize, Type, Word)) {
+        aggregate::host_scalars(self, offset, scalar);
+    }
+
+    /// Calls `leaf` with the type of each scalar in the type, and with `None` for each pointer and each enum
+    /// that has fields.
+    fn visit_leaf_types(leaf: &mut dyn FnMut(Option<Type>)) {
+        aggregate::leaves::<Self>(leaf);
+    }
+
+    fn copy_place<M: Machine, A: Handle<M>, B: Handle<M>>(from: A, to: B, m: &mut M) {
+        aggregate::copy::<M, Self, A, B>(from, to, m);
+    }
+
+    fn write_host_value<M: Machine>(&self, to: Fresh<M>, m: &mut M) {
+        aggregate::write_constant(self, to, m);
+    }
+
+    /// Whether the place matches this constant as a pattern.
+    fn matches_place<M: Machine, H: Handle<M>>(&self, place: H, m: &mut M) -> M::Reg<bool> {
+        aggregate::matches(self, place, m)
+    }
+
+    /// Makes `slot` a variable of unspecified value.
+    fn new_variable<M: Machine>(slot: *mut Val<M, Self>, m: &mut M) -> Direct<M> {
+        Direct(m.new_block::<Self, Self::CellLayout<M>>(slot.cast()))
+    }
+
+    /// Makes the value in `slot` a variable.
+    fn open_variable<M: Machine>(slot: *mut Val<M, Self>, m: &mut M) -> Direct<M> {
+        Direct(m.open_block::<Self::CellLayout<M>>(slot.cast()))
+    }
+
+    fn read_place<M: Machine, H: Handle<M>>(from: H, m: &mut M) -> Val<M, Self> {
+        if const { H::DIRECT && !M::RECORDS } {
+            let local = from.local(m);
+            retype(m.read_block::<Self::CellLayout<M>>(local))
+        } else {
+            build(m, |to, m| Self::copy_place(from, to, m))
+        }
+    }
+
+    fn write_place<M: Machine, H: Handle<M>>(value: Val<M, Self>, to: H, m: &mut M) {
+        inspect(value, m, |from, m| Self::copy_place(from, to, m));
+    }
+
+    fn lift_host_value<M: Machine>(&self, m: &mut M) -> Val<M, Self> {
+        build(m, |to, m| self.write_host_value(to, m))
+    }
+
+    /// `as`, from a scalar or an enum.
+    fn cast_value<M: Machine, T: Prim>(value: Val<M, Self>, m: &mut M) -> M::Reg<T> {
+        let tag = inspect(value, m, |from, m| aggregate::tag::<M, Self, _>(from, m));
+        m.cast::<Self::VariantTag, T>(tag)
+    }
+
+    /// Makes a reference.
+    fn from_pointer<M: Machine>(_pointer: M::Ptr, _len: M::Reg<usize>, _: &mut M) -> Val<M, Self> {
+        unreachable!("only a reference is made from a pointer")
+    }
+}
+
+/// The distance from one `T` to the next.
+#[inline(always)]
+pub const fn stride<M: Machine, T: Value>() -> Distance {
+    Distance {
+        memory: size_of::<T>(),
+        local: size_of::<On<M::Cells, T>>(),
+    }
+}
+
+/// Converts between two spellings of one type, which rustc cannot see to be the same.
+#[flatten]
+pub(crate) fn retype<A, B>(value: A) -> B {
+    union Either<A, B> {
+        from: ManuallyDrop<A>,
+        to: ManuallyDrop<B>,
+    }
+    // Different types meet here only in code that follows a `return` or the like.
+    if const { size_of::<A>() != size_of::<B>() } {
+        unreachable!("a value changed its type");
+    }
+    // SAFETY: callers pass one type twice, up to lifetimes.
+    ManuallyDrop::into_inner(unsafe {
+        Either {
+            from: ManuallyDrop::new(value),
+        }
+        .to
+    })
+}
+
+/// Makes an aggregate by filling in a temporary variable.
+#[flatten]
+pub fn build<M: Machine, T: Value>(m: &mut M, fill: impl FnOnce(Fresh<M>, &mut M)) -> Val<M, T> {
+    const {
+        assert!(
+            !std::mem::needs_drop::<T>(),
+            "a kernel cannot hold a type that implements `Drop`"
+        )
+    };
+    let mut slot = Slot::<M, T>::uninit();
+    fill(Direct(T::new_variable(slot.as_mut_ptr(), m).0), m);
+    // SAFETY: `new_variable` initialised the slot.
+    unsafe { slot.assume_init() }
+}
+
+/// Looks at a value as a temporary variable.
+#[flatten]
+pub fn inspect<M: Machine, T: Value, R>(
+    mut value: Val<M, T>,
+    m: &mut M,
+    look: impl FnOnce(Direct<M>, &mut M) -> R,
+) -> R {
+    look(T::open_variable(&raw mut value, m), m)
+}
+
+/// Rust's implicit coercions: reborrowing, dereferencing and unsizing.
+#[flatten]
+pub fn coerce<M: Machine, A: Value, B: Value>(value: Val<M, A>, _to: Witness<B>, m: &mut M) -> Val<M, B> {
+    if const {
+        let same_size = size_of::<On<M::Cells, A>>() == size_of::<On<M::Cells, B>>();
+        A::REFERENCE_DEPTH == 0 || (A::REFERENCE_DEPTH == B::REFERENCE_DEPTH && same_size)
+    } {
+        retype(value)
+    } else {
+        inspect(value, m, |from, m| A::adjust_place(Place::sized(from), m))
+    }
+}
+
+/// A value that means nothing.
+#[flatten]
+pub fn unspecified<M: Machine, T: Value>(m: &mut M) -> Val<M, T> {
+    let mut slot = Slot::<M, T>::uninit();
+    T::read_place(T::new_variable(slot.as_mut_ptr(), m), m)
+}
+
+/// The value `()`.
+#[flatten]
+pub fn unit<M: Machine>(m: &mut M) -> Val<M, ()> {
+    build(m, |_, _| ())
+}
+
+/// The items of [`Pointee`] for a type that is neither a reference nor a sequence.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __plain_pointee {
+    () => {
+        type PointeeSize = $crate::__private::Thin;
+        type Peeled = Self;
+        type PeeledHandle<__M: $crate::__private::Machine, __H: $crate::__private::Handle<__M>> = __H;
+
+        #[inline(always)]
+        fn peel_place<__M: $crate::__private::Machine, __H: $crate::__private::Handle<__M>>(
+            place: $crate::__private::Place<__M, Self, __H>,
+            _: &mut __M,
+        ) -> $crate::__private::Place<__M, Self, __H> {
+            place
+        }
+
+        #[inline(always)]
+        fn static_place<__M: $crate::__private::Machine>(
+            &self,
+            m: &mut __M,
+        ) -> $crate::__private::Place<__M, Self, $crate::__private::Indirect<__M>> {
+            $crate::__private::Place::sized($crate::__private::table(::core::slice::from_ref(self), m))
+        }
+    };
+}
+
+/// Implements [`Value`] for a type that is held as another aggregate is, into which its constants convert.
+macro_rules! held_as {
+    ([$($generics:tt)*] $ty:ty => $inner:ty, |$constant:ident| $convert:expr) => {
+        const _: () = {
+            use $crate::form::{Fresh, Handle, Machine, Place, Pointee, Storage, Value};
+
+            // SAFETY: the type is not a reference.
+            #[gpu_macros::flatten]
+            unsafe impl<$($generics)*> Pointee for $ty {
+                $crate::__plain_pointee!();
+                type SequenceItem = Self;
+
+                fn places_equal<N: Machine, A: Handle<N>, U: Pointee + ?Sized, B: Handle<N>>(
+                    a: Place<N, Self, A>,
+                    b: Place<N, U, B>,
+                    m: &mut N,
+                ) -> N::Reg<bool> {
+                    <$inner>::places_equal(Place::sized(a.handle), Place::<N, $inner, B>::sized(b.handle), m)
+                }
+            }
+
+            // SAFETY: the cells are those of the inner type.
+            #[gpu_macros::flatten]
+            unsafe impl<$($generics)*> Value for $ty {
+                type OnMachine<S: Storage> = S::Block<Self::CellLayout<S>>;
+                type CellLayout<S: Storage> = <$inner as Value>::CellLayout<S>;
+                type VariantTag = u8;
+
+                const HAS_HOST_LAYOUT: bool = false;
+
+                fn visit_leaf_types(leaf: &mut dyn FnMut(Option<$crate::scalar::Type>)) {
+                    <$inner>::visit_leaf_types(leaf);
+                }
+
+                fn copy_place<N: Machine, A: Handle<N>, B: Handle<N>>(from: A, to: B, m: &mut N) {
+                    <$inner>::copy_place(from, to, m);
+                }
+
+                fn write_host_value<N: Machine>(&self, to: Fresh<N>, m: &mut N) {
+                    let $constant = self;
+                    <$inner>::write_host_value(&$convert, to, m);
+                }
+            }
+        };
+    };
+}
+pub(crate) use held_as;

@@ -1,0 +1,282 @@
+//! The IR between the tracer and the C printer: one function, with every call inlined, on scalars.
+//!
+//! Values are defined once, and used only in the scope of their [`Stmt::Let`] or of the region that declares
+//! them. Control flow is structured.
+
+mod walk;
+
+pub use walk::{contains, visit, visit_blocks};
+
+use crate::{
+    form::{Coordinate, Message, Site},
+    host::Passing,
+    scalar::{AtomicOp, Op, Type, Word},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ValueId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RootId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label(pub u32);
+
+/// An allocation and a position in it. The tracer counts in bytes; after `evaluate`, in units of the type
+/// that is accessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub root: ValueId,
+    pub offset: ValueId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    Undefined,
+    Const(Word),
+    /// An allocation's identity, as a `u32`.
+    Root(RootId),
+    Coordinate(Coordinate, usize),
+    /// Of a parameter, along an axis.
+    Extent(usize, usize),
+    /// A variable, which [`Stmt::Assign`] sets on each way into or out of the region that declares it.
+    Phi,
+    Unary(Op, ValueId),
+    Binary(Op, ValueId, ValueId),
+    Compare(Op, ValueId, ValueId),
+    MulAdd(ValueId, ValueId, ValueId),
+    Select(ValueId, ValueId, ValueId),
+    Cast(ValueId),
+    Reinterpret(ValueId),
+    /// Whether a root is a variable, and so has the variables' layout.
+    IsLocal(ValueId),
+    /// From memory that nothing writes.
+    Read(Address),
+    Load(Address),
+    Atomic(AtomicOp, Address, ValueId, ValueId),
+    /// Whether no thread has faulted so far.
+    Healthy,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    pub expr: Expr,
+    pub ty: Type,
+    /// The user's name for it, or nothing.
+    pub name: &'static str,
+    pub site: Site,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum RootKind {
+    Local,
+    Shared,
+    /// The position and the value of each scalar.
+    Table(Vec<(usize, Type, Word)>),
+    Argument(usize, Passing),
+}
+
+/// An allocation.
+#[derive(Clone, Debug)]
+pub struct Root {
+    pub kind: RootKind,
+    pub name: &'static str,
+    /// In bytes; for a slice, of one element.
+    pub size: usize,
+    /// The types of its scalars, sorted.
+    pub types: Vec<Type>,
+    /// Whether the same bytes can be accessed as different types.
+    pub overlaps: bool,
+}
+
+impl Root {
+    pub fn is_writable(&self) -> bool {
+        matches!(
+            self.kind,
+            RootKind::Local
+                | RootKind::Shared
+                | RootKind::Argument(_, Passing::Shared | Passing::Global { mutable: true, .. })
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub label: Label,
+    /// Whether it starts over at its end.
+    pub repeats: bool,
+    /// The first root that is made inside it.
+    pub first_root: RootId,
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    /// Computes a value, or declares a [`Expr::Phi`].
+    Let(ValueId),
+    /// Sets variables, all at once.
+    Assign(Vec<(ValueId, ValueId)>),
+    Store(Address, ValueId),
+    Region(Region),
+    /// Goes to the end of a region, unless a test holds.
+    Exit {
+        label: Label,
+        unless: Option<ValueId>,
+    },
+    /// Made by `structure`.
+    If {
+        test: ValueId,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    /// `note` indexes [`Function::notes`].
+    Check {
+        test: ValueId,
+        note: usize,
+        words: Vec<ValueId>,
+    },
+    Print {
+        note: usize,
+        words: Vec<ValueId>,
+    },
+    Barrier,
+    Fence,
+    /// Made by `contain`: what a thread skips once it has faulted. A fault outside ends the whole block.
+    Guarded(Vec<Stmt>),
+    /// Made by `contain`: ends the whole block if any of its threads has faulted.
+    Vote,
+}
+
+/// What a check or a print says.
+#[derive(Clone, Copy)]
+pub struct Note {
+    pub message: Message,
+    pub site: Site,
+    pub words: usize,
+}
+
+#[derive(Default)]
+pub struct Function {
+    pub values: Vec<Value>,
+    pub roots: Vec<Root>,
+    pub notes: Vec<Note>,
+    pub body: Vec<Stmt>,
+    /// For each root that is chosen at run time, the allocations that it can be.
+    pub candidates: std::collections::HashMap<ValueId, Vec<RootId>>,
+}
+
+impl std::ops::Index<ValueId> for Function {
+    type Output = Value;
+
+    fn index(&self, id: ValueId) -> &Value {
+        &self.values[id.0 as usize]
+    }
+}
+
+impl std::ops::Index<RootId> for Function {
+    type Output = Root;
+
+    fn index(&self, id: RootId) -> &Root {
+        &self.roots[id.0 as usize]
+    }
+}
+
+impl Function {
+    pub fn add(&mut self, expr: Expr, ty: Type, site: Site) -> ValueId {
+        self.values.push(Value {
+            expr,
+            ty,
+            name: "",
+            site,
+        });
+        ValueId(self.values.len() as u32 - 1)
+    }
+
+    pub fn constant(&self, id: ValueId) -> Option<Word> {
+        if let Expr::Const(word) = self[id].expr {
+            Some(word)
+        } else {
+            None
+        }
+    }
+
+    /// The allocations that an access of type `ty` can go to.
+    pub fn targets(&self, address: Address, ty: Type, writes: bool) -> Vec<RootId> {
+        let all = match &self[address.root].expr {
+            Expr::Root(root) => std::slice::from_ref(root),
+            _ => self.candidates.get(&address.root).map_or(&[][..], Vec::as_slice),
+        };
+        all.iter()
+            .copied()
+            .filter(|&root| self[root].types.contains(&ty) && (!writes || self[root].is_writable()))
+            .collect()
+    }
+}
+
+impl Expr {
+    /// Whether it has no operands and no definition, and so is in scope everywhere.
+    pub fn is_leaf(self) -> bool {
+        matches!(
+            self,
+            Expr::Undefined | Expr::Const(_) | Expr::Root(_) | Expr::Coordinate(..) | Expr::Extent(..)
+        )
+    }
+
+    /// Whether its value depends on its operands alone.
+    pub fn is_pure(self) -> bool {
+        !matches!(self, Expr::Phi | Expr::Load(_) | Expr::Atomic(..) | Expr::Healthy)
+    }
+
+    pub fn map(self, mut new: impl FnMut(ValueId) -> ValueId) -> Self {
+        let mut address = |Address { root, offset }| Address {
+            root: new(root),
+            offset: new(offset),
+        };
+        match self {
+            Expr::Read(at) => Expr::Read(address(at)),
+            Expr::Load(at) => Expr::Load(address(at)),
+            Expr::Atomic(op, at, a, b) => Expr::Atomic(op, address(at), new(a), new(b)),
+            Expr::Unary(op, a) => Expr::Unary(op, new(a)),
+            Expr::Binary(op, a, b) => Expr::Binary(op, new(a), new(b)),
+            Expr::Compare(op, a, b) => Expr::Compare(op, new(a), new(b)),
+            Expr::MulAdd(a, b, c) => Expr::MulAdd(new(a), new(b), new(c)),
+            Expr::Select(test, a, b) => Expr::Select(new(test), new(a), new(b)),
+            Expr::Cast(a) => Expr::Cast(new(a)),
+            Expr::Reinterpret(a) => Expr::Reinterpret(new(a)),
+            Expr::IsLocal(a) => Expr::IsLocal(new(a)),
+            Expr::Undefined
+            | Expr::Const(_)
+            | Expr::Root(_)
+            | Expr::Coordinate(..)
+            | Expr::Extent(..)
+            | Expr::Phi
+            | Expr::Healthy => self,
+        }
+    }
+
+    pub fn operands(self) -> Vec<ValueId> {
+        let mut operands = Vec::new();
+        self.map(|operand| {
+            operands.push(operand);
+            operand
+        });
+        operands
+    }
+}
+
+impl Stmt {
+    /// The values that the statement itself uses, apart from a `Let`'s operands.
+    pub fn uses(&self) -> Vec<ValueId> {
+        match self {
+            Stmt::Assign(moves) => moves.iter().map(|&(_, value)| value).collect(),
+            Stmt::Store(address, value) => vec![address.root, address.offset, *value],
+            Stmt::Exit { unless, .. } => unless.iter().copied().collect(),
+            Stmt::If { test, .. } => vec![*test],
+            Stmt::Check { test, words, .. } => words.iter().chain([test]).copied().collect(),
+            Stmt::Print { words, .. } => words.clone(),
+            Stmt::Let(_) | Stmt::Region(_) | Stmt::Barrier | Stmt::Fence | Stmt::Guarded(_) | Stmt::Vote => {
+                Vec::new()
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Walks over nested statements.
+
+use super::Stmt;
+
+impl Stmt {
+    pub fn blocks(&self) -> [&[Stmt]; 2] {
+        match self {
+            Stmt::Region(region) => [&region.body, &[]],
+            Stmt::Guarded(body) => [body, &[]],
+            Stmt::If { then, otherwise, .. } => [then, otherwise],
+            _ => [&[], &[]],
+        }
+    }
+
+    pub fn blocks_mut(&mut self) -> Vec<&mut Vec<Stmt>> {
+        match self {
+            Stmt::Region(region) => vec![&mut region.body],
+            Stmt::Guarded(body) => vec![body],
+            Stmt::If { then, otherwise, .. } => vec![then, otherwise],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Calls `each` on every statement, in the order of the text.
+pub fn visit<'a>(block: &'a [Stmt], each: &mut impl FnMut(&'a Stmt)) {
+    for statement in block {
+        each(statement);
+        statement
+            .blocks()
+            .into_iter()
+            .for_each(|inner| visit(inner, each));
+    }
+}
+
+/// Calls `each` on every block, inner ones first.
+pub fn visit_blocks(block: &mut Vec<Stmt>, each: &mut impl FnMut(&mut Vec<Stmt>)) {
+    for inner in block.iter_mut().flat_map(Stmt::blocks_mut) {
+        visit_blocks(inner, each);
+    }
+    each(block);
+}
+
+pub fn contains(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
+    block
+        .iter()
+        .any(|statement| test(statement) || statement.blocks().iter().any(|inner| contains(inner, test)))
+}

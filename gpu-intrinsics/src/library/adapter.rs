@@ -1,0 +1,467 @@
+//! Cursors made of other cursors. Each does what it does to the inner one in the order that `std`'s does.
+
+use gpu_macros::library;
+
+use super::{BackCursor, Cursor, ExactCursor, option::copy_of, primitive::select};
+use crate::form::{Reference, Value};
+
+#[library]
+#[derive(Clone, Copy)]
+pub struct Map<C, F>(pub C, pub F);
+
+#[library(local_self)]
+impl<C: Cursor, F: FnMut(C::Item) -> B, B> Cursor for Map<C, F> {
+    type Item = B;
+    const IS_PURE: bool = false;
+
+    fn has_item(&mut self) -> bool {
+        self.0.has_item()
+    }
+    fn take_item(&mut self) -> B {
+        (self.1)(self.0.take_item())
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor, F: FnMut(C::Item) -> B, B> BackCursor for Map<C, F> {
+    fn has_last(&mut self) -> bool {
+        self.0.has_last()
+    }
+    fn take_last(&mut self) -> B {
+        (self.1)(self.0.take_last())
+    }
+}
+
+#[library(local_self)]
+impl<C: ExactCursor, F: FnMut(C::Item) -> B, B> ExactCursor for Map<C, F> {
+    fn remaining(&self) -> usize {
+        self.0.remaining()
+    }
+}
+
+#[library]
+#[derive(Clone, Copy)]
+pub struct Copied<C>(pub C);
+
+#[library(local_self)]
+impl<C: Cursor<Item: Reference<Referent: Value>>> Cursor for Copied<C> {
+    type Item = <C::Item as Reference>::Referent;
+    const IS_PURE: bool = C::IS_PURE;
+
+    fn has_item(&mut self) -> bool {
+        self.0.has_item()
+    }
+    fn take_item(&mut self) -> Self::Item {
+        copy_of(self.0.take_item())
+    }
+    fn skip_items(&mut self, count: usize) {
+        self.0.skip_items(count)
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor<Item: Reference<Referent: Value>>> BackCursor for Copied<C> {
+    fn has_last(&mut self) -> bool {
+        self.0.has_last()
+    }
+    fn take_last(&mut self) -> Self::Item {
+        copy_of(self.0.take_last())
+    }
+}
+
+#[library(local_self)]
+impl<C: ExactCursor<Item: Reference<Referent: Value>>> ExactCursor for Copied<C> {
+    fn remaining(&self) -> usize {
+        self.0.remaining()
+    }
+}
+
+/// The test finds the next item that is kept, and leaves it in `found`.
+#[library]
+#[derive(Clone, Copy)]
+pub struct Filter<C, P, T> {
+    pub inner: C,
+    pub keep: P,
+    pub found: T,
+}
+
+#[library(local_self)]
+impl<C: Cursor<Item = T>, P: FnMut(&T) -> bool, T> Cursor for Filter<C, P, T> {
+    type Item = T;
+    const IS_PURE: bool = false;
+
+    fn has_item(&mut self) -> bool {
+        while self.inner.has_item() {
+            self.found = self.inner.take_item();
+            if (self.keep)(&self.found) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn take_item(&mut self) -> T {
+        self.found
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor<Item = T>, P: FnMut(&T) -> bool, T> BackCursor for Filter<C, P, T> {
+    fn has_last(&mut self) -> bool {
+        while self.inner.has_last() {
+            self.found = self.inner.take_last();
+            if (self.keep)(&self.found) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn take_last(&mut self) -> T {
+        self.found
+    }
+}
+
+#[library]
+#[derive(Clone, Copy)]
+pub struct TakeWhile<C, P, T> {
+    pub filter: Filter<C, P, T>,
+    pub done: bool,
+}
+
+#[library(local_self)]
+impl<C: Cursor<Item = T>, P: FnMut(&T) -> bool, T> Cursor for TakeWhile<C, P, T> {
+    type Item = T;
+    const IS_PURE: bool = false;
+
+    fn has_item(&mut self) -> bool {
+        !self.done && self.filter.inner.has_item() && {
+            self.filter.found = self.filter.inner.take_item();
+            self.done = !(self.filter.keep)(&self.filter.found);
+            !self.done
+        }
+    }
+
+    fn take_item(&mut self) -> T {
+        self.filter.found
+    }
+}
+
+#[library]
+#[derive(Clone, Copy)]
+pub struct Enumerate<C>(pub C, pub usize);
+
+#[library(local_self)]
+impl<C: Cursor> Cursor for Enumerate<C> {
+    type Item = (usize, C::Item);
+    const IS_PURE: bool = C::IS_PURE;
+
+    fn has_item(&mut self) -> bool {
+        self.0.has_item()
+    }
+
+    fn take_item(&mut self) -> Self::Item {
+        self.1 += 1;
+        (self.1 - 1, self.0.take_item())
+    }
+
+    fn skip_items(&mut self, count: usize) {
+        self.0.skip_items(count);
+        self.1 += count;
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor + ExactCursor> BackCursor for Enumerate<C> {
+    fn has_last(&mut self) -> bool {
+        self.0.has_last()
+    }
+
+    fn take_last(&mut self) -> Self::Item {
+        let item = self.0.take_last();
+        (self.1 + self.0.remaining(), item)
+    }
+}
+
+#[library(local_self)]
+impl<C: ExactCursor> ExactCursor for Enumerate<C> {
+    fn remaining(&self) -> usize {
+        self.0.remaining()
+    }
+}
+
+#[library]
+#[derive(Clone, Copy)]
+pub struct Zip<A, B>(pub A, pub B);
+
+#[library(local_self)]
+impl<A: Cursor, B: Cursor> Cursor for Zip<A, B> {
+    type Item = (A::Item, B::Item);
+    const IS_PURE: bool = A::IS_PURE && B::IS_PURE;
+
+    fn has_item(&mut self) -> bool {
+        if Self::IS_PURE {
+            return self.0.has_item() & self.1.has_item();
+        }
+        if !self.0.has_item() {
+            return false;
+        }
+        let both = self.1.has_item();
+        if !both {
+            self.0.take_item();
+        }
+        both
+    }
+
+    fn take_item(&mut self) -> Self::Item {
+        (self.0.take_item(), self.1.take_item())
+    }
+}
+
+#[library(local_self)]
+impl<A: BackCursor + ExactCursor, B: BackCursor + ExactCursor> BackCursor for Zip<A, B> {
+    fn has_last(&mut self) -> bool {
+        let count = self.remaining();
+        self.0.skip_last(self.0.remaining() - count);
+        self.1.skip_last(self.1.remaining() - count);
+        self.0.has_last() && self.1.has_last()
+    }
+
+    fn take_last(&mut self) -> Self::Item {
+        (self.0.take_last(), self.1.take_last())
+    }
+}
+
+#[library(local_self)]
+impl<A: ExactCursor, B: ExactCursor> ExactCursor for Zip<A, B> {
+    fn remaining(&self) -> usize {
+        self.0.remaining().min(self.1.remaining())
+    }
+}
+
+/// The flag says that the first cursor is spent.
+#[library]
+#[derive(Clone, Copy)]
+pub struct Chain<A, B>(pub A, pub B, pub bool);
+
+#[library(local_self)]
+impl<A: Cursor, B: Cursor<Item = A::Item>> Cursor for Chain<A, B> {
+    type Item = A::Item;
+    const IS_PURE: bool = A::IS_PURE && B::IS_PURE;
+
+    fn has_item(&mut self) -> bool {
+        self.2 = self.2 || !self.0.has_item();
+        !self.2 || self.1.has_item()
+    }
+
+    fn take_item(&mut self) -> A::Item {
+        if self.2 {
+            self.1.take_item()
+        } else {
+            self.0.take_item()
+        }
+    }
+}
+
+#[library]
+#[derive(Clone, Copy)]
+pub struct Rev<C>(pub C);
+
+#[library(local_self)]
+impl<C: BackCursor> Cursor for Rev<C> {
+    type Item = C::Item;
+    const IS_PURE: bool = C::IS_PURE;
+
+    fn has_item(&mut self) -> bool {
+        self.0.has_last()
+    }
+    fn take_item(&mut self) -> C::Item {
+        self.0.take_last()
+    }
+    fn skip_items(&mut self, count: usize) {
+        self.0.skip_last(count)
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor> BackCursor for Rev<C> {
+    fn has_last(&mut self) -> bool {
+        self.0.has_item()
+    }
+    fn take_last(&mut self) -> C::Item {
+        self.0.take_item()
+    }
+    fn skip_last(&mut self, count: usize) {
+        self.0.skip_items(count)
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor + ExactCursor> ExactCursor for Rev<C> {
+    fn remaining(&self) -> usize {
+        self.0.remaining()
+    }
+}
+
+/// The count is of the items still to be dropped. A pure cursor has dropped them already.
+#[library]
+#[derive(Clone, Copy)]
+pub struct Skip<C>(pub C, pub usize);
+
+#[library(local_self)]
+impl<C: Cursor> Cursor for Skip<C> {
+    type Item = C::Item;
+    const IS_PURE: bool = C::IS_PURE;
+
+    fn has_item(&mut self) -> bool {
+        if !C::IS_PURE {
+            self.0.skip_items(self.1);
+            self.1 = 0;
+        }
+        self.0.has_item()
+    }
+
+    fn take_item(&mut self) -> C::Item {
+        self.0.take_item()
+    }
+
+    fn skip_items(&mut self, count: usize) {
+        if C::IS_PURE {
+            self.0.skip_items(count)
+        } else {
+            self.1 = self.1.saturating_add(count)
+        }
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor + ExactCursor> BackCursor for Skip<C> {
+    fn has_last(&mut self) -> bool {
+        self.remaining() > 0 && self.0.has_last()
+    }
+    fn take_last(&mut self) -> C::Item {
+        self.0.take_last()
+    }
+}
+
+#[library(local_self)]
+impl<C: ExactCursor> ExactCursor for Skip<C> {
+    fn remaining(&self) -> usize {
+        self.0.remaining().saturating_sub(self.1)
+    }
+}
+
+#[library]
+#[derive(Clone, Copy)]
+pub struct Take<C>(pub C, pub usize);
+
+#[library(local_self)]
+impl<C: Cursor> Cursor for Take<C> {
+    type Item = C::Item;
+    const IS_PURE: bool = C::IS_PURE;
+
+    fn has_item(&mut self) -> bool {
+        if C::IS_PURE {
+            (self.1 > 0) & self.0.has_item()
+        } else {
+            self.1 > 0 && self.0.has_item()
+        }
+    }
+
+    fn take_item(&mut self) -> C::Item {
+        self.1 -= 1;
+        self.0.take_item()
+    }
+
+    fn skip_items(&mut self, count: usize) {
+        let count = count.min(self.1);
+        self.0.skip_items(count);
+        self.1 -= count;
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor + ExactCursor> BackCursor for Take<C> {
+    fn has_last(&mut self) -> bool {
+        self.1 > 0 && {
+            self.0.skip_last(self.0.remaining().saturating_sub(self.1));
+            self.0.has_last()
+        }
+    }
+
+    fn take_last(&mut self) -> C::Item {
+        self.1 -= 1;
+        self.0.take_last()
+    }
+}
+
+#[library(local_self)]
+impl<C: ExactCursor> ExactCursor for Take<C> {
+    fn remaining(&self) -> usize {
+        self.0.remaining().min(self.1)
+    }
+}
+
+/// A pure cursor steps as it takes an item. Any other owes the gap until it is asked for the next.
+#[library]
+#[derive(Clone, Copy)]
+pub struct StepBy<C> {
+    pub inner: C,
+    pub step: usize,
+    pub owed: usize,
+    pub spent: bool,
+}
+
+#[library(local_self)]
+impl<C: Cursor> Cursor for StepBy<C> {
+    type Item = C::Item;
+    const IS_PURE: bool = C::IS_PURE;
+
+    fn has_item(&mut self) -> bool {
+        if !C::IS_PURE {
+            self.inner.skip_items(self.owed);
+            self.owed = 0;
+        }
+        !self.spent & self.inner.has_item()
+    }
+
+    fn take_item(&mut self) -> C::Item {
+        if C::IS_PURE {
+            let (item, spent) = self.inner.take_stepping(self.step);
+            self.spent = spent;
+            item
+        } else {
+            self.owed = self.step - 1;
+            self.inner.take_item()
+        }
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor + ExactCursor> BackCursor for StepBy<C> {
+    fn has_last(&mut self) -> bool {
+        self.remaining() > 0 && {
+            self.inner
+                .skip_last((self.inner.remaining() - self.owed - 1) % self.step);
+            self.inner.has_last()
+        }
+    }
+
+    fn take_last(&mut self) -> C::Item {
+        self.inner.take_last()
+    }
+}
+
+#[library(local_self)]
+impl<C: ExactCursor> ExactCursor for StepBy<C> {
+    fn remaining(&self) -> usize {
+        select(
+            self.spent,
+            0,
+            self.inner
+                .remaining()
+                .saturating_sub(self.owed)
+                .div_ceil(self.step),
+        )
+    }
+}

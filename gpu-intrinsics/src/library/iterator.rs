@@ -1,0 +1,238 @@
+//! The methods of `Iterator`, on cursors.
+
+use std::{
+    cmp::Ordering,
+    iter::{Product as Multiplies, Sum as Adds},
+};
+
+use gpu_macros::library;
+
+use super::{
+    BackCursor, Cursor, ExactCursor, IntoCursor,
+    adapter::{Chain, Copied, Enumerate, Filter, Map, Rev, Skip, StepBy, Take, TakeWhile, Zip},
+    primitive::{cast, unspecified},
+};
+use crate::{Scalar, form::Operand};
+
+#[library(extension = IteratorMethods)]
+impl<C: Cursor> C {
+    fn by_ref(&mut self) -> &mut C {
+        self
+    }
+    fn map<B, F: FnMut(C::Item) -> B>(self, change: F) -> Map<C, F> {
+        Map(self, change)
+    }
+    fn copied(self) -> Copied<C> {
+        Copied(self)
+    }
+    fn cloned(self) -> Copied<C>
+    where
+        C::Item: crate::form::Reference<Referent: Copy>,
+    {
+        Copied(self)
+    }
+    fn enumerate(self) -> Enumerate<C> {
+        Enumerate(self, 0)
+    }
+    fn zip<U: IntoCursor>(self, other: U) -> Zip<C, U::Cursor> {
+        Zip(self, other.into_iter())
+    }
+    fn chain<U: IntoCursor<Cursor: Cursor<Item = C::Item>>>(self, other: U) -> Chain<C, U::Cursor> {
+        Chain(self, other.into_iter(), false)
+    }
+    fn rev(self) -> Rev<C>
+    where
+        C: BackCursor,
+    {
+        Rev(self)
+    }
+    fn take(self, count: usize) -> Take<C> {
+        Take(self, count)
+    }
+    fn filter<P: FnMut(&C::Item) -> bool>(self, keep: P) -> Filter<C, P, C::Item> {
+        Filter {
+            inner: self,
+            keep,
+            found: unspecified(),
+        }
+    }
+    fn take_while<P: FnMut(&C::Item) -> bool>(self, keep: P) -> TakeWhile<C, P, C::Item> {
+        TakeWhile {
+            filter: self.filter(keep),
+            done: false,
+        }
+    }
+
+    fn skip(self, count: usize) -> Skip<C> {
+        let mut skip = Skip(self, 0);
+        skip.skip_items(count);
+        skip
+    }
+
+    fn step_by(self, step: usize) -> StepBy<C> {
+        check!(Panic, step != 0, "assertion failed: step != 0");
+        StepBy {
+            inner: self,
+            step,
+            owed: 0,
+            spent: false,
+        }
+    }
+
+    fn len(&self) -> usize
+    where
+        C: ExactCursor,
+    {
+        let cursor = *self;
+        cursor.remaining()
+    }
+
+    fn next(&mut self) -> Option<C::Item> {
+        self.nth(0)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<C::Item> {
+        let mut cursor = *self;
+        cursor.skip_items(skipped);
+        let item = if cursor.has_item() {
+            Some(cursor.take_item())
+        } else {
+            None
+        };
+        *self = cursor;
+        item
+    }
+
+    fn next_back(&mut self) -> Option<C::Item>
+    where
+        C: BackCursor,
+    {
+        let mut reversed = Rev(*self);
+        let item = reversed.next();
+        *self = reversed.0;
+        item
+    }
+
+    fn fold<B, F: FnMut(B, C::Item) -> B>(self, mut folded: B, mut step: F) -> B {
+        for item in self {
+            folded = step(folded, item);
+        }
+        folded
+    }
+
+    fn reduce<F: FnMut(C::Item, C::Item) -> C::Item>(mut self, step: F) -> Option<C::Item> {
+        if self.has_item() {
+            let first = self.take_item();
+            Some(self.fold(first, step))
+        } else {
+            None
+        }
+    }
+
+    fn for_each<F: FnMut(C::Item)>(self, mut action: F) {
+        for item in self {
+            action(item);
+        }
+    }
+
+    /// As in `std`, a sum of floats starts at -0.0.
+    fn sum<S: Scalar + Adds<C::Item>>(self) -> S
+    where
+        C::Item: Operand,
+    {
+        let mut sum: S = cast(-0.0f32);
+        for item in self {
+            sum += cast::<_, S>(item);
+        }
+        sum
+    }
+
+    fn product<S: Scalar + Multiplies<C::Item>>(self) -> S
+    where
+        C::Item: Operand,
+    {
+        let mut product = S::ONE;
+        for item in self {
+            product *= cast::<_, S>(item);
+        }
+        product
+    }
+
+    fn count(self) -> usize {
+        self.fold(0, |count, _| count + 1)
+    }
+    fn last(self) -> Option<C::Item> {
+        self.reduce(|_, item| item)
+    }
+
+    fn min(self) -> Option<C::Item>
+    where
+        C::Item: Ord,
+    {
+        self.reduce(|a, b| a.min(b))
+    }
+    fn max(self) -> Option<C::Item>
+    where
+        C::Item: Ord,
+    {
+        self.reduce(|a, b| a.max(b))
+    }
+
+    fn min_by<F: FnMut(&C::Item, &C::Item) -> Ordering>(self, mut compare: F) -> Option<C::Item> {
+        self.reduce(|a, b| if compare(&a, &b).is_gt() { b } else { a })
+    }
+
+    fn max_by<F: FnMut(&C::Item, &C::Item) -> Ordering>(self, mut compare: F) -> Option<C::Item> {
+        self.reduce(|a, b| if compare(&a, &b).is_gt() { a } else { b })
+    }
+
+    fn min_by_key<K: Ord, F: FnMut(&C::Item) -> K>(self, mut key: F) -> Option<C::Item> {
+        Some(
+            self.map(|item| (key(&item), item))
+                .reduce(|a, b| if b.0 < a.0 { b } else { a })?
+                .1,
+        )
+    }
+
+    fn max_by_key<K: Ord, F: FnMut(&C::Item) -> K>(self, mut key: F) -> Option<C::Item> {
+        Some(
+            self.map(|item| (key(&item), item))
+                .reduce(|a, b| if b.0 < a.0 { a } else { b })?
+                .1,
+        )
+    }
+
+    /// Each thread writes the cursor back as it leaves, so the copy can stay uniform for the others.
+    fn find_map<B, F: FnMut(C::Item) -> Option<B>>(&mut self, mut find: F) -> Option<B> {
+        let mut cursor = *self;
+        loop {
+            claim!(cursor);
+            if !cursor.has_item() {
+                *self = cursor;
+                return None;
+            }
+            let found = find(cursor.take_item());
+            if found.is_some() {
+                *self = cursor;
+                return found;
+            }
+        }
+    }
+
+    fn find<P: FnMut(&C::Item) -> bool>(&mut self, mut test: P) -> Option<C::Item> {
+        self.find_map(|item| test(&item).then_some(item))
+    }
+    fn any<F: FnMut(C::Item) -> bool>(&mut self, mut test: F) -> bool {
+        self.find_map(|item| test(item).then_some(())).is_some()
+    }
+    fn all<F: FnMut(C::Item) -> bool>(&mut self, mut test: F) -> bool {
+        !self.any(|item| !test(item))
+    }
+
+    fn position<P: FnMut(C::Item) -> bool>(&mut self, mut test: P) -> Option<usize> {
+        let mut numbered = Enumerate(*self, 0);
+        let found = numbered.find_map(|(index, item)| test(item).then_some(index));
+        *self = numbered.0;
+        found
+    }
+}

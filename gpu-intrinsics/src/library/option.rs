@@ -1,0 +1,168 @@
+//! The methods of `Option` and `bool`.
+
+use gpu_macros::library;
+
+use super::primitive::{host_default, some_if};
+use crate::form::{Reference, Value, only_payload, read};
+
+/// What an `Option` that is known to be `Some` holds.
+#[library]
+fn payload<T>(option: Option<T>) -> T {
+    machine!(|m| crate::form::inspect(option, m, |option, m| read(
+        only_payload(crate::form::Place::sized(option), m),
+        m
+    )))
+}
+
+#[library(extension = OptionMethods)]
+impl<T> Option<T> {
+    fn is_some(&self) -> bool {
+        is_some(*self)
+    }
+    fn is_none(&self) -> bool {
+        !self.is_some()
+    }
+    fn is_some_and(self, test: impl FnOnce(T) -> bool) -> bool {
+        self.map_or(false, test)
+    }
+    fn is_none_or(self, test: impl FnOnce(T) -> bool) -> bool {
+        self.map_or(true, test)
+    }
+    fn as_ref(&self) -> Option<&T> {
+        if let Some(value) = self { Some(value) } else { None }
+    }
+    fn as_mut(&mut self) -> Option<&mut T> {
+        if let Some(value) = self { Some(value) } else { None }
+    }
+
+    fn unwrap(self) -> T {
+        check!(
+            Panic,
+            is_some(self),
+            "called `Option::unwrap()` on a `None` value"
+        );
+        payload(self)
+    }
+
+    fn unwrap_unchecked(self) -> T {
+        assume!(
+            Panic,
+            is_some(self),
+            "called `Option::unwrap_unchecked()` on a `None` value"
+        );
+        payload(self)
+    }
+
+    fn unwrap_or(self, default: T) -> T {
+        if let Some(value) = self { value } else { default }
+    }
+    fn unwrap_or_else<F: FnOnce() -> T>(self, default: F) -> T {
+        if let Some(value) = self { value } else { default() }
+    }
+    fn unwrap_or_default(self) -> T
+    where
+        T: Default,
+    {
+        self.unwrap_or(host_default())
+    }
+    fn map<U, F: FnOnce(T) -> U>(self, change: F) -> Option<U> {
+        Some(change(self?))
+    }
+    fn map_or<U, F: FnOnce(T) -> U>(self, default: U, change: F) -> U {
+        if let Some(value) = self {
+            change(value)
+        } else {
+            default
+        }
+    }
+
+    fn map_or_else<U, D: FnOnce() -> U, F: FnOnce(T) -> U>(self, default: D, change: F) -> U {
+        if let Some(value) = self {
+            change(value)
+        } else {
+            default()
+        }
+    }
+
+    fn and<U>(self, other: Option<U>) -> Option<U> {
+        some_if(is_some(self) & is_some(other), payload(other))
+    }
+    fn and_then<U, F: FnOnce(T) -> Option<U>>(self, next: F) -> Option<U> {
+        next(self?)
+    }
+    fn filter<P: FnOnce(&T) -> bool>(self, keep: P) -> Option<T> {
+        some_if(is_some(self) && keep(&payload(self)), payload(self))
+    }
+    fn or(self, other: Option<T>) -> Option<T> {
+        if is_some(self) { self } else { other }
+    }
+    fn or_else<F: FnOnce() -> Option<T>>(self, other: F) -> Option<T> {
+        if is_some(self) { self } else { other() }
+    }
+    fn xor(self, other: Option<T>) -> Option<T> {
+        some_if(is_some(self) != is_some(other), payload(self.or(other)))
+    }
+    fn zip<U>(self, other: Option<U>) -> Option<(T, U)> {
+        some_if(is_some(self) & is_some(other), (payload(self), payload(other)))
+    }
+    fn take(&mut self) -> Option<T> {
+        super::replace(self, None)
+    }
+    fn replace(&mut self, value: T) -> Option<T> {
+        super::replace(self, Some(value))
+    }
+
+    fn insert(&mut self, value: T) -> &mut T {
+        *self = Some(value);
+        self.as_mut().unwrap()
+    }
+
+    fn get_or_insert(&mut self, value: T) -> &mut T {
+        self.get_or_insert_with(|| value)
+    }
+
+    fn get_or_insert_with<F: FnOnce() -> T>(&mut self, make: F) -> &mut T {
+        if self.is_none() {
+            *self = Some(make());
+        }
+        self.as_mut().unwrap()
+    }
+}
+
+#[library]
+fn is_some<T>(option: Option<T>) -> bool {
+    machine!(|m| crate::form::cast(option, crate::form::witness(), m))
+}
+
+/// `*reference`, for either kind.
+#[library]
+pub fn copy_of<R: Reference<Referent: Value>>(reference: R) -> R::Referent {
+    machine!(|m| read(crate::form::referent(reference, m), m))
+}
+
+#[library(extension = OptionOfReference)]
+impl<R: Reference<Referent: Copy + Value>> Option<R> {
+    fn copied(self) -> Option<R::Referent> {
+        Some(copy_of(self?))
+    }
+    fn cloned(self) -> Option<R::Referent> {
+        self.copied()
+    }
+}
+
+#[library(extension = OptionOfOption)]
+impl<T> Option<Option<T>> {
+    fn flatten(self) -> Option<T> {
+        self?
+    }
+}
+
+#[library(extension = BoolMethods)]
+impl bool {
+    fn then<T, F: FnOnce() -> T>(self, make: F) -> Option<T> {
+        if self { Some(make()) } else { None }
+    }
+    fn then_some<T>(self, value: T) -> Option<T> {
+        some_if(self, value)
+    }
+}

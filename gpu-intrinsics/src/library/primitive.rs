@@ -1,0 +1,128 @@
+//! What the library needs beyond the kernel language: the machine's operations, and a few without checks.
+
+use std::fmt::Debug;
+
+use gpu_macros::library;
+
+use crate::{
+    form::{self, Handle, Place, Val, assign, borrow, build, referent, register, retype},
+    scalar::{Operation, Prim},
+};
+
+#[library]
+pub fn unary<O: Operation, T: Prim>(a: T) -> T {
+    machine!(|m| {
+        let a = register(a, m);
+        T::wrap_register(m.unary::<O, T>(a))
+    })
+}
+
+/// The operation without Rust's checks.
+#[library]
+pub fn binary<O: Operation, T: Prim>(a: T, b: T) -> T {
+    machine!(|m| {
+        let (a, b) = (register(a, m), register(b, m));
+        T::wrap_register(m.binary::<O, T>(a, b))
+    })
+}
+
+#[library]
+pub fn mul_add<T: Prim>(a: T, b: T, c: T) -> T {
+    machine!(|m| {
+        let (a, b, c) = (register(a, m), register(b, m), register(c, m));
+        T::wrap_register(m.mul_add::<T>(a, b, c))
+    })
+}
+
+/// `if test { a } else { b }` without a branch.
+#[library]
+pub fn select<T: Prim>(test: bool, a: T, b: T) -> T {
+    machine!(|m| {
+        let (a, b) = (register(a, m), register(b, m));
+        T::wrap_register(m.select::<T>(test.0, a, b))
+    })
+}
+
+/// `value as B`, also through a reference.
+#[library]
+pub fn cast<A: form::Operand, B: Prim>(value: A) -> B {
+    machine!(|m| {
+        let value = A::into_register(value, m);
+        B::wrap_register(m.cast::<A::OperandScalar, B>(value))
+    })
+}
+
+#[library]
+pub fn reinterpret<A: Prim, B: Prim>(value: A) -> B {
+    machine!(|m| {
+        let value = register(value, m);
+        B::wrap_register(m.reinterpret::<A, B>(value))
+    })
+}
+
+/// Between types that are held alike, such as `&T` and `&mut T`.
+#[library]
+pub fn recast<A, B>(value: A) -> B {
+    machine!(|_| retype(value))
+}
+
+/// A value that must be overwritten before it is used.
+#[library]
+pub fn unspecified<T>() -> T {
+    machine!(|m| form::unspecified::<_, T>(m))
+}
+
+/// `if test { Some(value) } else { None }` without a branch, so that `value` stays as uniform as it is.
+#[library]
+pub fn some_if<T>(test: bool, value: T) -> Option<T> {
+    machine!(|m| build(m, |option, m| {
+        option.store::<bool>(test.0, m);
+        assign(
+            value,
+            form::only_payload(Place::<_, Option<T>, _>::sized(option), m),
+            m,
+        );
+    }))
+}
+
+#[library]
+pub fn len<T>(slice: &[T]) -> usize {
+    machine!(|m| Val(referent(slice, m).len))
+}
+
+/// `&slice[index]`, unchecked.
+#[library]
+pub fn element<T>(slice: &[T], index: usize) -> &T {
+    machine!(|m| borrow(form::element(referent(slice, m), index.0, m), m))
+}
+
+/// `&slice[start..][..len]`, unchecked.
+#[library]
+pub fn part<T>(slice: &[T], start: usize, len: usize) -> &[T] {
+    machine!(|m| {
+        let first = form::element(referent(slice, m), start.0, m);
+        borrow(Place::<_, [T], _>::new(first.handle, len.0), m)
+    })
+}
+
+/// What the host computes for `T::default()`.
+#[library]
+pub fn host_default<T: Default>() -> T {
+    machine!(|m| T::default().lift_host_value(m))
+}
+
+/// `clamp` of any number.
+#[library]
+pub fn clamp<T: Prim + PartialOrd + Debug>(value: T, min: T, max: T) -> T {
+    if const { T::SCALAR_TYPE.is_float() } {
+        check!(
+            Panic,
+            min <= max,
+            "min > max, or either was NaN. min = {min:?}, max = {max:?}"
+        );
+    } else {
+        check!(Panic, min <= max, "min > max. min = {min:?}, max = {max:?}");
+    }
+    let raised = select(value < min, min, value);
+    select(raised > max, max, raised)
+}

@@ -1,0 +1,217 @@
+//! Ranges as cursors.
+
+use std::ops::{Range, RangeFrom, RangeInclusive};
+
+use gpu_macros::library;
+
+use super::{
+    BackCursor, Cursor, ExactCursor,
+    primitive::{cast, recast, select},
+};
+use crate::{Int, form::held_as};
+
+/// `end - start`, for `start <= end`.
+#[library]
+fn distance<T: Int>(start: T, end: T) -> usize {
+    cast(cast::<T, T::Unsigned>(end - start))
+}
+
+/// Whether `start + step` is past the end of the type.
+#[library]
+fn runs_off<T: Int>(start: T, step: usize) -> bool {
+    (step > distance(T::MIN, T::MAX)) | (start > T::MAX - cast(step))
+}
+
+#[library(local_self)]
+impl<T: Int> Cursor for Range<T> {
+    type Item = T;
+    const IS_PURE: bool = true;
+
+    fn has_item(&mut self) -> bool {
+        self.start < self.end
+    }
+
+    fn take_item(&mut self) -> T {
+        self.start += T::ONE;
+        self.start - T::ONE
+    }
+
+    fn skip_items(&mut self, count: usize) {
+        self.start += cast(count.min(self.remaining()));
+    }
+
+    // Adding blindly keeps the counter an affine function of the thread.
+    fn take_stepping(&mut self, step: usize) -> (T, bool) {
+        let item = self.start;
+        self.start += cast(step);
+        (item, runs_off(item, step))
+    }
+}
+
+#[library(local_self)]
+impl<T: Int> BackCursor for Range<T> {
+    fn take_last(&mut self) -> T {
+        self.end -= T::ONE;
+        self.end
+    }
+
+    fn skip_last(&mut self, count: usize) {
+        self.end -= cast(count.min(self.remaining()));
+    }
+}
+
+#[library(local_self)]
+impl<T: Int> ExactCursor for Range<T> {
+    fn remaining(&self) -> usize {
+        select(self.start < self.end, distance(self.start, self.end), 0)
+    }
+}
+
+#[library(local_self)]
+impl<T: Int> Cursor for RangeFrom<T> {
+    type Item = T;
+    const IS_PURE: bool = true;
+
+    fn has_item(&mut self) -> bool {
+        true
+    }
+
+    fn take_item(&mut self) -> T {
+        self.start += T::ONE;
+        self.start - T::ONE
+    }
+
+    fn skip_items(&mut self, count: usize) {
+        self.start += cast(count);
+    }
+}
+
+/// The private fields of `RangeInclusive`.
+#[library]
+pub struct Inclusive<T> {
+    pub start: T,
+    pub end: T,
+    pub exhausted: bool,
+}
+
+held_as!([T: Value] RangeInclusive<T> => Inclusive<T>, |range| Inclusive {
+    // SAFETY: kernels hold no type that has a destructor, so a copy is harmless.
+    start: unsafe { std::ptr::read(range.start()) },
+    // SAFETY: as above.
+    end: unsafe { std::ptr::read(range.end()) },
+    exhausted: false,
+});
+
+/// `start..=end`
+#[library]
+pub fn inclusive<T>(start: T, end: T) -> RangeInclusive<T> {
+    recast(Inclusive {
+        start,
+        end,
+        exhausted: false,
+    })
+}
+
+#[library]
+pub fn parts<T>(range: RangeInclusive<T>) -> Inclusive<T> {
+    recast(range)
+}
+
+/// The counter may pass the end, and wrap if that is the end of the type: `exhausted` says that it has.
+#[library(local_self)]
+impl<T: Int> Cursor for RangeInclusive<T> {
+    type Item = T;
+    const IS_PURE: bool = true;
+
+    fn has_item(&mut self) -> bool {
+        let Inclusive {
+            start,
+            end,
+            exhausted,
+        } = parts(self);
+        !exhausted & (start <= end)
+    }
+
+    fn take_item(&mut self) -> T {
+        self.take_stepping(1).0
+    }
+
+    fn skip_items(&mut self, count: usize) {
+        if self.has_item() {
+            self.take_stepping(count);
+        }
+    }
+
+    fn take_stepping(&mut self, step: usize) -> (T, bool) {
+        let Inclusive { start, end, .. } = parts(self);
+        self = recast(Inclusive {
+            start: start + cast(step),
+            end,
+            exhausted: runs_off(start, step),
+        });
+        (start, false)
+    }
+}
+
+#[library(local_self)]
+impl<T: Int> BackCursor for RangeInclusive<T> {
+    fn take_last(&mut self) -> T {
+        let Inclusive { start, end, .. } = parts(self);
+        self = recast(Inclusive {
+            start,
+            end: end - T::ONE,
+            exhausted: end == T::MIN,
+        });
+        end
+    }
+
+    fn skip_last(&mut self, count: usize) {
+        let Inclusive { start, end, .. } = parts(self);
+        let exhausted = !self.has_item() | (count > distance(start, end));
+        self = recast(Inclusive {
+            start,
+            end: end - cast(count),
+            exhausted,
+        });
+    }
+}
+
+#[library(local_self)]
+impl<T: Int> ExactCursor for RangeInclusive<T> {
+    fn remaining(&self) -> usize {
+        let Inclusive { start, end, .. } = parts(self);
+        select(self.has_item(), distance(start, end) + 1, 0)
+    }
+}
+
+#[library(extension = RangeMethods)]
+impl<T: PartialOrd> Range<T> {
+    fn contains(&self, item: &T) -> bool {
+        (self.start <= *item) & (*item < self.end)
+    }
+    fn is_empty(&self) -> bool {
+        !(self.start < self.end)
+    }
+    fn clone(&self) -> Range<T> {
+        *self
+    }
+}
+
+#[library(extension = InclusiveMethods)]
+impl<T: PartialOrd> RangeInclusive<T> {
+    fn contains(&self, item: &T) -> bool {
+        !parts(*self).exhausted & (*self.start() <= *item) & (*item <= *self.end())
+    }
+    fn is_empty(&self) -> bool {
+        parts(*self).exhausted | !(*self.start() <= *self.end())
+    }
+    fn start(&self) -> &T {
+        &recast::<_, &Inclusive<T>>(self).start
+    }
+    fn end(&self) -> &T {
+        &recast::<_, &Inclusive<T>>(self).end
+    }
+    fn clone(&self) -> RangeInclusive<T> {
+        *self
+    }
+}

@@ -1,0 +1,127 @@
+//! One launch on the host's processor.
+
+use std::{
+    ops::Range,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use super::{Isa, Start, lanes, schedule};
+use crate::{
+    form::Site,
+    host::{Fault, FaultKind, Geometry, HostArgument, Program, Report},
+};
+
+/// What runs the native form of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub enum Engine {
+    /// Warps in SIMD lanes. The instruction set must be available.
+    Lanes(Isa),
+    /// One thread at a time, with checks. Call `run` once, with all units.
+    Emulator,
+}
+
+/// One launch on the host's processor. Making one allocates nothing.
+pub struct Job<'a> {
+    pub(super) program: &'static Program,
+    pub(super) geometry: Geometry,
+    pub(super) arguments: &'a [HostArgument],
+    pub(super) emulates: bool,
+    pub(super) start: Start,
+    /// The columns and rows of a block that run together.
+    pub(super) tile: [usize; 2],
+    pub(super) stack_bytes: usize,
+    stopped: AtomicBool,
+    report: Mutex<Report>,
+}
+
+// SAFETY: the arguments' memory is only read, or is accessed as `memory` describes.
+unsafe impl Sync for Job<'_> {}
+
+impl<'a> Job<'a> {
+    /// The most threads in a block.
+    pub const MAX_BLOCK_THREADS: usize = 1024;
+    /// The most shared memory that a block can have.
+    pub const MAX_SHARED_BYTES: usize = 256 << 10;
+
+    /// # Safety
+    /// `arguments` match the kernel's parameters and stay valid, the block is within the limits, and the
+    /// engine is available.
+    pub unsafe fn new(
+        program: &'static Program,
+        engine: Engine,
+        geometry: Geometry,
+        arguments: &'a [HostArgument],
+    ) -> Self {
+        let native = &program.kernel().native;
+        // Bytes of stack for each byte of the trace's variables. Stacks are only touched as far as they are used.
+        let (start, tile, growth) = match (engine, native.lanes) {
+            // A lane that waits for another of its warp would keep that one from running.
+            (Engine::Lanes(isa), Some(starts)) if !program.facts().waits_on_atomics => {
+                (starts[isa as usize], lanes::tile(geometry.block), 512)
+            }
+            _ => (native.thread, [1, 1], 16),
+        };
+        Self {
+            program,
+            geometry,
+            arguments,
+            emulates: matches!(engine, Engine::Emulator),
+            start,
+            tile,
+            stack_bytes: (128 << 10) + growth * program.traced_bytes + 64 * program.traced_statements,
+            stopped: AtomicBool::new(false),
+            report: Mutex::default(),
+        }
+    }
+
+    /// The number of independent pieces of work: a block each, x fastest.
+    pub fn units(&self) -> usize {
+        self.geometry.blocks.x * self.geometry.blocks.y * self.geometry.blocks.z
+    }
+
+    /// Runs some units on the calling thread; any number of threads may run disjoint ranges at once. Returns
+    /// early once any unit has faulted.
+    pub fn run(&self, units: Range<usize>) {
+        if units.is_empty() || self.is_stopped() {
+            return;
+        }
+        if let Err(error) = schedule::run(self, units) {
+            self.fail(
+                self.program.kernel().site,
+                FaultKind::Panic,
+                format!("no memory for its threads' stacks: {error}"),
+            );
+        }
+    }
+
+    /// The fault and the printed text.
+    pub fn finish(self) -> Report {
+        self.report.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline]
+    pub(super) fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
+    }
+
+    pub(super) fn fail(&self, site: Site, kind: FaultKind, message: String) {
+        let fault = Fault::new(self.program.kernel().name, site, kind, message);
+        self.report
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .fault
+            .get_or_insert(fault);
+        self.stopped.store(true, Relaxed);
+    }
+
+    pub(super) fn print(&self, text: &str) {
+        self.report
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .output
+            .push_str(text);
+    }
+}

@@ -1,0 +1,37 @@
+//! Runs kernels on the host's processor: a warp at a time in SIMD `lanes`, or one `thread` at a time.
+//!
+//! Kernel code always runs on a fiber. That gives it a stack of the size it needs, lets it wait at a barrier
+//! anywhere, and makes a fault a call that never returns, with no unwinding: the fiber is just abandoned,
+//! as its frames own nothing.
+
+mod fiber;
+mod job;
+mod lanes;
+mod memory;
+mod schedule;
+mod stacks;
+mod thread;
+
+pub use job::{Engine, Job};
+pub use lanes::Isa;
+
+use crate::form::Entry;
+
+/// Runs a fiber's share of a launch. The caller has checked that the processor has the instructions.
+type Start = unsafe fn(&fiber::Fiber);
+
+/// A kernel's native code.
+pub struct Entries {
+    thread: Start,
+    /// For each [`Isa`].
+    lanes: Option<[Start; 3]>,
+}
+
+impl Entries {
+    pub const fn new<E: Entry>(debug: bool) -> Self {
+        Self {
+            thread: thread::start::<E>,
+            lanes: if debug { None } else { Some(lanes::starts::<E>()) },
+        }
+    }
+}

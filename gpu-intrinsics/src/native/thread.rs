@@ -1,0 +1,388 @@
+//! The machine that runs one thread at a time: for debug builds, for kernels whose threads wait on atomics,
+//! and as the emulator.
+
+use std::sync::atomic::{Ordering, fence};
+
+use super::{
+    fiber::{Fiber, Pause, Position},
+    memory,
+};
+use crate::{
+    form::{Coordinate, Distance, Entry, Machine, Mark, Message, Site, Storage, Value},
+    host::Passing,
+    scalar::{AtomicOp, Operation, Prim, eval},
+};
+
+pub struct Thread {
+    /// It outlives the machine, whatever the type says.
+    fiber: &'static Fiber<'static>,
+    position: Position,
+    alive: bool,
+    site: Site,
+    mark: Mark,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+enum Space {
+    Local,
+    /// Memory that no other processor writes.
+    Quiet,
+    Racy,
+}
+
+#[derive(Clone, Copy)]
+pub struct Pointer {
+    address: *mut u8,
+    space: Space,
+}
+
+pub fn start<E: Entry>(fiber: &Fiber) {
+    run(fiber, E::run::<Thread>);
+}
+
+fn run(fiber: &Fiber, kernel: fn(&mut Thread)) {
+    // SAFETY: the machines end before this function does.
+    let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
+    let site = fiber.job.program.kernel().site;
+    fiber.for_each_tile(|position| {
+        kernel(&mut Thread {
+            fiber,
+            position,
+            alive: true,
+            site,
+            mark: typeid::of::<()>,
+        })
+    });
+}
+
+impl Storage for Thread {
+    type Reg<T: Prim> = T;
+    type Ptr = Pointer;
+    type Block<C: Copy> = C;
+}
+
+#[allow(
+    clippy::not_unsafe_ptr_arg_deref,
+    reason = "only the portable form has a machine"
+)]
+impl Machine for Thread {
+    type Cells = Self;
+    type Local = *mut u8;
+    /// Whether the thread has exited to it.
+    type Region = bool;
+
+    #[inline(always)]
+    fn locate(&mut self, site: Site) {
+        self.site = site;
+    }
+
+    #[inline(always)]
+    fn site(&self) -> Site {
+        self.site
+    }
+
+    #[inline(always)]
+    fn constant<T: Prim>(&mut self, value: T) -> T {
+        value
+    }
+
+    #[inline]
+    fn unary<O: Operation, T: Prim>(&mut self, a: T) -> T {
+        T::from_scalar_word(eval::unary(O::OP, T::SCALAR_TYPE, a.into_scalar_word()))
+    }
+
+    #[inline]
+    fn binary<O: Operation, T: Prim>(&mut self, a: T, b: T) -> T {
+        T::from_scalar_word(eval::binary(
+            O::OP,
+            T::SCALAR_TYPE,
+            a.into_scalar_word(),
+            b.into_scalar_word(),
+        ))
+    }
+
+    #[inline]
+    fn compare<O: Operation, T: Prim>(&mut self, a: T, b: T) -> bool {
+        eval::compare(O::OP, T::SCALAR_TYPE, a.into_scalar_word(), b.into_scalar_word())
+    }
+
+    #[inline]
+    fn mul_add<T: Prim>(&mut self, a: T, b: T, c: T) -> T {
+        T::from_scalar_word(eval::mul_add(
+            T::SCALAR_TYPE,
+            a.into_scalar_word(),
+            b.into_scalar_word(),
+            c.into_scalar_word(),
+        ))
+    }
+
+    #[inline(always)]
+    fn select<T: Prim>(&mut self, test: bool, a: T, b: T) -> T {
+        if test { a } else { b }
+    }
+
+    #[inline(always)]
+    fn cast<A: Prim, B: Prim>(&mut self, a: A) -> B {
+        if const { A::SCALAR_TYPE as u8 == B::SCALAR_TYPE as u8 } {
+            B::from_scalar_word(a.into_scalar_word())
+        } else {
+            B::from_scalar_word(eval::cast(A::SCALAR_TYPE, B::SCALAR_TYPE, a.into_scalar_word()))
+        }
+    }
+
+    #[inline(always)]
+    fn reinterpret<A: Prim, B: Prim>(&mut self, a: A) -> B {
+        B::from_scalar_word(a.into_scalar_word())
+    }
+
+    #[inline(always)]
+    fn enter(&mut self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn enter_loop(&mut self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn repeats(&mut self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn exit(&mut self, exited: &mut bool) {
+        (*exited, self.alive) = (true, false);
+    }
+
+    #[inline(always)]
+    fn exit_unless(&mut self, test: bool, exited: &mut bool) -> bool {
+        (*exited, self.alive) = (!test, test);
+        test
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, exited: bool, _: Option<&bool>) -> bool {
+        self.alive |= exited;
+        self.alive
+    }
+
+    #[inline]
+    fn count_to(&mut self, count: usize, mut body: impl FnMut(&mut Self, usize)) {
+        (0..count).for_each(|index| body(self, index));
+    }
+
+    #[inline(always)]
+    fn new_cell<T: Prim>(&mut self, slot: *mut T, value: T) -> *mut u8 {
+        // SAFETY: the form passes room for a `T`.
+        unsafe { *slot = value };
+        slot.cast()
+    }
+
+    #[inline(always)]
+    fn new_block<T: Value, C: Copy>(&mut self, slot: *mut C) -> *mut u8 {
+        // SAFETY: the form passes room for a `C`, and all zeros is a value of every cell.
+        unsafe { slot.write_bytes(0, 1) };
+        slot.cast()
+    }
+
+    #[inline(always)]
+    fn open_block<C: Copy>(&mut self, slot: *mut C) -> *mut u8 {
+        slot.cast()
+    }
+
+    #[inline(always)]
+    fn read_block<C: Copy>(&mut self, local: *mut u8) -> C {
+        // SAFETY: a local is the address of cells of the type that the form asks for.
+        unsafe { *local.cast() }
+    }
+
+    #[inline(always)]
+    fn claim(&mut self, local: *mut u8) -> *mut u8 {
+        local
+    }
+
+    #[inline(always)]
+    fn local_field(&mut self, local: *mut u8, offset: usize) -> *mut u8 {
+        local.wrapping_add(offset)
+    }
+
+    #[inline(always)]
+    fn local_element(&mut self, local: *mut u8, index: usize, stride: usize) -> *mut u8 {
+        local.wrapping_add(index.wrapping_mul(stride))
+    }
+
+    #[inline(always)]
+    fn load_local<T: Prim>(&mut self, local: *mut u8) -> T {
+        self.read_block(local)
+    }
+
+    #[inline(always)]
+    fn store_local<T: Prim, const FRESH: bool>(&mut self, local: *mut u8, value: T) {
+        self.new_cell(local.cast(), value);
+    }
+
+    #[inline(always)]
+    fn load_local_pointer(&mut self, local: *mut u8) -> Pointer {
+        self.read_block(local)
+    }
+
+    #[inline(always)]
+    fn store_local_pointer<const FRESH: bool>(&mut self, local: *mut u8, value: Pointer) {
+        // SAFETY: as in `read_block`.
+        unsafe { *local.cast() = value };
+    }
+
+    #[inline(always)]
+    fn address(&mut self, address: *mut u8) -> Pointer {
+        Pointer {
+            address,
+            space: Space::Local,
+        }
+    }
+
+    #[inline(always)]
+    fn assume_local(&mut self, pointer: Pointer) -> *mut u8 {
+        pointer.address
+    }
+
+    #[inline(always)]
+    fn field(&mut self, pointer: Pointer, offset: Distance) -> Pointer {
+        self.element(pointer, 1, offset)
+    }
+
+    #[inline(always)]
+    fn element(&mut self, pointer: Pointer, index: usize, stride: Distance) -> Pointer {
+        let stride = if let Space::Local = pointer.space {
+            stride.local
+        } else {
+            stride.memory
+        };
+        Pointer {
+            address: self.local_element(pointer.address, index, stride),
+            ..pointer
+        }
+    }
+
+    #[inline]
+    fn load<T: Prim>(&mut self, pointer: Pointer) -> T {
+        // SAFETY: the form has checked every index on the way to this address.
+        T::from_scalar_word(unsafe {
+            memory::load::<T>(pointer.address, matches!(pointer.space, Space::Racy))
+        })
+    }
+
+    #[inline]
+    fn store<T: Prim>(&mut self, pointer: Pointer, value: T) {
+        // SAFETY: as in `load`, and rustc has checked that the place is mutable.
+        unsafe {
+            memory::store::<T>(
+                pointer.address,
+                value.into_scalar_word(),
+                matches!(pointer.space, Space::Racy),
+            )
+        };
+    }
+
+    #[inline(always)]
+    fn load_pointer(&mut self, pointer: Pointer) -> Pointer {
+        self.load_local_pointer(pointer.address)
+    }
+
+    #[inline(always)]
+    fn store_pointer(&mut self, pointer: Pointer, value: Pointer) {
+        self.store_local_pointer::<false>(pointer.address, value);
+    }
+
+    fn atomic<T: Prim>(&mut self, op: AtomicOp, at: Pointer, a: T, b: T) -> T {
+        if self.fiber.job.program.facts().waits_on_atomics {
+            self.fiber.yielder.suspend(Pause::Polling);
+        }
+        let (a, b) = (a.into_scalar_word(), b.into_scalar_word());
+        // SAFETY: as in `store`.
+        T::from_scalar_word(unsafe { memory::atomic::<T>(op, at.address, a, b, at.space == Space::Racy) })
+    }
+
+    #[inline]
+    fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Pointer {
+        match passing {
+            Passing::Shared => Pointer {
+                address: self.fiber.shared_argument(index),
+                space: Space::Quiet,
+            },
+            Passing::Global { mutable: true, .. } => Pointer {
+                address: self.fiber.job.arguments[index].address,
+                space: Space::Racy,
+            },
+            _ => Pointer {
+                address: self.fiber.job.arguments[index].address,
+                space: Space::Quiet,
+            },
+        }
+    }
+
+    #[inline]
+    fn extent(&mut self, index: usize, axis: usize) -> usize {
+        self.fiber.job.arguments[index].extents[axis]
+    }
+
+    #[inline(always)]
+    fn table<T: Value>(&mut self, values: &[T]) -> Pointer {
+        Pointer {
+            address: values.as_ptr().cast_mut().cast(),
+            space: Space::Quiet,
+        }
+    }
+
+    fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C {
+        self.fiber.lasting(mark, size_of::<C>()).cast()
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, mark: Mark) {
+        self.mark = mark;
+    }
+
+    fn shared<T: Value>(&mut self) -> Pointer {
+        Pointer {
+            address: self.fiber.shared(self.mark, size_of::<T>()),
+            space: Space::Quiet,
+        }
+    }
+
+    #[inline]
+    fn coordinate(&mut self, coordinate: Coordinate, axis: usize) -> usize {
+        self.position
+            .coordinate(&self.fiber.job.geometry, coordinate, axis)
+    }
+
+    fn barrier(&mut self) {
+        self.fiber.barrier(self.site);
+    }
+
+    fn fence(&mut self) {
+        fence(Ordering::SeqCst);
+    }
+
+    #[inline(always)]
+    fn check<const N: usize>(&mut self, test: bool, message: Message, words: [u64; N]) {
+        if !test {
+            self.fiber.fail(self.site, message, &words);
+        }
+    }
+
+    #[inline(always)]
+    fn check_index(&mut self, index: usize, len: usize) {
+        self.check(index < len, Message::INDEX, [len as u64, index as u64]);
+    }
+
+    #[inline]
+    fn assume<const N: usize>(&mut self, test: bool, message: Message, words: [u64; N]) {
+        self.check(test || !self.fiber.job.emulates, message, words);
+    }
+
+    fn print<const N: usize>(&mut self, message: Message, words: [u64; N]) {
+        self.fiber.job.print(&message.text(&words));
+    }
+}

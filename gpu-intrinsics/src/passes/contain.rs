@@ -1,0 +1,233 @@
+//! Keeps a thread that has faulted in step with its block's barriers.
+//!
+//! Without barriers, such a thread just ends. With them it may not: the others would wait for it. So it
+//! skips everything except the *skeleton*, which is the barriers and what decides on the way to them.
+//! Mostly those decisions are *steady*: the same in all threads, and computed from nothing that can fault.
+//! Before any other, the block votes, and ends as a whole if one of its threads has faulted.
+
+use std::collections::{HashMap, HashSet};
+
+use super::dead_code::sources;
+use crate::{
+    form::Coordinate,
+    host::Passing,
+    ir::{self, Expr, Function, Label, RootKind, Stmt, ValueId},
+};
+
+pub fn run(function: &mut Function) {
+    if !has_barrier(&function.body) {
+        return;
+    }
+    let mut analysis = Analysis {
+        function,
+        unsteady: HashSet::new(),
+        scattered: HashSet::new(),
+        needed: HashSet::new(),
+    };
+    loop {
+        let before = (analysis.unsteady.len(), analysis.scattered.len());
+        analysis.find_unsteady(&function.body, true, &mut Vec::new());
+        if before == (analysis.unsteady.len(), analysis.scattered.len()) {
+            break;
+        }
+    }
+    // What the skeleton decides by can draw more of the function into it.
+    let body = loop {
+        let mut decisions = Vec::new();
+        let body = analysis.split(&function.body, true, &HashMap::new(), &mut decisions);
+        let needed = sources(function, decisions);
+        if needed.len() == analysis.needed.len() {
+            break body;
+        }
+        analysis.needed = needed;
+    };
+    function.body = body;
+}
+
+fn has_barrier(block: &[Stmt]) -> bool {
+    ir::contains(block, &|statement| matches!(statement, Stmt::Barrier))
+}
+
+struct Analysis<'a> {
+    function: &'a Function,
+    unsteady: HashSet<ValueId>,
+    /// The regions that threads may leave at different times.
+    scattered: HashSet<Label>,
+    /// The steady values that the skeleton decides by.
+    needed: HashSet<ValueId>,
+}
+
+/// For each enclosing region, whether leaving it from here skips a barrier.
+type Skips = HashMap<Label, bool>;
+
+impl Analysis<'_> {
+    fn is_steady(&self, value: ValueId) -> bool {
+        let per_thread = matches!(
+            self.function[value].expr,
+            Expr::Coordinate(Coordinate::ThreadIdx | Coordinate::GlobalId, _)
+        );
+        !per_thread && !self.unsteady.contains(&value)
+    }
+
+    fn uses_steady(&self, statement: &Stmt) -> bool {
+        statement.uses().into_iter().all(|value| self.is_steady(value))
+    }
+
+    /// `together` says that all threads get to the block or none; `left` has the regions that some have left.
+    fn find_unsteady(&mut self, block: &[Stmt], together: bool, left: &mut Vec<Label>) {
+        for statement in block {
+            let together = together && left.is_empty();
+            match statement {
+                &Stmt::Let(value) => {
+                    let expr = self.function[value].expr;
+                    let safe = match expr {
+                        Expr::Read(address) => matches!(self.function[address.root].expr, Expr::Root(root)
+                            if matches!(self.function[root].kind, RootKind::Argument(_, Passing::Value))),
+                        _ => expr.is_pure() || expr == Expr::Phi,
+                    };
+                    if !safe || !expr.operands().into_iter().all(|operand| self.is_steady(operand)) {
+                        self.unsteady.insert(value);
+                    }
+                }
+                Stmt::Assign(moves) => {
+                    let unsteady: Vec<_> = moves
+                        .iter()
+                        .filter(|(_, value)| !together || !self.is_steady(*value))
+                        .collect();
+                    self.unsteady.extend(unsteady.into_iter().map(|(phi, _)| *phi));
+                }
+                Stmt::Exit { label, .. } if !together || !self.uses_steady(statement) => {
+                    self.scattered.insert(*label);
+                    left.push(*label);
+                }
+                Stmt::Region(region) => {
+                    self.find_unsteady(&region.body, together && !self.scatters_in(region), left);
+                    left.retain(|label| *label != region.label);
+                }
+                _ => {
+                    let together = together && self.uses_steady(statement);
+                    statement
+                        .blocks()
+                        .into_iter()
+                        .for_each(|inner| self.find_unsteady(inner, together, left));
+                }
+            }
+        }
+    }
+
+    /// Whether a loop's later passes may lack some threads.
+    fn scatters_in(&self, region: &ir::Region) -> bool {
+        let inner = |label: Label| {
+            ir::contains(
+                &region.body,
+                &|s| matches!(s, Stmt::Region(inner) if inner.label == label),
+            )
+        };
+        region.repeats
+            && ir::contains(
+                &region.body,
+                &|s| matches!(s, Stmt::Exit { label, .. } if self.scattered.contains(label) && !inner(*label)),
+            )
+    }
+
+    /// Whether all threads must go through the statement, for a barrier in it or one that it can skip.
+    fn steers(statement: &Stmt, skips: &Skips) -> bool {
+        ir::contains(std::slice::from_ref(statement), &|inner| match inner {
+            Stmt::Exit { label, .. } => skips.get(label) == Some(&true),
+            _ => matches!(inner, Stmt::Barrier),
+        })
+    }
+
+    /// Whether the statement has a part in what the skeleton decides by.
+    fn informs(&self, statement: &Stmt, skips: &Skips) -> bool {
+        ir::contains(std::slice::from_ref(statement), &|inner| match inner {
+            Stmt::Assign(moves) => moves.iter().any(|(phi, _)| self.needed.contains(phi)),
+            Stmt::Exit { label, .. } => skips.contains_key(label) && !self.scattered.contains(label),
+            _ => false,
+        })
+    }
+
+    /// Wraps what is not skeleton in guards, and adds the steady tests of the rest to `decisions`.
+    fn split(
+        &self,
+        block: &[Stmt],
+        mut together: bool,
+        outer: &Skips,
+        decisions: &mut Vec<ValueId>,
+    ) -> Vec<Stmt> {
+        let mut out = Vec::new();
+        let guard = |out: &mut Vec<Stmt>, statement: Stmt| match out.last_mut() {
+            Some(Stmt::Guarded(run)) => run.push(statement),
+            _ => out.push(Stmt::Guarded(vec![statement])),
+        };
+        let last_barrier = block
+            .iter()
+            .rposition(|statement| has_barrier(std::slice::from_ref(statement)));
+        for (index, statement) in block.iter().enumerate() {
+            let ahead = last_barrier.is_some_and(|last| index < last);
+            let skips: Skips = outer
+                .iter()
+                .map(|(&label, &skips)| (label, skips || ahead))
+                .collect();
+            let steady = together && self.uses_steady(statement);
+            match statement {
+                &Stmt::Let(value)
+                    if self.needed.contains(&value) || self.function[value].expr == Expr::Phi =>
+                {
+                    out.push(statement.clone())
+                }
+                Stmt::Assign(moves) => {
+                    // The steady ones come second, as they read none of the others.
+                    let (kept, rest): (Vec<_>, Vec<_>) =
+                        moves.iter().partition(|(phi, _)| self.needed.contains(phi));
+                    (!rest.is_empty()).then(|| guard(&mut out, Stmt::Assign(rest)));
+                    out.extend((!kept.is_empty()).then_some(Stmt::Assign(kept)));
+                }
+                // It may be what makes a steady division safe, or a steady loop end.
+                Stmt::Check { .. } if steady => {
+                    decisions.extend(statement.uses());
+                    out.push(statement.clone());
+                }
+                _ if Self::steers(statement, &skips) || (steady && self.informs(statement, &skips)) => {
+                    if self.uses_steady(statement) {
+                        decisions.extend(statement.uses());
+                    } else {
+                        out.push(Stmt::Vote);
+                    }
+                    out.push(self.split_inside(statement, steady, skips.clone(), decisions));
+                }
+                _ => guard(&mut out, statement.clone()),
+            }
+            let scatters = |inner: &Stmt| matches!(inner, Stmt::Exit { label, .. } if outer.contains_key(label) && self.scattered.contains(label));
+            together &= !ir::contains(std::slice::from_ref(statement), &scatters);
+        }
+        out
+    }
+
+    fn split_inside(
+        &self,
+        statement: &Stmt,
+        mut together: bool,
+        mut skips: Skips,
+        decisions: &mut Vec<ValueId>,
+    ) -> Stmt {
+        let (mut statement, mut endless) = (statement.clone(), false);
+        if let Stmt::Region(region) = &statement {
+            let waits = region.repeats && has_barrier(&region.body);
+            skips.values_mut().for_each(|skips| *skips |= waits);
+            skips.insert(region.label, waits);
+            together &= !self.scatters_in(region);
+            endless = waits
+                && !ir::contains(
+                    &region.body,
+                    &|inner| matches!(inner, Stmt::Exit { label, .. } if skips.contains_key(label)),
+                );
+        }
+        for inner in statement.blocks_mut() {
+            *inner = self.split(inner, together, &skips, decisions);
+            // Only a fault can end such a loop.
+            inner.extend(endless.then_some(Stmt::Vote));
+        }
+        statement
+    }
+}

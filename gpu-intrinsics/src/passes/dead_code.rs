@@ -1,0 +1,45 @@
+//! Removes the values and assignments that no effect depends on.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::ir::{self, Expr, Function, Stmt, ValueId};
+
+/// The values that `roots` are computed from, themselves included.
+pub fn sources(function: &Function, mut work: Vec<ValueId>) -> HashSet<ValueId> {
+    let mut inputs: HashMap<ValueId, Vec<ValueId>> = HashMap::new();
+    ir::visit(&function.body, &mut |statement| {
+        if let Stmt::Assign(moves) = statement {
+            moves
+                .iter()
+                .for_each(|&(phi, value)| inputs.entry(phi).or_default().push(value));
+        }
+    });
+    let mut seen = HashSet::new();
+    while let Some(value) = work.pop() {
+        if seen.insert(value) {
+            work.extend(function[value].expr.operands());
+            work.extend(inputs.remove(&value).unwrap_or_default());
+        }
+    }
+    seen
+}
+
+pub fn run(function: &mut Function) {
+    let mut needed = Vec::new();
+    ir::visit(&function.body, &mut |statement| match statement {
+        Stmt::Assign(_) => {}
+        &Stmt::Let(value) if matches!(function[value].expr, Expr::Atomic(..)) => needed.push(value),
+        _ => needed.extend(statement.uses()),
+    });
+    let live = sources(function, needed);
+    ir::visit_blocks(&mut function.body, &mut |block| {
+        block.retain_mut(|statement| match statement {
+            Stmt::Let(value) => live.contains(value),
+            Stmt::Assign(moves) => {
+                moves.retain(|(phi, _)| live.contains(phi));
+                !moves.is_empty()
+            }
+            _ => true,
+        });
+    });
+}

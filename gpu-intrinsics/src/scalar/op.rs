@@ -1,0 +1,117 @@
+//! The primitive operations. Everything else in Rust's numeric surface is built on them in `library`.
+
+/// An [`Op`] as a type, so that a native machine is compiled for just that one.
+pub trait Operation: 'static {
+    const OP: Op;
+}
+
+macro_rules! operations {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// A pure and total operation on scalars of one type. [`eval`](super::eval) defines each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Op {
+            $($(#[$doc])* $name,)*
+        }
+
+        $(
+            $(#[$doc])*
+            pub enum $name {}
+
+            impl Operation for $name {
+                const OP: Op = Op::$name;
+            }
+        )*
+    };
+}
+
+operations! {
+    Neg,
+    Not,
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    /// Of a float.
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    Round,
+    RoundTiesEven,
+
+    Add,
+    Sub,
+    Mul,
+    /// An integer division that would panic is ruled out by a check before it.
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// The count wraps at the width.
+    Shl,
+    Shr,
+    Min,
+    Max,
+    /// The upper half of a product of integers.
+    MulHigh,
+
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+
+    Exp,
+    Exp2,
+    ExpM1,
+    Ln,
+    Log2,
+    Log10,
+    Ln1p,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+    Cbrt,
+    Powf,
+    Atan2,
+    Hypot,
+}
+
+impl Op {
+    /// Whether devices may round the result differently.
+    #[inline(always)]
+    pub const fn is_transcendental(self) -> bool {
+        self as u8 >= Op::Exp as u8
+    }
+}
+
+/// A relaxed atomic access. Each gives the old value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum AtomicOp {
+    Load,
+    Exchange,
+    /// Stores the second operand if the old value is the first.
+    CompareExchange,
+    Add,
+    Sub,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    /// Counts up to the operand, then starts again at 0.
+    Inc,
+    /// Counts down to 0, then starts again at the operand.
+    Dec,
+}

@@ -1,0 +1,553 @@
+//! The machine that records a kernel as IR instead of running it.
+//!
+//! It takes every branch and goes through every loop once. All variables are memory, so it needs no
+//! analysis; `passes::evaluate` makes values of them.
+
+use std::{any::TypeId, collections::HashMap, fmt};
+
+use crate::{
+    form::{Coordinate, Distance, Machine, Mark, Message, On, Site, Storage, Value},
+    host::Passing,
+    ir::{Address, Expr, Function, Label, Note, Region, Root, RootId, RootKind, Stmt, ValueId},
+    scalar::{AtomicOp, Op, Operation, Prim, Type},
+};
+
+/// The most statements that a kernel can have once all its calls are inlined.
+const MAX_STATEMENTS: usize = 2_000_000;
+/// The longest array that is copied or filled element by element, which lets it become separate variables.
+const MAX_UNROLLED: usize = 16;
+
+/// The layout of variables in generated C: each scalar has its own size, and a pointer is a root and an offset.
+pub enum Bytes {}
+
+impl Storage for Bytes {
+    type Reg<T: Prim> = T;
+    type Ptr = [u64; 2];
+    type Block<C: Copy> = C;
+}
+
+/// What tracing a kernel gives.
+#[derive(Default)]
+pub struct Trace {
+    pub function: Function,
+    /// The first thing reached that only makes sense in whole blocks.
+    pub needs_whole_blocks: Option<&'static str>,
+    pub refusal: Option<String>,
+    pub statements: usize,
+}
+
+pub struct Tracer {
+    trace: Trace,
+    /// The open regions, the function's body first.
+    open: Vec<Region>,
+    labels: u32,
+    /// Whether control can get here.
+    alive: bool,
+    site: Site,
+    mark: Option<Mark>,
+    calls: Vec<TypeId>,
+    shared: HashMap<TypeId, Address>,
+    tables: HashMap<RootKind, Address>,
+    /// Room for `lasting_slot`, which holds no more than a handle.
+    slot: [u64; 2],
+}
+
+pub struct OpenRegion {
+    label: Label,
+    exited: bool,
+}
+
+/// Records what `run` does. `site` is where the kernel is.
+pub fn record(run: fn(&mut Tracer), site: Site) -> Trace {
+    let mut tracer = Tracer {
+        trace: Trace::default(),
+        open: Vec::new(),
+        labels: 0,
+        alive: true,
+        site,
+        mark: None,
+        calls: Vec::new(),
+        shared: HashMap::new(),
+        tables: HashMap::new(),
+        slot: [0; 2],
+    };
+    // Value 0, which is what all zeros in any of the tracer's values means.
+    tracer.trace.function.add(Expr::Undefined, Type::U32, site);
+    tracer.open_region(false);
+    run(&mut tracer);
+    tracer.trace.function.body = tracer.open.swap_remove(0).body;
+    tracer.trace
+}
+
+impl Tracer {
+    fn push(&mut self, statement: Stmt) {
+        self.trace.statements += 1;
+        if self.trace.statements == MAX_STATEMENTS {
+            self.refuse(format_args!(
+                "the kernel has more than {MAX_STATEMENTS} operations once its calls are inlined"
+            ));
+        }
+        if self.alive && self.trace.refusal.is_none() {
+            self.open
+                .last_mut()
+                .expect("the body is open")
+                .body
+                .push(statement);
+        }
+    }
+
+    #[inline(never)]
+    fn value(&mut self, expr: Expr, ty: Type) -> ValueId {
+        let value = self.trace.function.add(expr, ty, self.site);
+        self.push(Stmt::Let(value));
+        value
+    }
+
+    fn size(&mut self, size: usize) -> ValueId {
+        self.value(Expr::Const(size as u64), Type::U64)
+    }
+
+    #[inline(never)]
+    fn root(&mut self, kind: RootKind, size: usize, leaves: fn(&mut dyn FnMut(Option<Type>))) -> Address {
+        let (mut types, mut irregular) = (Vec::new(), false);
+        leaves(&mut |leaf| match leaf {
+            Some(ty) => types.push(ty),
+            None => irregular = true,
+        });
+        let is_local = kind == RootKind::Local;
+        if is_local && irregular {
+            types.extend([Type::U32, Type::U64]);
+        }
+        types.sort();
+        types.dedup();
+        let roots = &mut self.trace.function.roots;
+        roots.push(Root {
+            kind,
+            name: "",
+            size,
+            types,
+            overlaps: irregular && !is_local,
+        });
+        let root = Expr::Root(RootId(roots.len() as u32 - 1));
+        Address {
+            root: self.trace.function.add(root, Type::U32, self.site),
+            offset: self.trace.function.add(Expr::Const(0), Type::U64, self.site),
+        }
+    }
+
+    #[inline(never)]
+    fn advance(
+        &mut self,
+        at: Address,
+        count: Option<ValueId>,
+        Distance { memory, local }: Distance,
+    ) -> Address {
+        let [memory, local] = [memory, local].map(|size| self.size(size));
+        let is_local = self.value(Expr::IsLocal(at.root), Type::Bool);
+        let size = self.value(Expr::Select(is_local, local, memory), Type::U64);
+        let distance = count.map_or(size, |count| {
+            self.value(Expr::Binary(Op::Mul, count, size), Type::U64)
+        });
+        Address {
+            root: at.root,
+            offset: self.value(Expr::Binary(Op::Add, at.offset, distance), Type::U64),
+        }
+    }
+
+    #[inline(never)]
+    fn write(&mut self, at: Address, value: ValueId) {
+        self.push(Stmt::Store(at, value));
+    }
+
+    #[inline(never)]
+    fn open_region(&mut self, repeats: bool) -> OpenRegion {
+        let (label, first_root) = (Label(self.labels), RootId(self.trace.function.roots.len() as u32));
+        self.labels += 1;
+        self.open.push(Region {
+            label,
+            repeats,
+            first_root,
+            body: Vec::new(),
+        });
+        OpenRegion { label, exited: false }
+    }
+
+    fn note(&mut self, message: Message, words: &[ValueId]) -> usize {
+        self.trace.function.notes.push(Note {
+            message,
+            site: self.site,
+            words: words.len(),
+        });
+        self.trace.function.notes.len() - 1
+    }
+
+    #[inline(never)]
+    fn check_words(&mut self, test: ValueId, message: Message, words: &[ValueId]) {
+        let note = self.note(message, words);
+        self.push(Stmt::Check {
+            test,
+            note,
+            words: words.to_vec(),
+        });
+        self.alive &= self.trace.function.constant(test) != Some(0);
+    }
+
+    #[inline(never)]
+    fn repeat(&mut self, count: usize, body: &mut dyn FnMut(&mut Self, ValueId)) {
+        if count <= MAX_UNROLLED {
+            for index in 0..count {
+                let index = self.size(index);
+                body(self, index);
+            }
+            return;
+        }
+        let [zero, one, count] = [0, 1, count].map(|number| self.size(number));
+        let counter = self.new_cell::<usize>(std::ptr::null_mut(), zero);
+        let mut region = self.enter_loop();
+        let index = self.load::<usize>(counter);
+        let more = self.value(Expr::Compare(Op::Lt, index, count), Type::Bool);
+        self.exit_unless(more, &mut region);
+        body(self, index);
+        let next = self.value(Expr::Binary(Op::Add, index, one), Type::U64);
+        self.write(counter, next);
+        self.leave(region, None);
+    }
+
+    fn second_word(&mut self, at: Address) -> Address {
+        self.local_field(at, size_of::<u64>())
+    }
+
+    fn in_whole_blocks(&mut self, what: &'static str) {
+        self.trace.needs_whole_blocks.get_or_insert(what);
+    }
+}
+
+impl Storage for Tracer {
+    type Reg<T: Prim> = ValueId;
+    type Ptr = Address;
+    type Block<C: Copy> = Address;
+}
+
+impl Machine for Tracer {
+    type Cells = Bytes;
+    type Local = Address;
+    type Region = OpenRegion;
+
+    const RECORDS: bool = true;
+
+    fn locate(&mut self, site: Site) {
+        self.site = site;
+    }
+
+    fn site(&self) -> Site {
+        self.site
+    }
+
+    fn constant<T: Prim>(&mut self, value: T) -> ValueId {
+        self.value(Expr::Const(value.into_scalar_word()), T::SCALAR_TYPE)
+    }
+
+    fn unary<O: Operation, T: Prim>(&mut self, a: ValueId) -> ValueId {
+        self.value(Expr::Unary(O::OP, a), T::SCALAR_TYPE)
+    }
+
+    fn binary<O: Operation, T: Prim>(&mut self, a: ValueId, b: ValueId) -> ValueId {
+        self.value(Expr::Binary(O::OP, a, b), T::SCALAR_TYPE)
+    }
+
+    fn compare<O: Operation, T: Prim>(&mut self, a: ValueId, b: ValueId) -> ValueId {
+        self.value(Expr::Compare(O::OP, a, b), Type::Bool)
+    }
+
+    fn mul_add<T: Prim>(&mut self, a: ValueId, b: ValueId, c: ValueId) -> ValueId {
+        self.value(Expr::MulAdd(a, b, c), T::SCALAR_TYPE)
+    }
+
+    fn select<T: Prim>(&mut self, test: ValueId, a: ValueId, b: ValueId) -> ValueId {
+        self.value(Expr::Select(test, a, b), T::SCALAR_TYPE)
+    }
+
+    fn cast<A: Prim, B: Prim>(&mut self, a: ValueId) -> ValueId {
+        if A::SCALAR_TYPE == B::SCALAR_TYPE {
+            a
+        } else {
+            self.value(Expr::Cast(a), B::SCALAR_TYPE)
+        }
+    }
+
+    fn reinterpret<A: Prim, B: Prim>(&mut self, a: ValueId) -> ValueId {
+        self.value(Expr::Reinterpret(a), B::SCALAR_TYPE)
+    }
+
+    fn enter(&mut self) -> OpenRegion {
+        self.open_region(false)
+    }
+
+    fn enter_loop(&mut self) -> OpenRegion {
+        self.open_region(true)
+    }
+
+    fn repeats(&mut self) -> bool {
+        false
+    }
+
+    fn exit(&mut self, region: &mut OpenRegion) {
+        self.push(Stmt::Exit {
+            label: region.label,
+            unless: None,
+        });
+        region.exited |= std::mem::take(&mut self.alive);
+    }
+
+    fn exit_unless(&mut self, test: ValueId, region: &mut OpenRegion) -> bool {
+        self.push(Stmt::Exit {
+            label: region.label,
+            unless: Some(test),
+        });
+        region.exited |= self.alive;
+        true
+    }
+
+    fn leave(&mut self, open: OpenRegion, _: Option<&OpenRegion>) -> bool {
+        let region = self.open.pop().expect("regions are left in order");
+        self.alive = open.exited || (self.alive && !region.repeats);
+        self.open
+            .last_mut()
+            .expect("the body is open")
+            .body
+            .push(Stmt::Region(region));
+        self.alive
+    }
+
+    fn count_to(&mut self, count: usize, mut body: impl FnMut(&mut Self, ValueId)) {
+        self.repeat(count, &mut body);
+    }
+
+    #[inline(never)]
+    fn new_cell<T: Prim>(&mut self, _: *mut ValueId, value: ValueId) -> Address {
+        let local = self.root(RootKind::Local, size_of::<T>(), T::visit_leaf_types);
+        self.write(local, value);
+        local
+    }
+
+    #[expect(
+        clippy::not_unsafe_ptr_arg_deref,
+        reason = "only the portable form has a machine"
+    )]
+    fn new_block<T: Value, C: Copy>(&mut self, slot: *mut Address) -> Address {
+        let local = self.root(RootKind::Local, size_of::<On<Bytes, T>>(), T::visit_leaf_types);
+        // SAFETY: the form passes room for a block.
+        unsafe { slot.write(local) };
+        local
+    }
+
+    #[expect(
+        clippy::not_unsafe_ptr_arg_deref,
+        reason = "only the portable form has a machine"
+    )]
+    fn open_block<C: Copy>(&mut self, slot: *mut Address) -> Address {
+        // SAFETY: the form passes a slot that holds a block.
+        unsafe { slot.read() }
+    }
+
+    fn name(&mut self, local: Address, name: &'static str) {
+        if let (Expr::Root(root), false) = (self.trace.function[local.root].expr, name.is_empty()) {
+            self.trace.function.roots[root.0 as usize].name = name;
+        }
+    }
+
+    fn claim(&mut self, local: Address) -> Address {
+        local
+    }
+
+    fn local_field(&mut self, local: Address, offset: usize) -> Address {
+        if offset == 0 {
+            local
+        } else {
+            self.advance(
+                local,
+                None,
+                Distance {
+                    memory: offset,
+                    local: offset,
+                },
+            )
+        }
+    }
+
+    fn local_element(&mut self, local: Address, index: ValueId, stride: usize) -> Address {
+        self.advance(
+            local,
+            Some(index),
+            Distance {
+                memory: stride,
+                local: stride,
+            },
+        )
+    }
+
+    fn load_local<T: Prim>(&mut self, local: Address) -> ValueId {
+        self.load::<T>(local)
+    }
+
+    fn store_local<T: Prim, const FRESH: bool>(&mut self, local: Address, value: ValueId) {
+        self.write(local, value);
+    }
+
+    fn load_local_pointer(&mut self, local: Address) -> Address {
+        self.load_pointer(local)
+    }
+
+    fn store_local_pointer<const FRESH: bool>(&mut self, local: Address, value: Address) {
+        self.store_pointer(local, value);
+    }
+
+    fn address(&mut self, local: Address) -> Address {
+        local
+    }
+
+    fn assume_local(&mut self, pointer: Address) -> Address {
+        pointer
+    }
+
+    fn field(&mut self, pointer: Address, offset: Distance) -> Address {
+        self.advance(pointer, None, offset)
+    }
+
+    fn element(&mut self, pointer: Address, index: ValueId, stride: Distance) -> Address {
+        self.advance(pointer, Some(index), stride)
+    }
+
+    fn load<T: Prim>(&mut self, pointer: Address) -> ValueId {
+        self.value(Expr::Load(pointer), T::SCALAR_TYPE)
+    }
+
+    fn store<T: Prim>(&mut self, pointer: Address, value: ValueId) {
+        self.write(pointer, value);
+    }
+
+    #[inline(never)]
+    fn load_pointer(&mut self, pointer: Address) -> Address {
+        let second = self.second_word(pointer);
+        Address {
+            root: self.load::<u32>(pointer),
+            offset: self.load::<u64>(second),
+        }
+    }
+
+    #[inline(never)]
+    fn store_pointer(&mut self, pointer: Address, value: Address) {
+        let second = self.second_word(pointer);
+        self.write(pointer, value.root);
+        self.write(second, value.offset);
+    }
+
+    fn atomic<T: Prim>(&mut self, op: AtomicOp, at: Address, a: ValueId, b: ValueId) -> ValueId {
+        self.value(Expr::Atomic(op, at, a, b), T::SCALAR_TYPE)
+    }
+
+    fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Address {
+        if passing == Passing::Shared {
+            self.in_whole_blocks("a `SharedSlice`");
+        }
+        self.root(
+            RootKind::Argument(index, passing),
+            size_of::<T>(),
+            T::visit_leaf_types,
+        )
+    }
+
+    fn extent(&mut self, index: usize, axis: usize) -> ValueId {
+        self.value(Expr::Extent(index, axis), Type::U64)
+    }
+
+    #[inline(never)]
+    fn table<T: Value>(&mut self, values: &[T]) -> Address {
+        let mut scalars = Vec::new();
+        for (index, value) in values.iter().enumerate().filter(|_| T::HAS_HOST_LAYOUT) {
+            value.visit_host_scalars(index * size_of::<T>(), &mut |offset, ty, word| {
+                scalars.push((offset, ty, word))
+            });
+        }
+        let kind = RootKind::Table(scalars);
+        if !self.tables.contains_key(&kind) {
+            let table = self.root(kind.clone(), size_of_val(values), T::visit_leaf_types);
+            self.tables.insert(kind.clone(), table);
+        }
+        self.tables[&kind]
+    }
+
+    fn lasting_slot<C>(&mut self, _: Mark) -> *mut C {
+        assert!(size_of::<C>() <= size_of_val(&self.slot));
+        self.slot.as_mut_ptr().cast()
+    }
+
+    fn mark(&mut self, mark: Mark) {
+        self.mark = Some(mark);
+    }
+
+    #[inline(never)]
+    fn shared<T: Value>(&mut self) -> Address {
+        self.in_whole_blocks("shared");
+        let Some(place) = self.mark.take().map(|mark| mark()) else {
+            self.refuse(format_args!("`shared` must be called where it is named"));
+            return self.root(RootKind::Shared, 0, T::visit_leaf_types);
+        };
+        if !self.shared.contains_key(&place) {
+            let root = self.root(RootKind::Shared, size_of::<T>(), T::visit_leaf_types);
+            self.shared.insert(place, root);
+        }
+        self.shared[&place]
+    }
+
+    fn coordinate(&mut self, coordinate: Coordinate, axis: usize) -> ValueId {
+        if coordinate == Coordinate::GridDim {
+            self.in_whole_blocks("grid_dim");
+        }
+        self.value(Expr::Coordinate(coordinate, axis), Type::U64)
+    }
+
+    fn barrier(&mut self) {
+        self.in_whole_blocks("sync_threads");
+        self.push(Stmt::Barrier);
+    }
+
+    fn fence(&mut self) {
+        self.push(Stmt::Fence);
+    }
+
+    fn check<const N: usize>(&mut self, test: ValueId, message: Message, words: [ValueId; N]) {
+        self.check_words(test, message, &words);
+    }
+
+    fn print<const N: usize>(&mut self, message: Message, words: [ValueId; N]) {
+        let note = self.note(message, &words);
+        self.push(Stmt::Print {
+            note,
+            words: words.to_vec(),
+        });
+    }
+
+    #[inline(never)]
+    fn begin_call(&mut self, callee: Mark) -> bool {
+        if self.calls.contains(&callee()) {
+            self.refuse(format_args!(
+                "this call is recursion, which GPUs cannot run; use a loop, with an array as its stack"
+            ));
+        }
+        let goes_on = self.trace.refusal.is_none();
+        self.calls.extend(goes_on.then(callee));
+        goes_on
+    }
+
+    fn end_call(&mut self) {
+        self.calls.pop();
+    }
+
+    #[inline(never)]
+    fn refuse(&mut self, why: fmt::Arguments<'_>) {
+        self.trace
+            .refusal
+            .get_or_insert_with(|| format!("{}:{}: {why}", self.site.file(), self.site.line()));
+    }
+}

@@ -1,0 +1,152 @@
+//! The bounds of a twin: the function's own, and what it takes to hold, call and operate on its types.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{
+    GenericArgument, GenericParam, Generics, Lifetime, PathArguments, ReturnType, TraitBound,
+    TraitBoundModifier, Type, TypeParamBound, WherePredicate, parse_quote,
+    punctuated::Punctuated,
+    visit_mut::{self, VisitMut},
+};
+
+use super::{
+    Context,
+    mirror::{self, Mirror},
+};
+use crate::{names, options::Role};
+
+pub type Bounds = Punctuated<TypeParamBound, syn::Token![+]>;
+
+/// Replaces every lifetime in a type, elided ones too, by one.
+pub struct SetLifetimes(pub Lifetime);
+
+impl SetLifetimes {
+    pub fn to_static() -> Self {
+        Self(parse_quote!('static))
+    }
+}
+
+impl VisitMut for SetLifetimes {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        *lifetime = self.0.clone();
+    }
+
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime = Some(self.0.clone());
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+}
+
+/// Gives a twin's generics their bounds.
+pub fn for_twin(generics: &Generics, context: Context) -> Generics {
+    let mut generics = holding(generics, context);
+    // Twins are not borrow-checked, so they may take every type to be `'static`. That lets a closure's
+    // bound name the references among its parameters.
+    let names: Vec<_> = generics
+        .type_params()
+        .map(|parameter| parameter.ident.clone())
+        .collect();
+    generics.make_where_clause().predicates.extend(
+        names
+            .iter()
+            .map(|name| -> WherePredicate { parse_quote!(#name: 'static) }),
+    );
+    generics
+}
+
+/// The same without `'static`, for an impl that the host uses too.
+pub fn holding(generics: &Generics, context: Context) -> Generics {
+    let private = context.options.private();
+    let mut generics = generics.clone();
+    let mut held: Vec<WherePredicate> = Vec::new();
+    for parameter in &mut generics.params {
+        if let GenericParam::Type(parameter) = parameter {
+            let name = &parameter.ident;
+            let maybe_unsized = parameter.bounds.iter().any(|bound| {
+                matches!(
+                    bound,
+                    TypeParamBound::Trait(TraitBound {
+                        modifier: TraitBoundModifier::Maybe(_),
+                        ..
+                    })
+                )
+            });
+            let bound = if maybe_unsized {
+                quote!(Pointee)
+            } else {
+                quote!(Value)
+            };
+            // The library passes operations as types, and has no values of them.
+            if context.options.role != Role::Library
+                || parameter.bounds.to_token_stream().to_string() != "Operation"
+            {
+                held.push(parse_quote!(#name: #private::#bound));
+            }
+            add_mirrors(&mut parameter.bounds, context);
+        }
+    }
+    let clause = generics.make_where_clause();
+    for predicate in &mut clause.predicates {
+        if let WherePredicate::Type(predicate) = predicate {
+            add_mirrors(&mut predicate.bounds, context);
+        }
+    }
+    clause.predicates.extend(held);
+    generics
+}
+
+/// Adds the mirror of each bound on an operator, and turns each bound on a closure into `DeviceFn`.
+pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
+    let private = context.options.private();
+    let mut added: Vec<TypeParamBound> = Vec::new();
+    for bound in bounds.iter_mut() {
+        let TypeParamBound::Trait(TraitBound { path, lifetimes, .. }) = &*bound else {
+            continue;
+        };
+        let Some(last) = path.segments.last() else {
+            continue;
+        };
+        let (name, arguments) = (&last.ident, type_arguments(&last.arguments));
+        match (mirror::of(path), &last.arguments) {
+            (Some(Mirror::Operator(_)), _) => {
+                added.push(parse_quote!(#lifetimes #private::ops::#name<#arguments>))
+            }
+            (Some(Mirror::Library), _) => {
+                added.push(parse_quote!(#lifetimes #private::library::#name<#arguments>))
+            }
+            (Some(Mirror::Implied), _) if name == "Ord" => {
+                added.push(parse_quote!(#private::ops::PartialOrd))
+            }
+            (Some(Mirror::Closure), PathArguments::Parenthesized(signature)) => {
+                let mut signature = signature.clone();
+                SetLifetimes::to_static().visit_parenthesized_generic_arguments_mut(&mut signature);
+                let (parameters, output) = (names::list(&signature.inputs), output_type(&signature.output));
+                *bound = parse_quote!(#private::DeviceFn<#parameters, Output = #output>);
+            }
+            (Some(Mirror::Refused(why)), _) if name.to_string().ends_with("Iterator") => {
+                context.errors.at(path, why)
+            }
+            _ => {}
+        }
+    }
+    bounds.extend(added);
+}
+
+/// The arguments of a trait, without `Output = ..`.
+pub fn type_arguments(arguments: &PathArguments) -> TokenStream {
+    let PathArguments::AngleBracketed(arguments) = arguments else {
+        return TokenStream::new();
+    };
+    let types = arguments
+        .args
+        .iter()
+        .filter(|argument| matches!(argument, GenericArgument::Type(_)));
+    quote!(#(#types),*)
+}
+
+pub fn output_type(output: &ReturnType) -> Type {
+    match output {
+        ReturnType::Default => parse_quote!(()),
+        ReturnType::Type(_, ty) => (**ty).clone(),
+    }
+}

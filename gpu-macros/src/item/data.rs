@@ -1,0 +1,327 @@
+//! Structs and enums: the tables and visitors through which the portable form handles them.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{
+    DeriveInput, Expr, Generics, Ident, Member, Type,
+    parse::{ParseStream, Parser},
+    parse_quote,
+    spanned::Spanned,
+};
+
+use super::{
+    Context,
+    layout::{self, HostLayout, Repr},
+};
+use crate::{errors::Errors, flatten, names, options::Options};
+
+pub struct Field {
+    pub member: Member,
+    pub ty: Type,
+}
+
+pub struct Variant {
+    /// `None` for a struct or a tuple.
+    pub name: Option<Ident>,
+    pub discriminant: Option<Expr>,
+    pub fields: Vec<Field>,
+}
+
+pub struct Data {
+    pub is_enum: bool,
+    pub is_tuple: bool,
+    pub repr: Repr,
+    pub variants: Vec<Variant>,
+}
+
+impl Data {
+    fn new(input: &DeriveInput, context: Context) -> Option<Self> {
+        let fields = |fields: &syn::Fields| {
+            fields
+                .members()
+                .zip(fields)
+                .map(|(member, field)| Field {
+                    member,
+                    ty: field.ty.clone(),
+                })
+                .collect()
+        };
+        let variants = match &input.data {
+            syn::Data::Struct(data) => vec![Variant {
+                name: None,
+                discriminant: None,
+                fields: fields(&data.fields),
+            }],
+            syn::Data::Enum(data) if !data.variants.is_empty() => (data.variants.iter())
+                .map(|variant| Variant {
+                    name: Some(variant.ident.clone()),
+                    discriminant: variant.discriminant.as_ref().map(|(_, value)| value.clone()),
+                    fields: fields(&variant.fields),
+                })
+                .collect(),
+            syn::Data::Enum(_) => {
+                context
+                    .errors
+                    .at(&input.ident, "a kernel cannot use an enum that has no variants");
+                return None;
+            }
+            syn::Data::Union(data) => {
+                context.errors.at(
+                    data.union_token,
+                    "a kernel cannot use a union; use an enum, or `to_bits`",
+                );
+                return None;
+            }
+        };
+        let is_enum = matches!(input.data, syn::Data::Enum(_));
+        Some(Self {
+            is_enum,
+            is_tuple: input.ident == "Tuple" && is_foreign(context),
+            repr: Repr::new(&input.attrs, context),
+            variants,
+        })
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.variants.iter().flat_map(|variant| &variant.fields)
+    }
+
+    /// Each variant, with the indices of its fields among all fields.
+    fn numbered(&self) -> impl Iterator<Item = (&Variant, std::ops::Range<usize>)> {
+        self.variants.iter().scan(0, |first, variant| {
+            *first += variant.fields.len();
+            Some((variant, *first - variant.fields.len()..*first))
+        })
+    }
+}
+
+fn is_foreign(context: Context) -> bool {
+    context.options.role == crate::options::Role::Library
+}
+
+pub fn foreign(tokens: TokenStream, options: &Options) -> TokenStream {
+    let errors = Errors::default();
+    let definitions =
+        |input: ParseStream| std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect();
+    let inputs: Vec<DeriveInput> = errors.check(definitions.parse2(tokens)).unwrap_or_default();
+    let impls: Vec<_> = inputs
+        .iter()
+        .map(|input| {
+            expand(
+                input,
+                false,
+                Context {
+                    options,
+                    errors: &errors,
+                },
+            )
+        })
+        .collect();
+    quote!(#errors #(#impls)*)
+}
+
+/// With `crosses`, a type that has a `#[repr]` also gets `DeviceCopy`.
+pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStream {
+    let Some(data) = Data::new(input, context) else {
+        return TokenStream::new();
+    };
+    let private = context.options.private();
+    let mut generics = input.generics.clone();
+    let held: Vec<_> = generics
+        .type_params()
+        .map(|parameter| parameter.ident.clone())
+        .collect();
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates.extend(
+        held.iter()
+            .map(|name| -> syn::WherePredicate { parse_quote!(#name: #private::Value) }),
+    );
+
+    let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    let ty = if data.is_tuple {
+        quote!((#(#held,)*))
+    } else {
+        quote!(#name #arguments)
+    };
+    let layout = layout::of(&data);
+    let (cells, cells_type) = cells(&data, &layout, &generics, &ty, context);
+    let value = value(&data, &layout, &generics, &ty, &cells_type, context);
+    let device_copy = (crosses && data.repr.is_fixed()).then(|| device_copy(&data, &generics, &ty, context));
+    let (allow, items) = (names::allow_lints(), &layout.items);
+    quote! {
+        #allow
+        const _: () = { #items #cells #value #device_copy };
+    }
+}
+
+/// The struct of a variable's cells, and its type for the storage `__S`. Were the fields' types in an
+/// associated type instead, they would have to be as public as the type.
+fn cells(
+    data: &Data,
+    layout: &HostLayout,
+    generics: &Generics,
+    ty: &TokenStream,
+    context: Context,
+) -> (TokenStream, TokenStream) {
+    let private = context.options.private();
+    let mut generics = generics.clone();
+    generics
+        .params
+        .insert(generics.lifetimes().count(), parse_quote!(__S: #private::Storage));
+    let (declared, arguments, clause) = generics.split_for_impl();
+    let tag_type = &layout.tag_type;
+    let tag = data.is_enum.then(|| quote!(tag: #private::On<__S, #tag_type>,));
+    let names: Vec<_> = (0..data.fields().count())
+        .map(|index| format_ident!("field{index}"))
+        .collect();
+    let types = data
+        .fields()
+        .map(|Field { ty, .. }| quote_spanned!(ty.span()=> #private::On<__S, #ty>));
+    let items = quote! {
+        #[repr(C)]
+        pub struct __Cells #declared #clause {
+            #tag
+            #(#names: #types,)*
+            of: ::core::marker::PhantomData<fn() -> (__S, #ty)>,
+        }
+        impl #declared ::core::clone::Clone for __Cells #arguments #clause {
+            fn clone(&self) -> Self { *self }
+        }
+        impl #declared ::core::marker::Copy for __Cells #arguments #clause {}
+        impl #declared #private::Layout for __Cells #arguments #clause {
+            const OFFSETS: &'static [usize] = &[#(::core::mem::offset_of!(Self, #names)),*];
+        }
+    };
+    (items, quote!(__Cells #arguments))
+}
+
+fn variant_table(data: &Data, layout: &HostLayout, context: Context) -> TokenStream {
+    let private = context.options.private();
+    let variants = data.numbered().zip(&layout.tags).map(|((variant, fields), tag)| {
+        let key = variant
+            .name
+            .as_ref()
+            .map_or(quote!(0), |name| names::key(name).into_token_stream());
+        let (first, count) = (fields.start, fields.len());
+        quote!(#private::Variant { key: #key, tag: #tag, first: #first, count: #count })
+    });
+    let keys = data.fields().map(|field| names::member_key(&field.member));
+    let (is_enum, offsets, checks) = (data.is_enum, &layout.offsets, &layout.checks);
+    quote! {
+        #private::Variants {
+            is_enum: #is_enum,
+            variants: &const { [#(#variants),*] },
+            fields: &const { #checks [#((#keys, #offsets)),*] },
+        }
+    }
+}
+
+fn visitors(data: &Data, context: Context) -> TokenStream {
+    let (private, inline) = (context.options.private(), flatten::inline());
+    let (mut types, mut parts) = (Vec::new(), Vec::new());
+    for (index, (variant, indices)) in data.numbered().enumerate() {
+        let indices: Vec<_> = indices.collect();
+        let field_types = variant.fields.iter().map(|field| &field.ty);
+        if !indices.is_empty() {
+            types.push(quote! {
+                visitor.variant::<#index>(#inline |visitor| { #(visitor.field::<#field_types, #indices>();)* });
+            });
+        }
+        let members = variant.fields.iter().map(|field| &field.member);
+        let bindings: Vec<_> = indices
+            .iter()
+            .map(|index| format_ident!("__field{index}"))
+            .collect();
+        let pattern = match &variant.name {
+            _ if data.is_tuple => quote!((#(#bindings,)*)),
+            Some(name) => quote!(Self::#name { #(#members: #bindings),* }),
+            None => quote!(Self { #(#members: #bindings),* }),
+        };
+        parts.push(quote!(#pattern => {
+            visitor.variant::<#index>();
+            #(visitor.field::<_, #indices>(#bindings);)*
+        }));
+    }
+    quote! {
+        #inline
+        fn visit_field_types(visitor: &mut impl #private::FieldVisitor) { #(#types)* }
+        #inline
+        fn visit_host_parts(&self, visitor: &mut impl #private::PartVisitor) { match self { #(#parts)* } }
+    }
+}
+
+fn value(
+    data: &Data,
+    layout: &HostLayout,
+    generics: &Generics,
+    ty: &TokenStream,
+    cells: &TokenStream,
+    context: Context,
+) -> TokenStream {
+    let (private, inline) = (context.options.private(), flatten::inline());
+    let (declared, _, clause) = generics.split_for_impl();
+    let (table, visitors) = (variant_table(data, layout, context), visitors(data, context));
+    let (tag_type, known) = (&layout.tag_type, layout.known);
+    let types = data.fields().map(|field| &field.ty);
+    quote! {
+        unsafe impl #declared #private::Pointee for #ty #clause {
+            #private::plain_pointee!();
+            type SequenceItem = Self;
+
+            #inline
+            fn places_equal<
+                __M: #private::Machine,
+                __A: #private::Handle<__M>,
+                __U: #private::Pointee + ?::core::marker::Sized,
+                __B: #private::Handle<__M>,
+            >(
+                __a: #private::Place<__M, Self, __A>,
+                __b: #private::Place<__M, __U, __B>,
+                __machine: &mut __M,
+            ) -> <__M as #private::Storage>::Reg<bool> {
+                use #private::DerivedEquality as _;
+                #private::aggregates_equal(__a, __b, __machine, Self::equal_on_machine)
+            }
+        }
+
+        unsafe impl #declared #private::Value for #ty #clause {
+            type OnMachine<__S: #private::Storage> = <__S as #private::Storage>::Block<#cells>;
+            type CellLayout<__S: #private::Storage> = #cells;
+            type VariantTag = #tag_type;
+
+            const HAS_HOST_LAYOUT: bool = #known #(&& <#types as #private::Value>::HAS_HOST_LAYOUT)*;
+            const VARIANT_TABLE: #private::Variants = #table;
+
+            #visitors
+        }
+    }
+}
+
+fn device_copy(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
+    let (root, private) = (&context.options.root, context.options.private());
+    let mut generics = generics.clone();
+    let types: Vec<_> = data.fields().map(|field| &field.ty).collect();
+    // With a binder, a bound that can never hold leaves the type without the impl, and is not an error.
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates.extend(
+        types
+            .iter()
+            .map(|ty| -> syn::WherePredicate { parse_quote!(for<'__any> #ty: #root::DeviceCopy) }),
+    );
+    predicates.push(parse_quote!(for<'__any> #ty: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync + 'static));
+    let (declared, _, clause) = generics.split_for_impl();
+    let is_enum = data.is_enum;
+    let repairs = data.numbered().enumerate().map(|(index, (variant, indices))| {
+        let types = variant.fields.iter().map(|field| &field.ty);
+        quote!(#index => { #(#private::repair_field::<Self, #types>(__value, #indices);)* })
+    });
+    quote! {
+        unsafe impl #declared #root::DeviceCopy for #ty #clause {
+            const NEEDS_REPAIR: bool = #is_enum #(|| <#types as #root::DeviceCopy>::NEEDS_REPAIR)*;
+
+            unsafe fn repair(__value: *mut Self) {
+                unsafe { match #private::repair_tag(__value) { #(#repairs)* _ => {} } }
+            }
+        }
+    }
+}

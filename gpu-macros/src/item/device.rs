@@ -1,0 +1,318 @@
+//! `#[device]` on functions, impls and traits.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, TraitItem, Type, parse_quote};
+
+use super::{
+    Context, bounds,
+    mirror::{self, Mirror},
+    twin::{self, Header, Owner},
+};
+use crate::{flatten, lower, names, options::Role};
+
+/// A free function's twin is in a struct of the same name. Structs with braces live in the type namespace
+/// alone, so every `use` of the function brings the twin along.
+pub fn function(function: &ItemFn, context: Context) -> TokenStream {
+    let ItemFn {
+        attrs,
+        vis,
+        sig,
+        block,
+    } = function;
+    let (name, private, attributes) = (&sig.ident, context.options.private(), twin::attributes());
+    let twin = twin::function(
+        &names::free_twin(name.span()),
+        sig,
+        Some(block),
+        Owner::Free,
+        quote!(),
+        context,
+    );
+    let host = match (context.options.role, context.options.host) {
+        (Role::Library, false) => quote!(),
+        (Role::Library, true) => quote! {
+            #(#attrs)* #[allow(unused_variables)] #[track_caller]
+            #vis #sig { #private::outside_kernel(::core::stringify!(#name)) }
+        },
+        _ => function.to_token_stream(),
+    };
+    quote! {
+        #host
+        #attributes #vis struct #name {}
+        #attributes impl #name { #vis #twin }
+    }
+}
+
+fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
+    block.items.iter().filter_map(|item| {
+        if let ImplItem::Fn(method) = item {
+            Some(method)
+        } else {
+            None
+        }
+    })
+}
+
+fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenStream {
+    let attributes = twin::attributes();
+    let twins = methods(block).map(|ImplItemFn { vis, sig, block, .. }| {
+        let twin = twin::function(
+            &names::twin(&sig.ident),
+            sig,
+            Some(block),
+            owner,
+            quote!(),
+            context,
+        );
+        quote!(#attributes #vis #twin)
+    });
+    quote!(#(#twins)*)
+}
+
+pub fn implementation(block: ItemImpl, context: Context) -> TokenStream {
+    for item in &block.items {
+        if let ImplItem::Macro(call) = item {
+            context.errors.at(
+                call,
+                "`#[device]` cannot see into a macro; let the macro write the whole impl",
+            );
+        }
+    }
+    let private = context.options.private();
+    if let Some(name) = &context.options.extension {
+        return extension(&block, name, context);
+    }
+    let Some((_, path, _)) = &block.trait_ else {
+        return beside(
+            &block,
+            None,
+            method_twins(&block, Owner::Inherent, context),
+            context,
+        );
+    };
+    let last = path.segments.last().expect("a path has a segment");
+    let (name, arguments) = (&last.ident, bounds::type_arguments(&last.arguments));
+    match mirror::of(path) {
+        None => own_trait_implementation(block, context),
+        Some(Mirror::Operator(method)) => {
+            let code = code_of_method(&block, method, context);
+            let alike = (name == "Index" && context.options.role == Role::Library).then(|| {
+                quote!(
+                    const INDEX_MUT_IS_ALIKE: bool = true;
+                )
+            });
+            let items = quote! {
+                #alike
+                fn operator_code<__M: #private::Machine>() -> impl #private::Code<__M> { #code }
+            };
+            beside(
+                &block,
+                Some(quote!(#private::ops::#name<#arguments>)),
+                items,
+                context,
+            )
+        }
+        Some(Mirror::Library) => {
+            let items = method_twins(&block, Owner::TraitImpl, context);
+            beside(
+                &block,
+                Some(quote!(#private::library::#name<#arguments>)),
+                items,
+                context,
+            )
+        }
+        Some(Mirror::Equality) => equality(&block, &arguments, context),
+        Some(Mirror::Implied | Mirror::Closure) => block.into_token_stream(),
+        Some(Mirror::Refused(why)) => {
+            context.errors.at(path, why);
+            block.into_token_stream()
+        }
+    }
+}
+
+/// A trait with the twins of an impl's methods, and its one implementation.
+fn extension(block: &ItemImpl, name: &syn::Ident, context: Context) -> TokenStream {
+    let signatures = methods(block).map(|ImplItemFn { sig, .. }| {
+        twin::signature(
+            &names::twin(&sig.ident),
+            sig,
+            &Header::new(sig, context),
+            Owner::Trait,
+            context,
+        )
+    });
+    let generics = bounds::for_twin(&block.generics, context);
+    let ((parameters, arguments, clause), attributes) = (generics.split_for_impl(), twin::attributes());
+    let twins = beside(
+        block,
+        Some(quote!(#name #arguments)),
+        method_twins(block, Owner::TraitImpl, context),
+        context,
+    );
+    quote!(#attributes pub trait #name #parameters #clause { #(#signatures;)* } #twins)
+}
+
+/// The impl itself, and another for the same type that holds `items`.
+fn beside(
+    block: &ItemImpl,
+    mirror: Option<TokenStream>,
+    items: TokenStream,
+    context: Context,
+) -> TokenStream {
+    let generics = bounds::for_twin(&block.generics, context);
+    let (parameters, _, clause) = generics.split_for_impl();
+    let (ty, attributes) = (&block.self_ty, twin::attributes());
+    let mirror = mirror.map(|mirror| quote!(#mirror for));
+    let host = context.options.host.then_some(block);
+    quote! {
+        #host
+        #attributes impl #parameters #mirror #ty #clause { #items }
+    }
+}
+
+/// The code of the one method that defines an operator.
+fn code_of_method(block: &ItemImpl, name: &str, context: Context) -> TokenStream {
+    // rustc reports a missing method.
+    let Some(method) = methods(block).find(|method| method.sig.ident == name) else {
+        return quote!(|_: &mut __M, _| ());
+    };
+    let mut method = method.clone();
+    // The mirror's impl does not have the associated types.
+    for item in &block.items {
+        if let ImplItem::Type(alias) = item {
+            syn::visit_mut::VisitMut::visit_impl_item_fn_mut(
+                &mut Substitute(&alias.ident, &alias.ty),
+                &mut method,
+            );
+        }
+    }
+    if let (Some((_, path, _)), "index_mut") = (&block.trait_, name) {
+        let index = bounds::type_arguments(&path.segments.last().expect("a path has a segment").arguments);
+        let output = parse_quote!(<Self as ::core::ops::Index<#index>>::Output);
+        syn::visit_mut::VisitMut::visit_impl_item_fn_mut(
+            &mut Substitute(&parse_quote!(Output), &output),
+            &mut method,
+        );
+    }
+    lower::function(
+        &Header::new(&method.sig, context),
+        Some(&method.block),
+        quote!(),
+        context,
+    )
+}
+
+/// Replaces `Self::name` by a type.
+struct Substitute<'a>(&'a syn::Ident, &'a Type);
+
+impl syn::visit_mut::VisitMut for Substitute<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(syn::TypePath { qself: None, path })
+                if path.segments.len() == 2
+                    && path.segments[0].ident == "Self"
+                    && path.segments[1].ident == *self.0 =>
+            {
+                *ty = self.1.clone();
+            }
+            _ => syn::visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}
+
+fn equality(block: &ItemImpl, other: &TokenStream, context: Context) -> TokenStream {
+    let spelling = other.to_string();
+    if !["", "Self", &block.self_ty.to_token_stream().to_string()].contains(&spelling.as_str()) {
+        context.errors.at(
+            other,
+            "a kernel can only compare a type with itself; write a method instead",
+        );
+    }
+    let (private, inline) = (context.options.private(), flatten::inline());
+    let code = code_of_method(block, "eq", context);
+    let items = quote! {
+        #inline
+        pub fn equal_on_machine<__M: #private::Machine, __A: #private::Handle<__M>, __B: #private::Handle<__M>>(
+            __a: #private::Place<__M, Self, __A>,
+            __b: #private::Place<__M, Self, __B>,
+            __machine: &mut __M,
+        ) -> <__M as #private::Storage>::Reg<bool> {
+            #private::ops::equal_by(__a, __b, || { #code }, __machine)
+        }
+    };
+    beside(block, None, items, context)
+}
+
+/// Says whether an impl has twins of its own.
+fn marking(marked: bool, context: Context) -> TokenStream {
+    let (private, attributes) = (context.options.private(), twin::attributes());
+    quote! {
+        #attributes
+        fn __gpu_marking() -> impl #private::Marking where Self: ::core::marker::Sized { #private::Impl::<#marked> }
+    }
+}
+
+/// The twins of a `#[device]` trait are methods of the trait itself, as nothing else is sure to be in scope.
+fn own_trait_implementation(mut block: ItemImpl, context: Context) -> TokenStream {
+    let twins = method_twins(&block, Owner::TraitImpl, context);
+    if context.options.host {
+        block.generics = bounds::holding(&block.generics, context);
+        block.items.push(ImplItem::Verbatim(marking(true, context)));
+    } else {
+        block.generics = bounds::for_twin(&block.generics, context);
+        block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
+    }
+    block.items.push(ImplItem::Verbatim(twins));
+    block.into_token_stream()
+}
+
+pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
+    let (private, attributes, host) = (
+        context.options.private(),
+        twin::attributes(),
+        context.options.host,
+    );
+    let name = definition.ident.clone();
+    let (_, arguments, _) = definition.generics.split_for_impl();
+    let prologue = if host {
+        quote!(#private::require_marked(<Self as #name #arguments>::__gpu_marking);)
+    } else {
+        quote!()
+    };
+    let mut twins = Vec::new();
+    for item in &mut definition.items {
+        match item {
+            TraitItem::Fn(method) => {
+                let (name, body) = (names::twin(&method.sig.ident), method.default.as_ref());
+                let twin = twin::function(&name, &method.sig, body, Owner::Trait, prologue.clone(), context);
+                twins.push(TraitItem::Verbatim(quote!(#attributes #twin)));
+            }
+            TraitItem::Type(alias) => {
+                bounds::add_mirrors(&mut alias.bounds, context);
+                let sized = !alias.bounds.to_token_stream().to_string().contains('?');
+                alias.bounds.push(if sized {
+                    parse_quote!(#private::Value)
+                } else {
+                    parse_quote!(#private::Pointee)
+                });
+            }
+            TraitItem::Macro(call) => {
+                context.errors.at(
+                    call,
+                    "`#[device]` cannot see into a macro; let the macro write the whole trait",
+                );
+            }
+            _ => {}
+        }
+    }
+    bounds::add_mirrors(&mut definition.supertraits, context);
+    definition.generics = bounds::holding(&definition.generics, context);
+    if host {
+        twins.push(TraitItem::Verbatim(marking(false, context)));
+    } else {
+        definition.items.retain(|item| !matches!(item, TraitItem::Fn(_)));
+    }
+    definition.items.extend(twins);
+    definition.into_token_stream()
+}

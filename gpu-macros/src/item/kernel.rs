@@ -1,0 +1,236 @@
+//! `#[kernel]`: the function becomes one that packs its arguments into a `Launch`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::{
+    FnArg, GenericArgument, GenericParam, Generics, Ident, ItemFn, Lifetime, Pat, PathArguments, ReturnType,
+    Type, ext::IdentExt, parse_quote, spanned::Spanned, visit_mut::VisitMut,
+};
+
+use super::{
+    Context,
+    bounds::{self, SetLifetimes},
+    twin::Header,
+};
+use crate::{flatten, lower, names};
+
+/// The parameter types, besides references, that borrow from the launch.
+const BORROWING: [&str; 6] = [
+    "View2",
+    "View2Mut",
+    "View3",
+    "View3Mut",
+    "ConstantSlice",
+    "SharedSlice",
+];
+
+struct Parameter {
+    name: Ident,
+    ty: Type,
+    by_value: bool,
+}
+
+impl Parameter {
+    fn new(index: usize, pattern: &Pat, mut ty: &Type) -> Self {
+        while let Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) = ty {
+            ty = elem;
+        }
+        let name = match pattern {
+            Pat::Ident(binding) => binding.ident.clone(),
+            _ => format_ident!("argument_{index}"),
+        };
+        let mut ty = ty.clone();
+        let mut by_value = !matches!(ty, Type::Reference(_));
+        if let Type::Path(path) = &mut ty
+            && let Some(last) = path.path.segments.last_mut()
+            && BORROWING.iter().any(|name| last.ident == name)
+            && let PathArguments::AngleBracketed(arguments) = &mut last.arguments
+        {
+            by_value = false;
+            if !matches!(arguments.args.first(), Some(GenericArgument::Lifetime(_))) {
+                arguments.args.insert(0, parse_quote!('_));
+            }
+        }
+        Self { name, ty, by_value }
+    }
+
+    fn ty(&self, mut lifetimes: SetLifetimes) -> Type {
+        let mut ty = self.ty.clone();
+        lifetimes.visit_type_mut(&mut ty);
+        ty
+    }
+}
+
+fn check_signature(function: &ItemFn, header: &Header, context: Context) {
+    let (signature, errors) = (&function.sig, context.errors);
+    if let ReturnType::Type(_, ty) = &signature.output
+        && !matches!(&**ty, Type::Tuple(tuple) if tuple.elems.is_empty())
+    {
+        errors.at(
+            ty,
+            "a kernel cannot return a value; write it to a `&mut` parameter instead",
+        );
+    }
+    if let Some(FnArg::Receiver(receiver)) = signature.inputs.first() {
+        errors.at(
+            receiver,
+            "a kernel cannot be a method; make it a free function that takes the value",
+        );
+    }
+    if let Some(token) = signature.constness {
+        errors.at(token, "a kernel cannot be `const`");
+    }
+    for parameter in &header.anonymous {
+        errors.at(
+            &parameter.bounds,
+            "a kernel cannot take `impl Trait`; give it a type parameter with a name",
+        );
+    }
+}
+
+/// The user's function, for rustc and clippy to check. Where it can be a closure in a constant, the rest is
+/// made to depend on that constant, so that a mistake is reported once.
+fn verbatim(function: &ItemFn, context: Context) -> (TokenStream, Option<Ident>) {
+    let ItemFn { sig, block, .. } = function;
+    if sig.generics.params.is_empty() && sig.unsafety.is_none() && !context.errors.any() {
+        let (gate, inputs) = (format_ident!("__COMPILES"), &sig.inputs);
+        (
+            quote!(const #gate: usize = { let _ = |#inputs| -> () #block; 0 };),
+            Some(gate),
+        )
+    } else {
+        (quote!(const _: () = { #[allow(dead_code)] #sig #block };), None)
+    }
+}
+
+pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
+    let ItemFn { attrs, vis, sig, .. } = function;
+    let (root, private) = (&context.options.root, context.options.private());
+    let header = Header::new(sig, context);
+    check_signature(function, &header, context);
+    let (verbatim, gate) = verbatim(function, context);
+
+    let parameters: Vec<_> = header
+        .parameters
+        .iter()
+        .enumerate()
+        .map(|(index, (pattern, ty))| Parameter::new(index, pattern, ty))
+        .collect();
+    let mut generics = bounds::for_twin(&sig.generics, context);
+    generics.params = generics
+        .params
+        .into_iter()
+        .filter(|p| !matches!(p, GenericParam::Lifetime(_)))
+        .collect();
+    let entry = entry(function, header, &parameters, &generics, gate, context);
+    if context.errors.any() {
+        return refused(function, &verbatim, context);
+    }
+
+    let lifetime: Lifetime = parse_quote!('launch);
+    let inputs = parameters.iter().map(|parameter| {
+        let (name, ty) = (&parameter.name, parameter.ty(SetLifetimes(lifetime.clone())));
+        if parameter.by_value {
+            quote!(#name: #ty)
+        } else {
+            quote!(#name: impl #root::Argument<#lifetime, #ty>)
+        }
+    });
+    let arguments = parameters.iter().map(|Parameter { name, ty, by_value }| {
+        let pack = if *by_value {
+            quote!(value)
+        } else {
+            quote!(argument)
+        };
+        quote_spanned!(ty.span()=> #private::#pack(#name))
+    });
+    let (_, instance, clause) = generics.split_for_impl();
+    let (name, unsafety, declared, allow) =
+        (&sig.ident, sig.unsafety, &generics.params, names::allow_lints());
+    quote! {
+        #(#attrs)*
+        #vis #unsafety fn #name<#lifetime, #declared>(#(#inputs),*) -> #root::Launch<#lifetime> #clause {
+            #verbatim
+            #entry
+            #allow
+            let (kernel, arguments) = (
+                const { &#private::Kernel::new::<__Kernel #instance>(::core::cfg!(debug_assertions)) },
+                [#(#arguments),*],
+            );
+            #allow
+            let launch = unsafe { #private::launch(kernel, arguments) };
+            ::core::convert::identity(launch)
+        }
+    }
+}
+
+/// A function that takes any arguments, so that the calls of a refused kernel add no errors.
+fn refused(function: &ItemFn, verbatim: &TokenStream, context: Context) -> TokenStream {
+    let (ItemFn { attrs, vis, sig, .. }, root) = (function, &context.options.root);
+    let (name, generics, clause) = (&sig.ident, &sig.generics, &sig.generics.where_clause);
+    let inputs = sig.inputs.iter().map(|_| quote!(_: impl ::core::marker::Sized));
+    let verbatim = sig.receiver().is_none().then_some(verbatim);
+    quote! {
+        #(#attrs)*
+        #vis fn #name #generics(#(#inputs),*) -> #root::Launch<'static> #clause {
+            #verbatim
+            ::core::unreachable!()
+        }
+    }
+}
+
+/// The type that stands for one instantiation of the kernel.
+fn entry(
+    function: &ItemFn,
+    mut header: Header,
+    parameters: &[Parameter],
+    generics: &Generics,
+    gate: Option<Ident>,
+    context: Context,
+) -> TokenStream {
+    let private = context.options.private();
+    let (mut descriptions, mut received) = (Vec::new(), Vec::new());
+    for (index, parameter) in parameters.iter().enumerate() {
+        let (name, ty) = (
+            parameter.name.unraw().to_string(),
+            parameter.ty(SetLifetimes::to_static()),
+        );
+        let [describe, receive] = if parameter.by_value {
+            [quote!(value_parameter), quote!(receive_value)]
+        } else {
+            [quote!(borrowed_parameter), quote!(receive_borrowed)]
+        };
+        descriptions.push(quote!(#private::#describe::<#ty>(#name)));
+        received.push(quote!(#private::#receive::<#ty, __M>(#index, __machine)));
+        header.parameters[index].1 = ty;
+    }
+    let code = lower::kernel(&header, &function.block, gate, context);
+    let received = names::list(&received);
+
+    let floats = match (context.options.fast_math, context.options.fuse) {
+        (true, _) => quote!(Fast),
+        (_, true) => quote!(Fused),
+        _ => quote!(Exact),
+    };
+    let name = function.sig.ident.unraw().to_string();
+    let site = quote_spanned!(function.sig.ident.span()=> ::core::panic::Location::caller());
+    let (declared, instance, clause) = generics.split_for_impl();
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    let (allow, inline) = (names::allow_lints(), flatten::inline());
+    quote! {
+        #allow
+        struct __Kernel #declared(::core::marker::PhantomData<(#(#types,)*)>) #clause;
+        #allow
+        unsafe impl #declared #private::Entry for __Kernel #instance #clause {
+            const NAME: &'static str = #name;
+            const SITE: #private::Site = #site;
+            const PARAMETERS: &'static [#private::Parameter] = &[#(#descriptions),*];
+            const FLOATS: #private::FloatMode = #private::FloatMode::#floats;
+
+            #inline
+            fn run<__M: #private::Machine>(__machine: &mut __M) {
+                #private::run::<__M, _, _, ()>(#private::code_of(|| { #code }), #received, __machine);
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Items: each is kept verbatim, so that rustc, clippy and editors speak of the user's own code, and gets
+//! hidden twins beside it.
+
+mod bounds;
+mod data;
+mod device;
+mod kernel;
+mod layout;
+pub mod mirror;
+mod twin;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, Item, parse::Parser};
+
+pub use self::{
+    data::foreign,
+    device::function as device_function,
+    twin::{Header, RefuseTypes, SPARE},
+};
+use crate::{
+    cfg,
+    errors::Errors,
+    options::{Options, Role},
+};
+
+/// What expanding any one item needs.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub options: &'a Options,
+    pub errors: &'a Errors,
+}
+
+pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenStream {
+    // rustc explains a syntax error better than syn does.
+    let Ok(item) = syn::parse2::<Item>(tokens.clone()) else {
+        return tokens;
+    };
+    let (mut options, errors) = (Options::new(role), Errors::default());
+    errors.check(syn::meta::parser(|option| options.parse(option)).parse2(arguments.clone()));
+
+    let root = &options.root;
+    let attribute = if role == Role::Kernel {
+        quote!(kernel)
+    } else {
+        quote!(device)
+    };
+    if let Some(copies) = cfg::split(&item, &quote!(#[#root::#attribute(#arguments)])) {
+        return copies;
+    }
+
+    let context = Context {
+        options: &options,
+        errors: &errors,
+    };
+    let output = match (role, item) {
+        (Role::Kernel, Item::Fn(function)) => kernel::expand(&function, context),
+        (Role::Kernel, _) => {
+            errors.at(
+                quote!(#[kernel]),
+                "`#[kernel]` goes on a function; use `#[device]` for what kernels call",
+            );
+            tokens
+        }
+        (_, Item::Fn(function)) => device::function(&function, context),
+        (_, Item::Impl(block)) => device::implementation(block, context),
+        (_, Item::Trait(definition)) => device::definition(definition, context),
+        (_, Item::Struct(_) | Item::Enum(_)) => {
+            let input = errors.check(syn::parse2(tokens.clone()));
+            let impls = input.map(|input| data::expand(&input, false, context));
+            quote!(#tokens #impls)
+        }
+        _ => {
+            errors.at(
+                quote!(#[device]),
+                "`#[device]` goes on a function, an impl, a trait, a struct or an enum",
+            );
+            tokens
+        }
+    };
+    quote!(#errors #output)
+}
+
+pub fn derive(tokens: TokenStream) -> TokenStream {
+    let (mut options, errors) = (Options::new(Role::Device), Errors::default());
+    let impls = errors.check(syn::parse2::<DeriveInput>(tokens)).map(|input| {
+        for attribute in input
+            .attrs
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("device_copy"))
+        {
+            errors.check(attribute.parse_nested_meta(|option| options.parse(option)));
+        }
+        data::expand(
+            &input,
+            true,
+            Context {
+                options: &options,
+                errors: &errors,
+            },
+        )
+    });
+    quote!(#errors #impls)
+}

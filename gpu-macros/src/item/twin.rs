@@ -1,0 +1,186 @@
+//! A function's twin: its signature, around the code that `lower` makes of its body.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{
+    Block, FnArg, GenericParam, Ident, Pat, Signature, Type, TypeParam, parse_quote,
+    visit::Visit,
+    visit_mut::{self, VisitMut},
+};
+
+use super::{Context, bounds};
+use crate::{lower, names};
+
+/// How many type parameters every generic twin has for its `impl Trait`s.
+pub const SPARE: usize = 4;
+
+/// A function's parameters and result, with a name for each `impl Trait`.
+pub struct Header {
+    pub parameters: Vec<(Pat, Type)>,
+    pub output: Type,
+    pub anonymous: Vec<TypeParam>,
+}
+
+impl Header {
+    pub fn new(signature: &Signature, context: Context) -> Self {
+        let errors = context.errors;
+        if let Some(token) = signature.asyncness {
+            errors.at(token, "a kernel cannot use `async` functions");
+        }
+        let mut namer = NameImplTraits(Vec::new());
+        let mut parameters = Vec::new();
+        for input in &signature.inputs {
+            let (pattern, mut ty) = match input {
+                FnArg::Receiver(receiver) => {
+                    let mutable = receiver.mutability.filter(|_| receiver.reference.is_none());
+                    let name = lower::self_variable();
+                    (parse_quote!(#mutable #name), (*receiver.ty).clone())
+                }
+                FnArg::Typed(typed) => ((*typed.pat).clone(), (*typed.ty).clone()),
+            };
+            namer.visit_type_mut(&mut ty);
+            RefuseTypes(context).visit_type(&ty);
+            parameters.push((pattern, ty));
+        }
+        let output = bounds::output_type(&signature.output);
+        RefuseTypes(context).visit_type(&output);
+        Self {
+            parameters,
+            output,
+            anonymous: namer.0,
+        }
+    }
+}
+
+struct NameImplTraits(Vec<TypeParam>);
+
+impl VisitMut for NameImplTraits {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
+            let name = format_ident!("__Impl{}", self.0.len());
+            self.0.push(parse_quote!(#name: #bounds));
+            *ty = parse_quote!(#name);
+        }
+    }
+}
+
+/// Refuses the types that are wrong by their syntax alone.
+pub struct RefuseTypes<'a>(pub Context<'a>);
+
+impl Visit<'_> for RefuseTypes<'_> {
+    fn visit_type(&mut self, ty: &Type) {
+        let why = match ty {
+            Type::TraitObject(_) => "a kernel cannot use `dyn`; use a generic parameter, or an enum",
+            Type::ImplTrait(_) => "a `#[device]` function cannot return `impl Trait`; name the type",
+            Type::BareFn(_) => "a kernel cannot use function pointers; take `impl Fn(..)` instead",
+            Type::Ptr(_) => "a kernel cannot use raw pointers; use a reference or a slice",
+            Type::Never(_) => "a `#[device]` function cannot return `!`; panic at the call instead",
+            _ => return syn::visit::visit_type(self, ty),
+        };
+        self.0.errors.at(ty, why);
+    }
+}
+
+/// Where a twin stands, which decides what it may assume about `Self`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Free,
+    Inherent,
+    Trait,
+    TraitImpl,
+}
+
+/// A twin's signature, with no attributes or visibility.
+pub fn signature(
+    name: &Ident,
+    original: &Signature,
+    header: &Header,
+    owner: Owner,
+    context: Context,
+) -> TokenStream {
+    let private = context.options.private();
+    let mut generics = original.generics.clone();
+    let takes_turbofish = generics
+        .params
+        .iter()
+        .any(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
+    generics
+        .params
+        .extend(header.anonymous.iter().cloned().map(GenericParam::Type));
+    let mut generics = bounds::for_twin(&generics, context);
+
+    let mut spare = vec![quote!(()); SPARE];
+    for (index, ty) in spare
+        .iter_mut()
+        .enumerate()
+        .skip(header.anonymous.len())
+        .filter(|_| takes_turbofish)
+    {
+        let name = format_ident!("__Spare{index}");
+        generics.params.push(parse_quote!(#name));
+        *ty = quote!(#name);
+    }
+    generics
+        .params
+        .insert(generics.lifetimes().count(), parse_quote!(__M: #private::Machine));
+    let predicates = &mut generics.make_where_clause().predicates;
+    if matches!(owner, Owner::Trait | Owner::TraitImpl) {
+        predicates.push(parse_quote!(Self: 'static));
+    }
+    if owner == Owner::Trait {
+        // The library also has methods for slices.
+        let borrows = original
+            .receiver()
+            .is_some_and(|receiver| receiver.reference.is_some());
+        let bound = if borrows && context.options.extension.is_some() {
+            quote!(Pointee)
+        } else {
+            quote!(Value)
+        };
+        predicates.push(parse_quote!(Self: #private::#bound));
+    }
+
+    let inputs = original
+        .inputs
+        .iter()
+        .zip(&header.parameters)
+        .map(|(input, (_, ty))| match input {
+            FnArg::Receiver(receiver) => {
+                let token = receiver.self_token;
+                quote!(#token: #ty)
+            }
+            FnArg::Typed(_) => quote!(_: #ty),
+        });
+    let (types, output) = (
+        names::list(header.parameters.iter().map(|(_, ty)| ty)),
+        &header.output,
+    );
+    let clause = &generics.where_clause;
+    quote! {
+        fn #name #generics(#(#inputs,)* _: #private::Signature<__M, #types, #output, (#(#spare),*)>)
+            -> impl #private::Code<__M>
+        #clause
+    }
+}
+
+/// The attributes of every twin.
+pub fn attributes() -> TokenStream {
+    let allow = names::allow_lints();
+    quote!(#[doc(hidden)] #allow)
+}
+
+/// A whole twin, without its visibility. `prologue` is run before the body.
+pub fn function(
+    name: &Ident,
+    original: &Signature,
+    body: Option<&Block>,
+    owner: Owner,
+    prologue: TokenStream,
+    context: Context,
+) -> TokenStream {
+    let header = Header::new(original, context);
+    let signature = signature(name, original, &header, owner, context);
+    let code = lower::function(&header, body, prologue, context);
+    quote!(#signature { #code })
+}

@@ -1,0 +1,128 @@
+//! Expressions that the host evaluates: literals, constants, statics, and tables of them.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::{BinOp, Expr, Lit, UnOp};
+
+use super::{Lowering, Pair, bare, operator, place::Access, span_of};
+use crate::names;
+
+/// Whether a path is spelled as a constant's, a static's or a constructor's.
+pub fn is_capitalised(path: &syn::Path) -> bool {
+    path.segments
+        .last()
+        .is_some_and(|last| names::is_capitalised(&last.ident))
+}
+
+/// A literal, perhaps negated. A cast gives such an operand its type, so the two must stay together.
+fn is_literal(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Lit(literal) => !matches!(literal.lit, Lit::Str(_) | Lit::CStr(_)),
+        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
+        Expr::Block(syn::ExprBlock { block, .. }) => {
+            matches!(&block.stmts[..], [syn::Stmt::Expr(tail, None)] if is_literal(tail))
+        }
+        _ => false,
+    }
+}
+
+impl Lowering<'_> {
+    /// A literal or a named constant.
+    pub(super) fn is_constant_leaf(&self, expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Lit(syn::ExprLit {
+                lit: Lit::Char(_), ..
+            }) => false,
+            Expr::Path(path) => is_capitalised(&path.path) && self.local(expr).is_none(),
+            Expr::Cast(cast) => is_literal(&cast.expr),
+            Expr::Const(_) => true,
+            Expr::Macro(call) => ["cfg", "line", "column"]
+                .iter()
+                .any(|name| super::macros::is(&call.mac, name)),
+            expr => is_literal(expr),
+        }
+    }
+
+    /// What Rust would promote to a static if it were borrowed.
+    fn is_promotable(&self, expr: &Expr) -> bool {
+        let all = |parts: &mut dyn Iterator<Item = &Expr>| {
+            { parts }.map(|part| self.is_promotable(part)).all(|yes| yes)
+        };
+        self.is_constant_leaf(expr)
+            || match bare(expr) {
+                Expr::Array(array) => all(&mut array.elems.iter()),
+                Expr::Tuple(tuple) => all(&mut tuple.elems.iter()),
+                Expr::Repeat(repeat) => self.is_promotable(&repeat.expr),
+                Expr::Struct(literal) => {
+                    literal.rest.is_none() && all(&mut literal.fields.iter().map(|field| &field.expr))
+                }
+                Expr::Call(call) => self.is_constant_leaf(&call.func) && all(&mut call.args.iter()),
+                Expr::Reference(reference) => {
+                    reference.mutability.is_none() && self.is_promotable(&reference.expr)
+                }
+                Expr::Cast(cast) => self.is_promotable(&cast.expr),
+                Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && self.is_promotable(&unary.expr),
+                Expr::Binary(binary) => {
+                    let may_fault =
+                        matches!(binary.op, BinOp::Div(_) | BinOp::Rem(_)) && !is_literal(&binary.right);
+                    !may_fault
+                        && !operator::assigns(binary.op)
+                        && all(&mut [&*binary.left, &*binary.right].into_iter())
+                }
+                _ => false,
+            }
+    }
+
+    pub(super) fn is_constant_value(&self, expr: &Expr) -> bool {
+        // A long list of literals is a table. A short one is better left to become separate variables.
+        self.is_constant_leaf(expr)
+            || matches!(expr, Expr::Array(array) if array.elems.len() > 16 && array.elems.iter().all(is_literal))
+    }
+
+    pub(super) fn is_constant_place(&self, expr: &Expr, access: &Access) -> bool {
+        match (access, expr) {
+            (Access::Write, _) => false,
+            (Access::Borrow, _) | (_, Expr::Array(_) | Expr::Repeat(_) | Expr::Struct(_)) => {
+                self.is_promotable(expr)
+            }
+            _ => matches!(expr, Expr::Path(_) | Expr::Const(_)) && self.is_constant_leaf(expr),
+        }
+    }
+
+    /// A reference to the constant, with the items that it may name in scope.
+    pub(super) fn host_reference(&self, expr: impl quote::ToTokens, span: proc_macro2::Span) -> TokenStream {
+        self.items.iter().rev().fold(
+            quote_spanned!(span=> &(#expr)),
+            |inner, items| quote!({ #items #inner }),
+        )
+    }
+
+    pub(super) fn constant(&mut self, expr: &Expr) -> Pair {
+        let span = span_of(expr);
+        let (witness, m, value) = (self.witness(span), &self.m, self.host_reference(expr, span));
+        Pair::new(
+            quote_spanned!(span=> (*#witness.at(&(#expr)))),
+            quote_spanned!(span=> __gpu::constant(#value, #witness, #m)),
+        )
+    }
+
+    pub(super) fn constant_place(&mut self, expr: &Expr, access: &Access) -> Pair {
+        let span = span_of(expr);
+        let (witness, name, slot) = (self.witness(span), self.name("constant"), self.slot(span));
+        let (m, value, access) = (&self.m, self.host_reference(expr, span), access.live());
+        self.body
+            .prologue
+            .extend(quote!(#[deny(static_mut_refs)] let #name = #value;));
+        Pair::new(
+            quote_spanned!(span=> (*#witness.at(&(#expr)))),
+            quote_spanned!(span=> __gpu::constant_place(#name, #witness, #access, __gpu::mark_of(|| ()), #slot, #m)),
+        )
+    }
+
+    pub(super) fn refuse_literal(&self, literal: &Lit) -> Pair {
+        self.refuse(literal, match literal {
+            Lit::Char(_) => "a kernel cannot hold a `char`; use a byte such as `b'a'`",
+            _ => "a kernel cannot hold a string, except as the text of `println!` or `panic!`; use bytes such as `b\"abc\"`",
+        })
+    }
+}

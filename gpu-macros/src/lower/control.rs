@@ -1,0 +1,233 @@
+//! `if`, `match`, `?` and the jumps.
+
+use quote::{quote, quote_spanned};
+use syn::{
+    BinOp, Expr, ExprBreak, ExprContinue, ExprIf, ExprMatch, ExprReturn, ExprTry, Ident, Lifetime, Pat,
+    parse_quote_spanned,
+};
+
+use super::{
+    Lowering, Pair, bare,
+    pattern::{self, Subject},
+    region::{Kind, RegionId},
+    span_of,
+};
+
+impl Lowering<'_> {
+    /// Statements that send the threads for which a condition is false to the end of `failed`.
+    pub(super) fn condition(&mut self, condition: &Expr, failed: RegionId) -> Pair {
+        match bare(condition) {
+            Expr::Binary(syn::ExprBinary {
+                op: BinOp::And(_),
+                left,
+                right,
+                ..
+            }) => {
+                let mut pair = self.condition(left, failed);
+                pair.extend(self.condition(right, failed));
+                pair
+            }
+            Expr::Let(matching) => {
+                let (mut pair, subject) = self.subject(&matching.expr, [&*matching.pat]);
+                pair.extend(self.refutable(&matching.pat, &subject, failed));
+                pair
+            }
+            condition => {
+                let (Pair { probe, live }, m) = (self.value(condition), self.m.clone());
+                let span = span_of(condition);
+                let exit = self.exit_unless(quote_spanned!(span=> __gpu::test(#live, true, #m)), failed);
+                Pair::new(quote_spanned!(span=> let _: bool = #probe;), exit)
+            }
+        }
+    }
+
+    fn refutable(&mut self, pattern: &Pat, subject: &Subject, failed: RegionId) -> Pair {
+        let (mut pair, bindings) = self.declare_bindings(pattern, subject, true);
+        pair.extend(self.test(pattern, subject, &bindings, Some(failed)));
+        pair.live.extend(self.expose(&bindings));
+        pair
+    }
+
+    /// One of several alternatives: the threads that pass `tests` run `body` and are then `done`.
+    fn alternative(
+        &mut self,
+        tests: impl FnOnce(&mut Self, RegionId) -> Pair,
+        body: impl FnOnce(&mut Self) -> Pair,
+        done: Option<RegionId>,
+    ) -> Pair {
+        self.region(Kind::Plain, |this, failed| {
+            this.scoped(|this| {
+                let mut pair = tests(this, failed);
+                pair.extend(body(this));
+                pair.live.extend(done.map(|done| this.exit(done)));
+                pair
+            })
+        })
+    }
+
+    pub(super) fn branch(&mut self, branch: &ExprIf, result: Option<&Ident>) -> Pair {
+        let chain = |this: &mut Self, done: Option<RegionId>| {
+            let (mut pair, mut branch) = (Pair::default(), branch);
+            loop {
+                let Pair { probe, live } = this.alternative(
+                    |this, failed| this.condition(&branch.cond, failed),
+                    |this| this.block_into(&branch.then_branch, result),
+                    done.filter(|_| branch.else_branch.is_some()),
+                );
+                pair.extend(Pair::new(
+                    quote_spanned!(branch.if_token.span=> if __gpu::any() { #probe }),
+                    live,
+                ));
+                let Some((token, otherwise)) = &branch.else_branch else {
+                    return pair;
+                };
+                pair.probe.extend(quote!(#token));
+                match &**otherwise {
+                    Expr::If(next) => branch = next,
+                    otherwise => {
+                        let Pair { probe, live } = this.into(otherwise, result);
+                        pair.extend(Pair::new(quote!({ #probe }), live));
+                        return pair;
+                    }
+                }
+            }
+        };
+        match branch.else_branch {
+            Some(_) => self.region(Kind::Plain, |this, done| chain(this, Some(done))),
+            None => chain(self, None),
+        }
+    }
+
+    pub(super) fn choice(&mut self, choice: &ExprMatch, result: Option<&Ident>) -> Pair {
+        let span = choice.match_token.span;
+        let (
+            Pair {
+                probe: subject_probe,
+                live: evaluate,
+            },
+            subject,
+        ) = self.subject(&choice.expr, choice.arms.iter().map(|arm| &arm.pat));
+        let Pair { probe, live } = self.region(Kind::Plain, |this, done| {
+            let (mut pair, mut may_fail) = (Pair::default(), true);
+            for arm in &choice.arms {
+                let patterns = if arm.guard.is_some() {
+                    pattern::alternatives(&arm.pat)
+                } else {
+                    vec![arm.pat.clone()]
+                };
+                for pattern in &patterns {
+                    let tests = |this: &mut Self, failed| {
+                        let mut tests = this.refutable(pattern, &subject, failed);
+                        if let Some((_, guard)) = &arm.guard {
+                            tests.extend(this.condition(guard, failed));
+                        }
+                        may_fail &= this.body.regions.is_exited(failed);
+                        tests
+                    };
+                    let body = |this: &mut Self| {
+                        let Pair { probe, live } = this.into(&arm.body, result);
+                        Pair::new(quote!((#probe)), live)
+                    };
+                    let Pair { probe, live } = this.alternative(tests, body, Some(done));
+                    pair.extend(Pair::new(quote!(_ => { #probe }), live));
+                }
+            }
+            // The arms are exhaustive, but they read memory that another thread could change between them.
+            if may_fail {
+                let message = this.at(span, quote!((__gpu::Message::NO_ARM, [])));
+                pair.live.extend(this.fail(message));
+            }
+            pair
+        });
+        Pair::new(
+            quote_spanned!(span=> { #subject_probe match () { #probe _ => loop {} } }),
+            quote!(#evaluate #live),
+        )
+    }
+
+    /// The value of an `Option`, or else `otherwise`.
+    pub(super) fn unwrap_or(&mut self, option: &Expr, otherwise: Expr, span: proc_macro2::Span) -> Pair {
+        let value = self.name("__some");
+        let mut choice: ExprMatch = parse_quote_spanned!(span=> match () {
+            ::core::option::Option::Some(#value) => #value,
+            _ => #otherwise,
+        });
+        *choice.expr = option.clone();
+        self.value(&Expr::Match(choice))
+    }
+
+    pub(super) fn question_mark(&mut self, question: &ExprTry) -> Pair {
+        let span = question.question_token.span;
+        self.unwrap_or(
+            &question.expr,
+            parse_quote_spanned!(span=> return ::core::option::Option::None),
+            span,
+        )
+    }
+
+    /// The loop or block that a `break` or `continue` means, and the variable for its value.
+    fn target(&self, label: Option<&Lifetime>) -> Option<(RegionId, Option<Ident>)> {
+        let mut targets = self
+            .body
+            .regions
+            .open()
+            .filter_map(|(id, kind)| match (kind, label) {
+                (Kind::Loop { result, .. }, None) => Some((id, result.clone())),
+                (
+                    Kind::Loop {
+                        label: Some(own),
+                        result,
+                    }
+                    | Kind::Labelled { label: own, result },
+                    Some(label),
+                ) if own == label => Some((id, result.clone())),
+                _ => None,
+            });
+        let innermost = targets.next();
+        // Hygiene could tell the two apart, and a macro cannot.
+        if let (Some(label), Some(_)) = (label, targets.next()) {
+            self.refuse(label, "two enclosing labels have this name; rename one");
+        }
+        innermost
+    }
+
+    /// Leaves a region, with a value or without.
+    fn leave_with(&mut self, value: Option<&Expr>, region: RegionId, result: Option<&Ident>) -> Pair {
+        let Pair { probe, mut live } = value.map(|value| self.into(value, result)).unwrap_or_default();
+        live.extend(self.exit(region));
+        Pair::new(value.map(|_| quote!((#probe))).unwrap_or_default(), live)
+    }
+
+    pub(super) fn break_out(&mut self, exit: &ExprBreak) -> Pair {
+        let (token, label) = (exit.break_token, &exit.label);
+        let Some((region, result)) = self.target(label.as_ref()) else {
+            return self.refuse(exit, "`break` has no loop or block to leave");
+        };
+        let Pair { probe, live } = self.leave_with(exit.expr.as_deref(), region, result.as_ref());
+        Pair::new(quote!((#token #label #probe)), live)
+    }
+
+    pub(super) fn continue_loop(&mut self, exit: &ExprContinue) -> Pair {
+        let (token, label) = (exit.continue_token, &exit.label);
+        match self
+            .target(label.as_ref())
+            .and_then(|(region, _)| self.body.regions.pass_of(region))
+        {
+            Some(pass) => Pair::new(quote!((#token #label)), self.exit(pass)),
+            None => self.refuse(exit, "`continue` must be in the body of a loop"),
+        }
+    }
+
+    pub(super) fn return_from(&mut self, exit: &ExprReturn) -> Pair {
+        let function = self.body.regions.open().find_map(|(id, kind)| match kind {
+            Kind::Return(result) => Some((id, result.clone())),
+            _ => None,
+        });
+        let (region, result) = function.expect("a body that has `return` in it has a region for it");
+        let (token, Pair { probe, live }) = (
+            exit.return_token,
+            self.leave_with(exit.expr.as_deref(), region, Some(&result)),
+        );
+        Pair::new(quote!((#token #probe)), live)
+    }
+}

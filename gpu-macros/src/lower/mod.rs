@@ -1,0 +1,330 @@
+//! The one lowering: a function's body becomes the portable form, which fixes evaluation order, scopes,
+//! patterns and loops for every back end.
+//!
+//! Each construct gives a [`Pair`] of token streams. Both keep the user's own identifiers and nesting, so
+//! rustc resolves names, hygiene included, the same way in both as in the original.
+
+mod aggregate;
+mod block;
+mod call;
+mod closure;
+mod constant;
+mod control;
+mod expr;
+mod looping;
+mod macros;
+mod message;
+mod operator;
+mod pattern;
+mod place;
+mod region;
+mod scope;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Block, Expr, Ident, Pat, Stmt, Type, parse_quote};
+
+use self::{region::Regions, scope::Scope};
+use crate::{
+    flatten,
+    item::{Context, Header},
+    names::{self, hidden},
+    options::Role,
+};
+
+/// One construct, twice over.
+#[derive(Default, Clone)]
+struct Pair {
+    /// Plain Rust of the same type, which passes types to witnesses and is never run.
+    probe: TokenStream,
+    /// The calls that do the work on a machine.
+    live: TokenStream,
+}
+
+impl Pair {
+    fn new(probe: TokenStream, live: TokenStream) -> Self {
+        Self { probe, live }
+    }
+
+    fn extend(&mut self, other: Pair) {
+        self.probe.extend(other.probe);
+        self.live.extend(other.live);
+    }
+}
+
+/// The probes and the live copies of a list.
+fn unzip(pairs: impl IntoIterator<Item = Pair>) -> (Vec<TokenStream>, Vec<TokenStream>) {
+    pairs.into_iter().map(|pair| (pair.probe, pair.live)).unzip()
+}
+
+/// What a function and each of its closures has to itself.
+#[derive(Default)]
+struct Body {
+    /// Declarations that must last to the end of the body, since references to them may.
+    prologue: TokenStream,
+    regions: Regions,
+}
+
+struct Lowering<'a> {
+    context: Context<'a>,
+    /// The machine, in the live copy.
+    m: Ident,
+    /// The constant that fails to compile if the verbatim body does.
+    gate: Option<Ident>,
+    witnesses: TokenStream,
+    names: usize,
+    scope: Scope,
+    body: Body,
+    /// The items of each enclosing block but the outermost.
+    items: Vec<TokenStream>,
+    /// How many expressions enclose the current one.
+    depth: usize,
+}
+
+/// What `self` is called in a twin, whose probe has to bind it with `let`.
+pub fn self_variable() -> Ident {
+    Ident::new("__self", Span::call_site())
+}
+
+/// An expression for the code of a function. A trait's method may have no `body`.
+pub fn function(
+    header: &Header,
+    body: Option<&Block>,
+    prologue: TokenStream,
+    context: Context,
+) -> TokenStream {
+    Lowering::new(context, None).function(header, body, prologue)
+}
+
+pub fn kernel(header: &Header, body: &Block, gate: Option<Ident>, context: Context) -> TokenStream {
+    Lowering::new(context, gate).function(header, Some(body), TokenStream::new())
+}
+
+impl<'a> Lowering<'a> {
+    fn new(context: Context<'a>, gate: Option<Ident>) -> Self {
+        Self {
+            context,
+            m: hidden("m"),
+            gate,
+            witnesses: TokenStream::new(),
+            names: 0,
+            scope: Scope::default(),
+            body: Body::default(),
+            items: Vec::new(),
+            depth: 0,
+        }
+    }
+
+    fn is_library(&self) -> bool {
+        self.context.options.role == Role::Library
+    }
+
+    /// Reports what cannot be translated. Lowering goes on, to find the rest.
+    fn refuse(&self, tokens: impl ToTokens, why: impl std::fmt::Display) -> Pair {
+        self.context.errors.at(tokens, why);
+        Pair::default()
+    }
+
+    /// A name that nothing else has.
+    fn name(&mut self, stem: &str) -> Ident {
+        self.names += 1;
+        hidden(&format!("{stem}{}", self.names))
+    }
+
+    fn declare_witness(&mut self, stem: &str, value: TokenStream) -> Ident {
+        let name = self.name(stem);
+        self.witnesses.extend(match &self.gate {
+            Some(gate) => quote!(let #name = __gpu::Gate::<#gate>.pass(#value);),
+            None => quote!(let #name = #value;),
+        });
+        name
+    }
+
+    fn witness(&mut self, span: Span) -> Ident {
+        self.declare_witness("ty", quote_spanned!(span=> __gpu::witness()))
+    }
+
+    fn call_site(&mut self, span: Span) -> Ident {
+        self.declare_witness("call", quote_spanned!(span=> __gpu::call_site::<__M, _, _, _>()))
+    }
+
+    /// `&mut` to room for a variable.
+    fn slot(&mut self, span: Span) -> TokenStream {
+        let name = self.name("slot");
+        self.body
+            .prologue
+            .extend(quote_spanned!(span=> let mut #name = __gpu::slot();));
+        quote!(&mut #name)
+    }
+
+    /// Evaluates `live`, and puts what follows down to the line of `span`. The library has no lines.
+    fn at(&self, span: Span, live: TokenStream) -> TokenStream {
+        let m = &self.m;
+        if self.is_library() {
+            live
+        } else {
+            quote_spanned!(span=> __gpu::at(#live, #m))
+        }
+    }
+
+    fn function(mut self, header: &Header, body: Option<&Block>, prologue: TokenStream) -> TokenStream {
+        let (private, inline, m) = (self.context.options.private(), flatten::inline(), self.m.clone());
+        let frame = hidden("frame");
+        let (items, code) = match body {
+            None => (quote!(), quote!()),
+            Some(body) => match self.machine_code(header, body) {
+                Some(code) => (quote!(), code),
+                None => {
+                    let (items, body) = self.outer_items(body);
+                    (items, self.lowered_code(header, &body))
+                }
+            },
+        };
+        if self.context.errors.any() {
+            return quote!(#private::code(|_: &mut __M, _| ()));
+        }
+        quote! {
+            use #private as __gpu;
+            use #private::methods::*;
+            #items
+            __gpu::code(#inline |#m: &mut __M, #frame| { #prologue #code })
+        }
+    }
+
+    /// A library function whose body is `machine!(|m| ..)` has its live copy written out.
+    fn machine_code(&self, header: &Header, body: &Block) -> Option<TokenStream> {
+        let [Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), None)] = &body.stmts[..] else {
+            return None;
+        };
+        if !(self.is_library() && mac.path.is_ident("machine")) {
+            return None;
+        }
+        let syn::ExprClosure { inputs, body, .. } = self.context.errors.check(mac.parse_body())?;
+        let (m, frame, output) = (&self.m, hidden("frame"), &header.output);
+        let patterns = names::list(header.parameters.iter().map(|(pattern, _)| pattern));
+        let types = names::list(header.parameters.iter().map(|(_, ty)| ty));
+        Some(quote! {
+            let #patterns = #frame.arguments(__gpu::witness::<#types>(), #m);
+            let result: __gpu::Val<__M, #output> = { let #inputs = &mut *#m; #body };
+            #frame.finish(result, __gpu::witness::<#output>(), #m);
+        })
+    }
+
+    fn lowered_code(&mut self, header: &Header, body: &Block) -> TokenStream {
+        let (m, frame, span) = (self.m.clone(), hidden("frame"), body.brace_token.span.open());
+        let (parameters, result) = (self.witness(span), self.witness(span));
+        let values: Vec<_> = header.parameters.iter().map(|_| self.name("argument")).collect();
+        let body = Expr::Block(syn::ExprBlock {
+            attrs: Vec::new(),
+            label: None,
+            block: body.clone(),
+        });
+        let Pair { probe, live } = self.code_body(&body, &result, |this| {
+            let mut bound = Pair::default();
+            for ((pattern, ty), value) in header.parameters.iter().zip(&values) {
+                bound.extend(this.parameter(pattern, ty, value));
+            }
+            bound
+        });
+        let types = names::list(header.parameters.iter().map(|(_, ty)| ty));
+        let (witnesses, values, output) = (&self.witnesses, names::list(&values), &header.output);
+        // Code after `loop {}` is type-checked but not borrow-checked.
+        quote! {
+            #witnesses
+            let _ = || -> #output {
+                loop {}
+                #parameters.behind(&__gpu::any::<#types>());
+                #result.behind(&__gpu::any::<#output>());
+                #probe
+            };
+            let #values = #frame.arguments(#parameters, #m);
+            #live
+        }
+    }
+
+    fn parameter(&mut self, pattern: &Pat, ty: &Type, value: &Ident) -> Pair {
+        let m = self.m.clone();
+        if self.context.options.local_self
+            && let (Pat::Ident(binding), Type::Reference(_)) = (pattern, ty)
+            && binding.ident == self_variable()
+        {
+            let name = &binding.ident;
+            self.scope.bind(name, true);
+            return Pair::new(
+                quote!(let #name: Self = __gpu::any();),
+                quote!(let #name = __gpu::local_referent(#value, #m);),
+            );
+        }
+        self.bind_value(
+            pattern,
+            Some(ty),
+            Pair::new(quote!(__gpu::any()), quote!(#value)),
+            None,
+        )
+    }
+
+    /// The statements of a function or a closure, from binding its parameters to handing over its result.
+    fn code_body(&mut self, body: &Expr, result: &Ident, parameters: impl FnOnce(&mut Self) -> Pair) -> Pair {
+        let (m, frame, span) = (self.m.clone(), hidden("frame"), result.span());
+        let outer = std::mem::take(&mut self.body);
+        let Pair { probe, live } = self.scoped(|this| {
+            this.outermost_region(|this| {
+                if !region::may_return(body) {
+                    let (mut pair, value) = (parameters(this), this.value(body));
+                    let live = value.live;
+                    pair.extend(Pair::new(value.probe, quote!(#frame.finish(#live, #result, #m);)));
+                    return pair;
+                }
+                let (variable, slot) = (this.name("result"), this.slot(span));
+                let Pair { probe, live } = this.region(region::Kind::Return(variable.clone()), |this, _| {
+                    let mut pair = parameters(this);
+                    pair.extend(this.into(body, Some(&variable)));
+                    pair
+                });
+                let live = quote! {
+                    let #variable = __gpu::variable(#result, #slot, "", #m);
+                    #live
+                    #frame.finish(__gpu::read(#variable, #m), #result, #m);
+                };
+                Pair::new(probe, live)
+            })
+        });
+        let prologue = std::mem::replace(&mut self.body, outer).prologue;
+        Pair::new(probe, quote!(#prologue #live))
+    }
+}
+
+/// Looks through parentheses, and the invisible ones around what `macro_rules!` substitutes.
+fn bare(mut expr: &Expr) -> &Expr {
+    while let Expr::Paren(syn::ExprParen { expr: inner, .. })
+    | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
+    {
+        expr = inner;
+    }
+    expr
+}
+
+/// A variable as an expression.
+fn variable(name: &Ident) -> Expr {
+    parse_quote!(#name)
+}
+
+/// One token of an expression. `Spanned` would print all of it, at every level of nesting.
+fn span_of(expr: &Expr) -> Span {
+    use syn::spanned::Spanned;
+    match bare(expr) {
+        Expr::Array(expr) => expr.bracket_token.span.join(),
+        Expr::Binary(expr) => expr.op.span(),
+        Expr::Block(expr) => expr.block.brace_token.span.join(),
+        Expr::Call(expr) => span_of(&expr.func),
+        Expr::Cast(expr) => expr.as_token.span,
+        Expr::Field(expr) => expr.member.span(),
+        Expr::If(expr) => expr.if_token.span,
+        Expr::Index(expr) => expr.bracket_token.span.join(),
+        Expr::Match(expr) => expr.match_token.span,
+        Expr::MethodCall(expr) => expr.method.span(),
+        Expr::Tuple(expr) => expr.paren_token.span.join(),
+        Expr::Unary(expr) => expr.op.span(),
+        expr => expr.span(),
+    }
+}

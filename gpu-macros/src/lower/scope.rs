@@ -1,0 +1,69 @@
+//! Which names are local variables. Which variable a name means is left to rustc.
+
+use std::collections::HashMap;
+
+use syn::{Expr, Ident, ext::IdentExt};
+
+use super::{Lowering, bare, self_variable};
+
+#[derive(Clone)]
+pub struct Binding {
+    pub name: Ident,
+    pub mutable: bool,
+}
+
+#[derive(Default)]
+pub struct Scope {
+    bindings: HashMap<String, Vec<Binding>>,
+    /// The names in the order in which they were bound.
+    order: Vec<String>,
+}
+
+impl Scope {
+    pub fn bind(&mut self, name: &Ident, mutable: bool) {
+        let text = name.unraw().to_string();
+        self.bindings.entry(text.clone()).or_default().push(Binding {
+            name: name.clone(),
+            mutable,
+        });
+        self.order.push(text);
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Binding> {
+        let name = if name == "self" {
+            &self_variable().to_string()
+        } else {
+            name.trim_start_matches("r#")
+        };
+        self.bindings.get(name)?.last()
+    }
+}
+
+impl Lowering<'_> {
+    /// Forgets the variables that `lower` binds.
+    pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope.order.len();
+        let result = lower(self);
+        for name in self.scope.order.drain(outer..) {
+            self.scope.bindings.get_mut(&name).and_then(Vec::pop);
+        }
+        result
+    }
+
+    /// The variable that an expression names, if it is just that.
+    pub(super) fn local(&self, expr: &Expr) -> Option<Ident> {
+        let Expr::Path(syn::ExprPath {
+            qself: None, path, ..
+        }) = bare(expr)
+        else {
+            return None;
+        };
+        let name = path.get_ident()?;
+        self.scope.get(&name.to_string())?;
+        Some(if name == "self" {
+            self_variable()
+        } else {
+            name.clone()
+        })
+    }
+}
