@@ -1,0 +1,207 @@
+//! Kernels written the plain way, timed beside hand-written peers. `cargo xtask bench` sets the peers up.
+
+mod comparison;
+mod contest;
+mod kernels;
+mod launch_cost;
+mod sass;
+mod stats;
+mod workload;
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use comparison::{Comparison, Row};
+use contest::Contender::{self, Generated, HandWritten};
+use gpu_runtime::{Api, Device, DeviceKind};
+use kernels::Kernel;
+use workload::Size;
+
+/// Times kernels beside hand-written peers. A speed above 1 means that ours is faster.
+#[derive(Parser)]
+struct Options {
+    /// Run only the kernels with one of these in their name, or with `core` the six core ones
+    filters: Vec<String>,
+    /// What to compare with [default: all]
+    #[arg(long, value_delimiter = ',')]
+    against: Vec<Against>,
+    /// Three rounds instead of nine
+    #[arg(long)]
+    quick: bool,
+    /// Only check the answers, at a small size
+    #[arg(long)]
+    check: bool,
+    /// Write the sm_90 listings to this folder
+    #[arg(long, value_name = "FOLDER")]
+    listings: Option<PathBuf>,
+    /// Leave out the comparisons that do not depend on the OpenCL driver
+    #[arg(long)]
+    only_opencl: bool,
+    /// Fail unless this finds a real GPU
+    #[arg(long, value_name = "API", value_parser = ["cuda", "opencl"])]
+    need_gpu: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Against {
+    /// The CPU device against hand-written OpenCL C on a CPU driver
+    Opencl,
+    /// The CPU device against plain Rust with rayon
+    Rayon,
+    /// The CPU device against itself on one thread
+    OneThread,
+    /// Generated against hand-written OpenCL C, on the same driver
+    OpenclText,
+    /// Generated against hand-written CUDA C, on a GPU
+    CudaText,
+    /// Generated against hand-written CUDA C, by instructions for sm_90
+    Sass,
+    /// The cost of a small launch
+    Launch,
+}
+
+impl Options {
+    fn wants(&self, against: Against) -> bool {
+        (self.against.is_empty() || self.against.contains(&against))
+            && (!self.only_opencl || matches!(against, Against::Opencl | Against::OpenclText))
+    }
+
+    fn selects(&self, kernel: &Kernel) -> bool {
+        let is_core = kernel.group == kernels::Group::Core;
+        let matches = |filter: &String| if filter == "core" { is_core } else { kernel.name.contains(filter) };
+        self.filters.is_empty() || self.filters.iter().any(matches)
+    }
+
+    fn rounds(&self) -> usize {
+        match (self.check, self.quick) {
+            (true, _) => 0,
+            (_, true) => 3,
+            _ => 9,
+        }
+    }
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    ensure!(options.check || !cfg!(debug_assertions), "a debug build's times mean nothing: add --release");
+    let kernels: Vec<&Kernel> = kernels::ALL.iter().filter(|kernel| options.selects(kernel)).collect();
+    ensure!(
+        !kernels.is_empty(),
+        "the kernels are {:?}",
+        kernels::ALL.iter().map(|kernel| kernel.name).collect::<Vec<_>>()
+    );
+
+    let is_gpu = |device: &Device| {
+        device.info().kind == DeviceKind::Gpu && !device.info().name.contains("test double")
+    };
+    let opencl = Device::find(|device| device.info().api == Api::OpenCl && is_gpu(device))
+        .or_else(|_| Device::opencl(0));
+    let cuda = Device::cuda(0);
+    if let Some(api) = &options.need_gpu {
+        let device = if api == "cuda" { &cuda } else { &opencl }.clone()?;
+        ensure!(is_gpu(&device), "{device} is not a GPU");
+    }
+
+    let mut comparisons = comparisons(&options, &opencl, &cuda);
+    time(&options, &kernels, &mut comparisons)?;
+    if options.check {
+        comparisons.iter().for_each(|comparison| println!("same answers: {}", comparison.title));
+        return Ok(());
+    }
+    comparisons.iter().try_for_each(Comparison::print)?;
+    if options.wants(Against::Sass) {
+        match sass::Tools::find() {
+            Ok(tools) => inspect(&options, &kernels, &tools)?,
+            Err(error) => println!("\nSKIPPED Sass: {error}"),
+        }
+    }
+    if options.wants(Against::Launch) {
+        launch_cost::print(
+            &opencl.iter().chain(&cuda).collect::<Vec<_>>(),
+            cuda.as_ref().ok(),
+            options.rounds(),
+        )?;
+    }
+    Ok(())
+}
+
+fn comparisons(
+    options: &Options,
+    opencl: &gpu_runtime::Result<Device>,
+    cuda: &gpu_runtime::Result<Device>,
+) -> Vec<Comparison> {
+    let cpu = Device::cpu();
+    let describe = |device: &Device| format!("{device}, {}", device.info().description);
+    let cpu_against = |name: &str, peer| {
+        let title = format!("{} against {name}", describe(&cpu));
+        Comparison::new(title, Generated(cpu.clone()), peer)
+    };
+    let texts = |device: Device| {
+        let title = format!("Generated against hand-written text on {}", describe(&device));
+        Comparison::new(title, Generated(device.clone()), HandWritten(device))
+    };
+    let comparison = |against| {
+        Ok(Some(match against {
+            Against::Opencl => {
+                let driver = opencl.clone()?;
+                ensure!(driver.info().kind == DeviceKind::Cpu, "{driver} is not a CPU");
+                cpu_against(
+                    &format!("hand-written OpenCL C on {}", driver.info().description),
+                    HandWritten(driver),
+                )
+            }
+            Against::Rayon => cpu_against("plain Rust with rayon", Contender::Rayon),
+            Against::OneThread => cpu_against("itself on one thread", Contender::OneThread),
+            Against::OpenclText => texts(opencl.clone()?),
+            Against::CudaText => texts(cuda.clone()?),
+            Against::Sass | Against::Launch => return Ok(None),
+        }))
+    };
+    let wanted = Against::value_variants().iter().filter(|&&against| options.wants(against));
+    let available =
+        |&against| comparison(against).inspect_err(|error| println!("SKIPPED {against:?}: {error}")).ok()?;
+    wanted.filter_map(available).collect()
+}
+
+/// Gives each comparison a row for each kernel. A contender that is in several comparisons runs once.
+fn time(options: &Options, kernels: &[&'static Kernel], comparisons: &mut [Comparison]) -> Result<()> {
+    let mut contenders = Vec::new();
+    for side in comparisons.iter().flat_map(|comparison| &comparison.sides) {
+        if !contenders.contains(side) {
+            contenders.push(side.clone());
+        }
+    }
+    for &kernel in kernels.iter().filter(|_| !contenders.is_empty()) {
+        eprint!("{} ", kernel.name);
+        let contest = (kernel.prepare)(if options.check { Size::Small } else { Size::Full });
+        let times = contest.run(&contenders, options.rounds()).context(kernel.name)?;
+        for Comparison { sides, rows, .. } in &mut *comparisons {
+            let times = sides
+                .each_ref()
+                .map(|side| times[contenders.iter().position(|c| c == side).unwrap()].clone());
+            rows.push(Row { kernel, streamed_bytes: contest.streamed_bytes(), times });
+        }
+    }
+    eprintln!();
+    Ok(())
+}
+
+fn inspect(options: &Options, kernels: &[&Kernel], tools: &sass::Tools) -> Result<()> {
+    let mut rows = Vec::new();
+    for &kernel in kernels {
+        let contest = (kernel.prepare)(Size::Small);
+        let peers = contest.peers();
+        let code =
+            [tools.inspect(&contest.cuda_source()?, peers.unit)?, tools.inspect(peers.cuda, peers.unit)?];
+        if let Some(folder) = &options.listings {
+            fs::create_dir_all(folder)?;
+            for (side, code) in ["ours", "peer"].iter().zip(&code) {
+                fs::write(folder.join(format!("{}.{side}.sass", kernel.name)), &code.listing)?;
+            }
+        }
+        rows.push((kernel, code));
+    }
+    sass::print(&rows);
+    Ok(())
+}
