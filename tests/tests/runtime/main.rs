@@ -1,0 +1,40 @@
+//! The host side: devices, memory, launches, streams, caches, modules and interop, on every back end.
+
+mod arguments;
+mod cache;
+mod child;
+mod cudarc;
+mod devices;
+mod kernels;
+mod launches;
+mod leaks;
+mod memory;
+mod mirror;
+mod modules;
+mod ndarray;
+mod opencl3;
+#[cfg(target_os = "linux")]
+mod opengl;
+mod streams;
+
+use gpu_runtime::Device;
+
+/// Asserts that a result is an `Error` of one kind, whose text holds each of some fragments.
+macro_rules! refused {
+    ($result:expr, $kind:ident $(, $fragment:expr)*) => {
+        match $result {
+            Err(error @ gpu_runtime::Error::$kind { .. }) => {
+                let _text = error.to_string();
+                $(assert!(_text.contains($fragment), "{_text:?} lacks {:?}", $fragment);)*
+            }
+            Err(error) => panic!("expected {}, got {error:?}", stringify!($kind)),
+            Ok(_) => panic!("expected {}, got Ok", stringify!($kind)),
+        }
+    };
+}
+use refused;
+
+/// A device that is always there, and is not this one.
+fn another(device: &Device) -> Device {
+    if *device == Device::emulator() { Device::cpu() } else { Device::emulator() }
+}
