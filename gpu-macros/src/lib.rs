@@ -1,9 +1,10 @@
 //! The macros of `gpu-runtime`. Use them through that crate.
 //!
 //! `item` turns functions, impls, traits and types into their twins, and `lower` turns a body into the
-//! portable form that `gpu-intrinsics` defines.
+//! portable form that `gpu-intrinsics` defines. `check` holds the rules on barriers and recursion.
 
 mod cfg;
+mod check;
 mod errors;
 mod flatten;
 mod item;

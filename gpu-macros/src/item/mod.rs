@@ -16,7 +16,7 @@ use syn::{DeriveInput, Item, parse::Parser};
 pub use self::{
     data::foreign,
     device::function as device_function,
-    twin::{Header, RefuseTypes, SPARE},
+    twin::{Header, Owner, RefuseTypes, SPARE},
 };
 use crate::{
     cfg,

@@ -9,7 +9,7 @@ use syn::{
 };
 
 use super::{Context, bounds};
-use crate::{lower, names};
+use crate::{check, lower, names, options::Role};
 
 /// How many type parameters every generic twin has for its `impl Trait`s.
 pub const SPARE: usize = 4;
@@ -181,6 +181,9 @@ pub fn function(
 ) -> TokenStream {
     let header = Header::new(original, context);
     let signature = signature(name, original, &header, owner, context);
+    if let Some(body) = body.filter(|_| context.options.role != Role::Library) {
+        check::recursion::check(original, body, owner, context.errors);
+    }
     let code = lower::function(&header, body, prologue, context);
     quote!(#signature { #code })
 }

@@ -24,9 +24,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, Ident, Pat, Stmt, Type, parse_quote};
 
+pub use self::operator::assigns;
 use self::{region::Regions, scope::Scope};
 use crate::{
-    flatten,
+    check, flatten,
     item::{Context, Header},
     names::{self, hidden},
     options::Role,
@@ -170,6 +171,9 @@ impl<'a> Lowering<'a> {
     fn function(mut self, header: &Header, body: Option<&Block>, prologue: TokenStream) -> TokenStream {
         let (private, inline, m) = (self.context.options.private(), flatten::inline(), self.m.clone());
         let frame = hidden("frame");
+        if let Some(body) = body.filter(|_| !self.is_library()) {
+            check::barrier::check(body, self.context.errors);
+        }
         let (items, code) = match body {
             None => (quote!(), quote!()),
             Some(body) => match self.machine_code(header, body) {
@@ -295,7 +299,7 @@ impl<'a> Lowering<'a> {
 }
 
 /// Looks through parentheses, and the invisible ones around what `macro_rules!` substitutes.
-fn bare(mut expr: &Expr) -> &Expr {
+pub fn bare(mut expr: &Expr) -> &Expr {
     while let Expr::Paren(syn::ExprParen { expr: inner, .. })
     | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
     {
