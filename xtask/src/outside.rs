@@ -39,7 +39,8 @@ pub fn run(sh: &Shell, no_skips: bool) -> Result<()> {
                 }
             }
             // Where there is no driver, looking for one must neither panic nor print.
-            let bare = cmd!(sh, "{program}").env_remove("LD_LIBRARY_PATH").env_remove("GPU_NVRTC");
+            let bare =
+                cmd!(sh, "{program}").ignore_stdout().env_remove("LD_LIBRARY_PATH").env_remove("GPU_NVRTC");
             let errors = bare.env_remove("GPU_DEVICE").env("OCL_ICD_VENDORS", home.path()).read_stderr()?;
             ensure!(errors.is_empty(), "{} printed: {errors}", program.display());
         }
