@@ -48,11 +48,7 @@ pub enum Error {
 impl Error {
     /// The error of a failed call outside any driver.
     pub(crate) fn system(call: &'static str, cause: impl fmt::Display) -> Self {
-        Self::Driver {
-            call,
-            code: 0,
-            message: cause.to_string(),
-        }
+        Self::Driver { call, code: 0, message: cause.to_string() }
     }
 }
 
@@ -67,11 +63,7 @@ impl fmt::Display for Error {
             Self::OutOfMemory(text) => write!(f, "out of memory: {text}"),
             Self::Fault(fault) => fault.fmt(f),
             Self::Compile { name, log } => write!(f, "`{name}` did not compile:\n{log}"),
-            Self::Driver {
-                call,
-                code: 0,
-                message,
-            } => write!(f, "{call} failed: {message}"),
+            Self::Driver { call, code: 0, message } => write!(f, "{call} failed: {message}"),
             Self::Driver { call, code, message } => write!(f, "{call} failed: {message} ({code})"),
         }
     }

@@ -37,17 +37,7 @@ impl Module {
     /// [`Error::Compile`] has the compiler's log.
     pub fn compile(device: &Device, language: Language, text: &str, options: &[&str]) -> Result<Self> {
         // SAFETY: it is text.
-        unsafe {
-            Self::load(
-                device,
-                "module",
-                Code::Text {
-                    language,
-                    text,
-                    options,
-                },
-            )
-        }
+        unsafe { Self::load(device, "module", Code::Text { language, text, options }) }
     }
 
     /// Loads a cubin or a fatbin on a CUDA device.
@@ -73,9 +63,7 @@ impl Module {
             Some("cl") => Some(Language::OpenClC),
             Some("cubin" | "fatbin") => None,
             _ => {
-                return Err(unusable(
-                    &"its name must end in .cu, .ptx, .cubin, .fatbin or .cl",
-                ));
+                return Err(unusable(&"its name must end in .cu, .ptx, .cubin, .fatbin or .cl"));
             }
         };
         let bytes = std::fs::read(path).map_err(|cause| unusable(&cause))?;
@@ -102,10 +90,7 @@ impl Module {
 
     unsafe fn load(device: &Device, name: &str, code: Code<'_>) -> Result<Self> {
         // SAFETY: the caller vouches for a binary.
-        Ok(Self {
-            device: device.clone(),
-            loaded: unsafe { device.backend().load(name, code) }?,
-        })
+        Ok(Self { device: device.clone(), loaded: unsafe { device.backend().load(name, code) }? })
     }
 }
 
@@ -120,10 +105,7 @@ pub struct RawKernel {
 impl RawKernel {
     /// Starts a launch, to which the arguments are then added in the order of the parameters.
     pub fn call(&self) -> RawLaunch<'_> {
-        RawLaunch {
-            kernel: self,
-            bindings: Bindings::default(),
-        }
+        RawLaunch { kernel: self, bindings: Bindings::default() }
     }
 }
 
@@ -189,30 +171,15 @@ impl<'k> RawLaunch<'k> {
     }
 
     fn command(&self, grid: Grid) -> Result<Option<Command<'_>>> {
-        let (
-            RawKernel {
-                device,
-                name,
-                function,
-            },
-            operands,
-        ) = (self.kernel, &self.bindings.operands[..]);
+        let (RawKernel { device, name, function }, operands) = (self.kernel, &self.bindings.operands[..]);
         if grid.is_exact() {
             let text = format!("kernel `{name}` is a module's, so it needs whole blocks: use `Grid::cover`");
             return Err(Error::InvalidLaunch(text));
         }
         self.bindings.check_device(device, |index| self.describe(index))?;
         check_shared(name, 0, operands, device)?;
-        let geometry = grid
-            .geometry(device, function.max_threads, 0)
-            .map_err(|error| naming(name, error))?;
-        Ok(geometry.map(|geometry| {
-            Command::Launch(Call {
-                entry: Entry::Raw(function),
-                geometry,
-                operands,
-            })
-        }))
+        let geometry = grid.geometry(device, function.max_threads, 0).map_err(|error| naming(name, error))?;
+        Ok(geometry.map(|geometry| Command::Launch(Call { entry: Entry::Raw(function), geometry, operands })))
     }
 
     fn describe(&self, index: usize) -> impl fmt::Display {
@@ -222,25 +189,18 @@ impl<'k> RawLaunch<'k> {
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Module")
-            .field("device", &self.device)
-            .finish_non_exhaustive()
+        f.debug_struct("Module").field("device", &self.device).finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for RawKernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RawKernel")
-            .field("name", &self.name)
-            .field("device", &self.device)
-            .finish()
+        f.debug_struct("RawKernel").field("name", &self.name).field("device", &self.device).finish()
     }
 }
 
 impl fmt::Debug for RawLaunch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RawLaunch")
-            .field("kernel", self.kernel)
-            .finish_non_exhaustive()
+        f.debug_struct("RawLaunch").field("kernel", self.kernel).finish_non_exhaustive()
     }
 }

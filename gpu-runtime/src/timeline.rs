@@ -71,25 +71,12 @@ pub(crate) fn deliver(report: Report) -> Result<()> {
 impl Timeline {
     pub fn new(queue: Box<dyn Queue>) -> Arc<Self> {
         let (pending, failures, follows) = Default::default();
-        let state = State {
-            queue: Some(queue),
-            issued: 0,
-            retired: 0,
-            pending,
-            failures,
-            follows,
-        };
-        Arc::new(Self {
-            state: Mutex::new(state),
-            settled: AtomicU64::new(0),
-        })
+        let state = State { queue: Some(queue), issued: 0, retired: 0, pending, failures, follows };
+        Arc::new(Self { state: Mutex::new(state), settled: AtomicU64::new(0) })
     }
 
     fn point(self: &Arc<Self>, ticket: u64) -> Point {
-        Point {
-            timeline: self.clone(),
-            ticket,
-        }
+        Point { timeline: self.clone(), ticket }
     }
 
     /// A point after all that has been queued, by other libraries too.
@@ -123,9 +110,8 @@ impl Timeline {
         let mut state = lock(&self.state);
         state.retire_reached();
         state.issued += 1;
-        let (ticket, marker) = state
-            .mark()
-            .map(|checkpoint| (checkpoint.ticket, checkpoint.marker.clone()))?;
+        let (ticket, marker) =
+            state.mark().map(|checkpoint| (checkpoint.ticket, checkpoint.marker.clone()))?;
         self.publish(state);
         Ok((self.point(ticket), marker))
     }
@@ -144,9 +130,7 @@ impl Timeline {
         }
         state.issued += 1;
         let ticket = state.issued;
-        state
-            .follows
-            .retain(|(known, _)| !known.shares_timeline(point) && !known.is_settled());
+        state.follows.retain(|(known, _)| !known.shares_timeline(point) && !known.is_settled());
         state.follows.push((point.clone(), ticket));
         Ok(())
     }
@@ -157,11 +141,7 @@ impl Timeline {
         let mut state = lock(&self.state);
         state.follows.clear();
         let queue = state.queue.take();
-        if let Some(error) = reached
-            .err()
-            .as_ref()
-            .or(state.failures.front().map(|(_, error)| error))
-        {
+        if let Some(error) = reached.err().as_ref().or(state.failures.front().map(|(_, error)| error)) {
             log::warn!("a stream was dropped before this was seen: {error}");
         }
         drop((state, queue));
@@ -170,10 +150,7 @@ impl Timeline {
     /// The point at which the last dropped buffer that is still in use is freed.
     pub fn last_retaining(self: &Arc<Self>) -> Option<Point> {
         let state = lock(&self.state);
-        let last = state
-            .pending
-            .iter()
-            .rfind(|checkpoint| !checkpoint.retained.is_empty())?;
+        let last = state.pending.iter().rfind(|checkpoint| !checkpoint.retained.is_empty())?;
         Some(self.point(last.ticket))
     }
 
@@ -192,10 +169,7 @@ impl Timeline {
     }
 
     fn publish(&self, state: MutexGuard<'_, State>) {
-        let settled = state
-            .failures
-            .front()
-            .map_or(state.retired, |(first, _)| first - 1);
+        let settled = state.failures.front().map_or(state.retired, |(first, _)| first - 1);
         self.settled.store(settled, Ordering::Release);
     }
 }
@@ -216,21 +190,10 @@ impl Point {
         let reached = self.reach();
         let mut state = lock(&self.timeline.state);
         let due = state.failures.partition_point(|&(first, _)| first <= self.ticket);
-        let own = state
-            .failures
-            .drain(..due)
-            .next()
-            .map_or(reached, |(_, error)| Err(error));
-        let upstream: Vec<_> = state
-            .follows
-            .extract_if(.., |(_, since)| *since <= self.ticket)
-            .collect();
+        let own = state.failures.drain(..due).next().map_or(reached, |(_, error)| Err(error));
+        let upstream: Vec<_> = state.follows.extract_if(.., |(_, since)| *since <= self.ticket).collect();
         self.timeline.publish(state);
-        upstream
-            .iter()
-            .map(|(point, _)| point.wait())
-            .fold(Ok(()), Result::and)
-            .and(own)
+        upstream.iter().map(|(point, _)| point.wait()).fold(Ok(()), Result::and).and(own)
     }
 
     /// Blocks until the point, and leaves faults where they are. Whatever it returns, the work has stopped.
@@ -258,17 +221,13 @@ impl Point {
     /// The first marker at or after the point, with its ticket, unless the point is known to be past.
     fn marker(&self) -> Result<Option<(u64, Arc<dyn Marker>)>> {
         let mut state = lock(&self.timeline.state);
-        Ok(state
-            .checkpoint(self.ticket)?
-            .map(|checkpoint| (checkpoint.ticket, checkpoint.marker.clone())))
+        Ok(state.checkpoint(self.ticket)?.map(|checkpoint| (checkpoint.ticket, checkpoint.marker.clone())))
     }
 }
 
 impl State {
     fn queue(&mut self) -> Result<&mut dyn Queue> {
-        self.queue
-            .as_deref_mut()
-            .ok_or_else(|| Error::InvalidInput("the stream has been dropped".into()))
+        self.queue.as_deref_mut().ok_or_else(|| Error::InvalidInput("the stream has been dropped".into()))
     }
 
     fn mark(&mut self) -> Result<&mut Checkpoint> {
@@ -285,10 +244,7 @@ impl State {
         if ticket <= self.retired || self.queue.is_none() {
             return Ok(None);
         }
-        match self
-            .pending
-            .partition_point(|checkpoint| checkpoint.ticket < ticket)
-        {
+        match self.pending.partition_point(|checkpoint| checkpoint.ticket < ticket) {
             index if index < self.pending.len() => Ok(self.pending.get_mut(index)),
             _ => self.mark().map(Some),
         }
@@ -305,10 +261,7 @@ impl State {
         self.retire_reached();
         while held.is_ok() && self.holds_too_much() {
             let oldest = self.pending[0].ticket;
-            held = self.pending[0]
-                .marker
-                .wait()
-                .map(|()| self.retire_while(|next| next.ticket == oldest));
+            held = self.pending[0].marker.wait().map(|()| self.retire_while(|next| next.ticket == oldest));
         }
         if let Err(error) = held {
             self.fail(self.retired + 1, error);
@@ -317,12 +270,7 @@ impl State {
     }
 
     fn holds_too_much(&self) -> bool {
-        let retained = self
-            .pending
-            .iter()
-            .rev()
-            .skip(1)
-            .map(|checkpoint| checkpoint.retained_bytes);
+        let retained = self.pending.iter().rev().skip(1).map(|checkpoint| checkpoint.retained_bytes);
         self.pending.len() > BACKLOG || retained.sum::<usize>() > RETAINED_BYTES
     }
 

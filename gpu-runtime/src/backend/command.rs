@@ -30,10 +30,7 @@ impl Address {
     }
 
     pub fn plus(self, bytes: usize) -> Self {
-        Self {
-            offset: self.offset + bytes,
-            ..self
-        }
+        Self { offset: self.offset + bytes, ..self }
     }
 
     /// The address as a pointer, where handles are pointers.
@@ -50,10 +47,7 @@ pub(crate) struct Memory {
 
 impl Memory {
     pub fn new(handle: *mut u8, owner: impl Any + Send + Sync) -> Self {
-        Self {
-            start: Address::new(handle),
-            _owner: Box::new(owner),
-        }
+        Self { start: Address::new(handle), _owner: Box::new(owner) }
     }
 
     /// No bytes. Drivers have no such allocations, so its handle is never given to one.

@@ -91,11 +91,7 @@ pub(crate) trait Marker: Any + Send + Sync {
 /// Hand-written code.
 #[derive(Clone, Copy)]
 pub(crate) enum Code<'a> {
-    Text {
-        language: Language,
-        text: &'a str,
-        options: &'a [&'a str],
-    },
+    Text { language: Language, text: &'a str, options: &'a [&'a str] },
     Binary(&'a [u8]),
 }
 
@@ -112,9 +108,7 @@ pub(crate) struct RawFunction {
 
 /// Recovers a back end's own type from one of the traits above.
 pub(crate) fn own<T: Any>(object: &dyn Any) -> Result<&T> {
-    object
-        .downcast_ref()
-        .ok_or_else(|| crate::Error::WrongDevice("it belongs to another device".into()))
+    object.downcast_ref().ok_or_else(|| crate::Error::WrongDevice("it belongs to another device".into()))
 }
 
 /// Adds the report of later work to `report`, where the first fault wins.

@@ -49,13 +49,7 @@ struct Shared {
 impl Device {
     pub(crate) fn new(backend: Arc<dyn Backend>) -> Self {
         let block_limits = backend.info().max_block;
-        Self {
-            shared: Arc::new(Shared {
-                backend,
-                timelines: Mutex::default(),
-            }),
-            block_limits,
-        }
+        Self { shared: Arc::new(Shared { backend, timelines: Mutex::default() }), block_limits }
     }
 
     /// Its name, kind, sizes and optional features.
@@ -86,28 +80,18 @@ impl Device {
         let most = self.info().max_block;
         let (asked, own): ([usize; 3], [usize; 3]) = (limits.extent.into(), most.extent.into());
         if limits.threads == 0 || asked.contains(&0) {
-            return Err(Error::InvalidInput(format!(
-                "a block needs a thread, which {limits:?} rules out"
-            )));
+            return Err(Error::InvalidInput(format!("a block needs a thread, which {limits:?} rules out")));
         }
         let [x, y, z] = [0, 1, 2].map(|axis| asked[axis].min(own[axis]));
-        let block_limits = BlockLimits {
-            threads: limits.threads.min(most.threads),
-            extent: (x, y, z).into(),
-        };
-        Ok(Self {
-            shared: self.shared.clone(),
-            block_limits,
-        })
+        let block_limits =
+            BlockLimits { threads: limits.threads.min(most.threads), extent: (x, y, z).into() };
+        Ok(Self { shared: self.shared.clone(), block_limits })
     }
 
     /// Waits for all of the device's streams, and returns a fault of theirs that no wait has returned yet.
     pub fn synchronize(&self) -> Result<()> {
         let timelines = lock(&self.shared.timelines).clone();
-        timelines
-            .iter()
-            .map(|timeline| timeline.end().wait())
-            .fold(Ok(()), Result::and)
+        timelines.iter().map(|timeline| timeline.end().wait()).fold(Ok(()), Result::and)
     }
 
     /// Gives the memory of dropped buffers, some of which is kept for reuse, back to the driver.
@@ -120,10 +104,7 @@ impl Device {
     /// Frees the buffers that were dropped while queued work used them, once that is done.
     pub(crate) fn reclaim_dropped_buffers(&self) {
         let timelines = lock(&self.shared.timelines).clone();
-        timelines
-            .iter()
-            .filter_map(Timeline::last_retaining)
-            .for_each(|point| _ = point.reach());
+        timelines.iter().filter_map(Timeline::last_retaining).for_each(|point| _ = point.reach());
     }
 
     pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
@@ -140,9 +121,7 @@ impl Device {
         if self == owner {
             return Ok(());
         }
-        Err(Error::WrongDevice(format!(
-            "{what} belongs to another device: {owner}, not {self}"
-        )))
+        Err(Error::WrongDevice(format!("{what} belongs to another device: {owner}, not {self}")))
     }
 
     pub(crate) fn add_timeline(&self, timeline: Arc<Timeline>) {
@@ -157,10 +136,7 @@ impl Device {
         if keep {
             // Dropped streams gather at the front, newest first.
             timelines.insert(0, dropped.clone());
-            if timelines
-                .get(DROPPED_STREAMS)
-                .is_some_and(|oldest| oldest.is_closed())
-            {
+            if timelines.get(DROPPED_STREAMS).is_some_and(|oldest| oldest.is_closed()) {
                 timelines.remove(DROPPED_STREAMS);
             }
         }
@@ -189,10 +165,7 @@ impl fmt::Display for Device {
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Device")
-            .field("id", &self.info().id)
-            .field("name", &self.info().name)
-            .finish()
+        f.debug_struct("Device").field("id", &self.info().id).field("name", &self.info().name).finish()
     }
 }
 

@@ -31,12 +31,7 @@ pub struct ApiStatus {
 
 impl fmt::Display for ApiStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts: Vec<_> = self
-            .devices
-            .iter()
-            .map(Device::to_string)
-            .chain(self.problems.clone())
-            .collect();
+        let parts: Vec<_> = self.devices.iter().map(Device::to_string).chain(self.problems.clone()).collect();
         write!(f, "{}: {}", self.api, parts.join("; "))
     }
 }
@@ -67,10 +62,7 @@ impl Found {
     fn new(api: Api, discovery: Discovery) -> Self {
         let devices = discovery.and_then(|backends| match backends.len() {
             0 => Err("driver found, but no device".into()),
-            _ => Ok(backends
-                .into_iter()
-                .map(|backend| backend.map(Device::new))
-                .collect()),
+            _ => Ok(backends.into_iter().map(|backend| backend.map(Device::new)).collect()),
         });
         let found = Self { api, devices };
         log::info!("{}", found.status());
@@ -86,19 +78,12 @@ impl Found {
         let problems =
             unusable.filter_map(|(n, device)| Some(format!("device {n}: {}", device.as_ref().err()?)));
         let problems = problems.chain(self.devices.as_ref().err().cloned()).collect();
-        ApiStatus {
-            api: self.api,
-            devices: self.usable().collect(),
-            problems,
-        }
+        ApiStatus { api: self.api, devices: self.usable().collect(), problems }
     }
 
     fn get(&self, index: usize) -> Result<Device> {
         let device = self.devices.as_ref().map_err(String::clone).and_then(|devices| {
-            devices
-                .get(index)
-                .cloned()
-                .unwrap_or_else(|| Err(format!("the last is {}", devices.len() - 1)))
+            devices.get(index).cloned().unwrap_or_else(|| Err(format!("the last is {}", devices.len() - 1)))
         });
         device.map_err(|cause| Error::NoDevice(format!("there is no {} device {index}: {cause}", self.api)))
     }
@@ -150,9 +135,8 @@ impl Device {
     /// spell it, in any letter case. An index of 0 may be left out.
     pub fn with_id(id: &str) -> Result<Self> {
         let lower = id.to_ascii_lowercase();
-        let (name, detail) = lower
-            .split_once(':')
-            .map_or((&*lower, None), |(name, detail)| (name, Some(detail)));
+        let (name, detail) =
+            lower.split_once(':').map_or((&*lower, None), |(name, detail)| (name, Some(detail)));
         let index = detail.map_or(Some(0), |digits| digits.parse().ok());
         match (name, detail, index) {
             ("cpu", None, _) => Self::checked_cpu(),
@@ -193,11 +177,7 @@ impl Device {
             return Err(Error::NoDevice(format!("this processor lacks {}", isa_name(isa))));
         }
         let device = DEVICES[isa as usize].get_or_init(|| {
-            let id = if *DEFAULT_ISA == Ok(isa) {
-                "cpu".into()
-            } else {
-                format!("cpu:{}", isa_name(isa))
-            };
+            let id = if *DEFAULT_ISA == Ok(isa) { "cpu".into() } else { format!("cpu:{}", isa_name(isa)) };
             native(id, Ok(Engine::Lanes(isa)))
         });
         Ok(device.clone())
@@ -216,11 +196,7 @@ impl Device {
         vec![
             CUDA.status(),
             OPENCL.status(),
-            ApiStatus {
-                api: Api::Cpu,
-                devices: cpu.into_iter().collect(),
-                problems,
-            },
+            ApiStatus { api: Api::Cpu, devices: cpu.into_iter().collect(), problems },
         ]
     }
 
@@ -238,26 +214,17 @@ impl Device {
 
 static DEFAULT_ISA: LazyLock<Result<Isa>> = LazyLock::new(|| {
     let Some(name) = setting("GPU_CPU_ISA") else {
-        return Ok(Isa::ALL
-            .into_iter()
-            .rfind(|isa| isa.is_available())
-            .unwrap_or(Isa::Baseline));
+        return Ok(Isa::ALL.into_iter().rfind(|isa| isa.is_available()).unwrap_or(Isa::Baseline));
     };
     match isa_named(&name.to_string_lossy()) {
         Some(isa) if isa.is_available() => Ok(isa),
-        Some(_) => Err(Error::NoDevice(format!(
-            "GPU_CPU_ISA is {name:?}, which this processor lacks"
-        ))),
-        None => Err(Error::InvalidInput(format!(
-            "GPU_CPU_ISA is {name:?}; write baseline, avx2 or avx512"
-        ))),
+        Some(_) => Err(Error::NoDevice(format!("GPU_CPU_ISA is {name:?}, which this processor lacks"))),
+        None => Err(Error::InvalidInput(format!("GPU_CPU_ISA is {name:?}; write baseline, avx2 or avx512"))),
     }
 });
 
 fn isa_named(name: &str) -> Option<Isa> {
-    Isa::ALL
-        .into_iter()
-        .find(|&isa| isa_name(isa).eq_ignore_ascii_case(name))
+    Isa::ALL.into_iter().find(|&isa| isa_name(isa).eq_ignore_ascii_case(name))
 }
 
 fn native(id: String, engine: Result<Engine>) -> Device {
@@ -267,9 +234,8 @@ fn native(id: String, engine: Result<Engine>) -> Device {
 /// All devices, best first. OpenCL is only loaded once CUDA's have been passed over.
 fn ranked() -> impl Iterator<Item = Device> {
     let rest = std::iter::once_with(|| {
-        let (mut gpus, others): (Vec<_>, Vec<_>) = OPENCL
-            .usable()
-            .partition(|device| device.info().kind == DeviceKind::Gpu);
+        let (mut gpus, others): (Vec<_>, Vec<_>) =
+            OPENCL.usable().partition(|device| device.info().kind == DeviceKind::Gpu);
         gpus.sort_by_key(|gpu| (gpu.info().integrated, Reverse(gpu.info().total_memory)));
         gpus.into_iter().chain(Device::checked_cpu()).chain(others)
     });

@@ -66,10 +66,7 @@ pub fn stream(theirs: Arc<CudaStream>) -> Result<Stream> {
     }
     foreign::adopt_stream::<Cuda>(
         device(theirs.context())?,
-        handles::Stream {
-            raw: theirs.cu_stream(),
-            _owner: Box::new(theirs),
-        },
+        handles::Stream { raw: theirs.cu_stream(), _owner: Box::new(theirs) },
     )
 }
 
@@ -81,9 +78,7 @@ pub fn stream(theirs: Arc<CudaStream>) -> Result<Stream> {
 pub unsafe fn lend_stream(ours: &Stream) -> Result<Arc<CudaStream>> {
     let context = context(ours.device())?;
     // SAFETY: the stream is of this context, and the caller vouches for its lifetime.
-    foreign::with_stream::<Cuda, _>(ours, |stream| {
-        Ok(unsafe { context.wrap_borrowed_stream(stream.raw) })
-    })
+    foreign::with_stream::<Cuda, _>(ours, |stream| Ok(unsafe { context.wrap_borrowed_stream(stream.raw) }))
 }
 
 /// Shows cudarc's memory to `work` as a view, for launches and copies.
@@ -120,14 +115,7 @@ unsafe fn borrow_raw<T: DeviceCopy, R>(
     let device = device(stream.context())?;
     check("CudaStream::synchronize", stream.synchronize())?;
     // SAFETY: the caller vouches for the memory.
-    unsafe {
-        foreign::borrow(
-            device,
-            Address::new(without_provenance_mut(pointer as usize)),
-            len,
-            work,
-        )
-    }
+    unsafe { foreign::borrow(device, Address::new(without_provenance_mut(pointer as usize)), len, work) }
 }
 
 /// Shows a view to `work` as cudarc's, on `stream`, and then waits for the whole context.
@@ -156,18 +144,13 @@ fn lend_slice<T: DeviceCopy, const N: usize, R>(
     work: impl FnOnce(&mut CudaSlice<T>) -> R,
 ) -> Result<R> {
     let driver = &foreign::backend::<Cuda>(view.device())?.driver;
-    view.device()
-        .check_owner(&device(stream.context())?, "the stream")?;
+    view.device().check_owner(&device(stream.context())?, "the stream")?;
     let pointer = foreign::lend(view, writes)?.pointer().addr() as u64;
     // SAFETY: the view has that many elements. The slice is never dropped, which would free them.
     let mut slice = ManuallyDrop::new(unsafe { stream.upgrade_device_ptr::<T>(pointer, view.len()) });
     // The closure may have used any stream. cudarc's own wait would be skipped after an earlier error.
     // SAFETY: the call takes no arguments.
-    let finish = || {
-        driver
-            .enter()
-            .and_then(|_| unsafe { handles::call!(cuCtxSynchronize()) })
-    };
+    let finish = || driver.enter().and_then(|_| unsafe { handles::call!(cuCtxSynchronize()) });
     let value = foreign::finishing(|| work(&mut slice), finish);
     ManuallyDrop::into_inner(slice).leak();
     value

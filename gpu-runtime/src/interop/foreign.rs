@@ -17,9 +17,7 @@ use crate::{
 /// The back end behind a device, if it is `D`'s.
 pub(super) fn backend<D: Driver>(device: &Device) -> Result<Arc<Compiled<D>>> {
     let backend: Arc<dyn Any + Send + Sync> = device.backend().clone();
-    backend
-        .downcast()
-        .map_err(|_| Error::WrongDevice(format!("{device} is not driven by {:?}", D::DIALECT)))
+    backend.downcast().map_err(|_| Error::WrongDevice(format!("{device} is not driven by {:?}", D::DIALECT)))
 }
 
 /// A stream of ours on top of the driver's.
@@ -34,9 +32,7 @@ pub(super) fn with_stream<D: Driver, R>(
     inspect: impl FnOnce(&D::Stream) -> Result<R>,
 ) -> Result<R> {
     backend::<D>(stream.device())?;
-    stream
-        .timeline()
-        .with_queue(|queue| inspect(&own::<DriverQueue<D>>(queue as &dyn Any)?.stream))
+    stream.timeline().with_queue(|queue| inspect(&own::<DriverQueue<D>>(queue as &dyn Any)?.stream))
 }
 
 /// Other libraries hand elements to Rust as they are, so they must never get any that need a repair.
@@ -45,9 +41,7 @@ pub(super) fn check_plain<T: DeviceCopy>() -> Result<()> {
         return Ok(());
     }
     let name = std::any::type_name::<T>();
-    Err(Error::Unsupported(format!(
-        "a kernel can leave an invalid `{name}`, so share integers in its place"
-    )))
+    Err(Error::Unsupported(format!("a kernel can leave an invalid `{name}`, so share integers in its place")))
 }
 
 /// Lends foreign memory to `work`, and waits for whatever that has queued on it, even if it unwinds.
@@ -76,9 +70,7 @@ pub(super) fn lend<T: DeviceCopy, const N: usize>(
 ) -> Result<Address> {
     check_plain::<T>()?;
     let access = view.access(writes);
-    access
-        .wait()
-        .map(|()| access.allocation.start.plus(access.bytes.start))
+    access.wait().map(|()| access.allocation.start.plus(access.bytes.start))
 }
 
 /// Calls `work` and then `finish`, even if `work` unwinds.

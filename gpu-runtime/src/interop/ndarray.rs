@@ -21,11 +21,8 @@ where
         }
         let dense: Vec<T> = self.iter().copied().collect();
         // SAFETY: the binding owns the vector, whose elements do not move with it.
-        Binding::host(
-            unsafe { std::slice::from_raw_parts(dense.as_ptr(), dense.len()) },
-            shape,
-        )
-        .owned_by(dense)
+        Binding::host(unsafe { std::slice::from_raw_parts(dense.as_ptr(), dense.len()) }, shape)
+            .owned_by(dense)
     }
 }
 
@@ -52,10 +49,7 @@ struct WriteBack<'a, T: Copy, D: Dimension> {
 
 impl<T: Copy, D: Dimension> Drop for WriteBack<'_, T, D> {
     fn drop(&mut self) {
-        self.array
-            .iter_mut()
-            .zip(&self.dense)
-            .for_each(|(element, &value)| *element = value);
+        self.array.iter_mut().zip(&self.dense).for_each(|(element, &value)| *element = value);
     }
 }
 

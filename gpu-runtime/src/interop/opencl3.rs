@@ -62,11 +62,7 @@ fn device_in(context: cl_context, id: cl_device_id) -> Result<Device> {
         foreign::backend::<OpenCl>(device)
             .is_ok_and(|backend| backend.driver.device.id() == id && backend.driver.has_context(context))
     };
-    if let Some(known) = Device::all()
-        .into_iter()
-        .chain(foreign.iter().cloned())
-        .find(matches)
-    {
+    if let Some(known) = Device::all().into_iter().chain(foreign.iter().cloned()).find(matches) {
         return Ok(known);
     }
     // SAFETY: the context is alive, and the handle releases the reference that is taken here.
@@ -74,11 +70,7 @@ fn device_in(context: cl_context, id: cl_device_id) -> Result<Device> {
         handles::check("clRetainContext", raw_context::retain_context(context))?;
         Handle::new(context, raw_context::release_context)
     };
-    let driver = OpenCl::new(
-        format!("opencl:context{}", foreign.len()),
-        ClDevice::new(id),
-        Some(context),
-    )?;
+    let driver = OpenCl::new(format!("opencl:context{}", foreign.len()), ClDevice::new(id), Some(context))?;
     Ok(foreign.push_mut(Device::new(Compiled::new(driver))).clone())
 }
 
@@ -96,17 +88,12 @@ pub fn context(device: &Device) -> Result<Context> {
 pub fn stream(theirs: &CommandQueue) -> Result<Stream> {
     const QUERY: &str = "clGetCommandQueueInfo";
     if check(QUERY, theirs.properties())? & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
-        return Err(Error::Unsupported(
-            "an out-of-order queue cannot be a stream".into(),
-        ));
+        return Err(Error::Unsupported("an out-of-order queue cannot be a stream".into()));
     }
     let device = device_in(check(QUERY, theirs.context())?, check(QUERY, theirs.device())?)?;
     // SAFETY: the queue is alive, and the handle releases the reference that is taken here.
     let queue = unsafe {
-        handles::check(
-            "clRetainCommandQueue",
-            command_queue::retain_command_queue(theirs.get()),
-        )?;
+        handles::check("clRetainCommandQueue", command_queue::retain_command_queue(theirs.get()))?;
         Handle::new(theirs.get(), command_queue::release_command_queue)
     };
     foreign::adopt_stream::<OpenCl>(device, queue)
@@ -116,9 +103,7 @@ pub fn stream(theirs: &CommandQueue) -> Result<Stream> {
 pub fn queue(ours: &Stream) -> Result<CommandQueue> {
     foreign::with_stream::<OpenCl, _>(ours, |queue| {
         // SAFETY: the queue is alive, and the result releases the reference that is taken here.
-        handles::check("clRetainCommandQueue", unsafe {
-            command_queue::retain_command_queue(queue.raw)
-        })?;
+        handles::check("clRetainCommandQueue", unsafe { command_queue::retain_command_queue(queue.raw) })?;
         Ok(CommandQueue::new(queue.raw, 3))
     })
 }
@@ -152,19 +137,14 @@ pub fn borrow_mut<T: DeviceCopy, R>(
 fn locate<T>(device: &Device, theirs: &ClBuffer<T>) -> Result<(Address, usize)> {
     const QUERY: &str = "clGetMemObjectInfo";
     check_context(device, check(QUERY, theirs.context())?, "the buffer")?;
-    Ok((
-        Address::new(theirs.get().cast()),
-        check(QUERY, theirs.size())? / size_of::<T>().max(1),
-    ))
+    Ok((Address::new(theirs.get().cast()), check(QUERY, theirs.size())? / size_of::<T>().max(1)))
 }
 
 fn check_context(device: &Device, context: cl_context, what: &str) -> Result<()> {
     if foreign::backend::<OpenCl>(device)?.driver.has_context(context) {
         return Ok(());
     }
-    Err(Error::WrongDevice(format!(
-        "{what} belongs to another context than that of {device}"
-    )))
+    Err(Error::WrongDevice(format!("{what} belongs to another context than that of {device}")))
 }
 
 /// Shows a buffer to `work` as opencl3's, and then waits for `queue`, which is the one that `work` may use.
@@ -192,11 +172,7 @@ fn lend_whole<T: DeviceCopy, const N: usize, R>(
     queue: &CommandQueue,
     work: impl FnOnce(&mut ClBuffer<T>) -> R,
 ) -> Result<R> {
-    check_context(
-        ours.device(),
-        check("clGetCommandQueueInfo", queue.context())?,
-        "the queue",
-    )?;
+    check_context(ours.device(), check("clGetCommandQueueInfo", queue.context())?, "the queue")?;
     if ours.len() * size_of::<T>() == 0 {
         return Err(Error::InvalidInput("OpenCL has no empty buffers".into()));
     }

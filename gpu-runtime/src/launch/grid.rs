@@ -29,22 +29,14 @@ enum Shape {
 impl Grid {
     /// So many blocks of so many threads, as in CUDA.
     pub fn new(blocks: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
-        Self(Shape::Whole {
-            blocks: blocks.into(),
-            block: block.into(),
-        })
+        Self(Shape::Whole { blocks: blocks.into(), block: block.into() })
     }
 
     /// The fewest whole blocks that have at least `threads` along each axis.
     pub fn cover(threads: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
         let block = block.into();
         // An empty block is refused at the launch.
-        Self::new(
-            zip(threads.into(), block, |threads, block| {
-                threads.div_ceil(block.max(1))
-            }),
-            block,
-        )
+        Self::new(zip(threads.into(), block, |threads, block| threads.div_ceil(block.max(1))), block)
     }
 
     pub(crate) fn is_exact(self) -> bool {
@@ -66,11 +58,8 @@ impl Grid {
             }
             Shape::Exact { threads } => {
                 let mut limits = device.block_limits();
-                limits.threads = limits
-                    .threads
-                    .min(max_threads)
-                    .min(BLOCK_LOCAL_BYTES / local_bytes.max(1))
-                    .max(1);
+                limits.threads =
+                    limits.threads.min(max_threads).min(BLOCK_LOCAL_BYTES / local_bytes.max(1)).max(1);
                 let block = pick_block(threads, limits, info.compute_units);
                 (zip(threads, block, usize::div_ceil), block, threads)
             }
@@ -83,11 +72,7 @@ impl Grid {
                     show(threads)
                 )))
             }
-            _ => Ok(Some(Geometry {
-                blocks,
-                block,
-                threads,
-            })),
+            _ => Ok(Some(Geometry { blocks, block, threads })),
         }
     }
 }
@@ -117,10 +102,7 @@ fn check_block(block: Dim3, max_threads: usize, device: &Device) -> Result<()> {
         }
         _ => return Ok(()),
     };
-    Err(Error::InvalidLaunch(format!(
-        "a block of {} {problem}",
-        show(block)
-    )))
+    Err(Error::InvalidLaunch(format!("a block of {} {problem}", show(block))))
 }
 
 /// A block that is a whole number of warps wide, unless the grid or the limits are narrower than one.
@@ -134,30 +116,14 @@ fn pick_block(threads: Dim3, limits: BlockLimits, compute_units: usize) -> Dim3 
     let fit = |wanted: usize, most: usize, room: usize| wanted.min(room).next_power_of_two().min(floor(most));
     let is_row = threads.y <= 1 && threads.z <= 1;
     // Rows are kept short enough to waste few threads at the edge, and for stencils to share cache lines.
-    let x = fit(
-        if is_row {
-            threads.x.max(WARP)
-        } else {
-            threads.x.min(WARP)
-        },
-        limits.extent.x,
-        budget,
-    );
+    let x = fit(if is_row { threads.x.max(WARP) } else { threads.x.min(WARP) }, limits.extent.x, budget);
     let y = fit(threads.y, limits.extent.y, budget / x);
     let z = fit(threads.z, limits.extent.z, budget / (x * y));
-    Dim3 {
-        x: x.max(fit(threads.x, limits.extent.x, budget / (y * z))),
-        y,
-        z,
-    }
+    Dim3 { x: x.max(fit(threads.x, limits.extent.x, budget / (y * z))), y, z }
 }
 
 fn zip(a: Dim3, b: Dim3, combine: impl Fn(usize, usize) -> usize) -> Dim3 {
-    Dim3 {
-        x: combine(a.x, b.x),
-        y: combine(a.y, b.y),
-        z: combine(a.z, b.z),
-    }
+    Dim3 { x: combine(a.x, b.x), y: combine(a.y, b.y), z: combine(a.z, b.z) }
 }
 
 fn volume(Dim3 { x, y, z }: Dim3) -> u64 {
@@ -174,14 +140,8 @@ mod tests {
 
     #[test]
     fn blocks_are_wide_and_within_the_limits() {
-        let usual = BlockLimits {
-            threads: 1024,
-            extent: (1024, 1024, 64).into(),
-        };
-        let narrow = BlockLimits {
-            threads: 100,
-            extent: (20, 2, 1).into(),
-        };
+        let usual = BlockLimits { threads: 1024, extent: (1024, 1024, 64).into() };
+        let narrow = BlockLimits { threads: 100, extent: (20, 2, 1).into() };
         for (threads, limits, block) in [
             ((1, 1, 1), usual, (32, 1, 1)),
             ((64, 1, 1), usual, (64, 1, 1)),

@@ -29,13 +29,8 @@ pub struct Launch<'k> {
 /// The arguments must be those of the kernel's parameters, in order, and of their very types.
 #[inline]
 pub unsafe fn launch<'k, const N: usize>(kernel: &'static Kernel, arguments: [Binding<'k>; N]) -> Launch<'k> {
-    let mut launch = Launch {
-        kernel,
-        bindings: Bindings::default(),
-    };
-    arguments
-        .into_iter()
-        .for_each(|argument| launch.bindings.push(argument));
+    let mut launch = Launch { kernel, bindings: Bindings::default() };
+    arguments.into_iter().for_each(|argument| launch.bindings.push(argument));
     launch
 }
 
@@ -125,16 +120,10 @@ impl Launch<'_> {
         check_shared(name, facts.shared_bytes, operands, device)?;
         self.check_constants(device)?;
         let max_threads = device.backend().prepare(program)?;
-        let geometry = grid
-            .geometry(device, max_threads, facts.local_bytes)
-            .map_err(|error| naming(name, error))?;
-        Ok(geometry.map(|geometry| {
-            Command::Launch(Call {
-                entry: Entry::Kernel(program),
-                geometry,
-                operands,
-            })
-        }))
+        let geometry =
+            grid.geometry(device, max_threads, facts.local_bytes).map_err(|error| naming(name, error))?;
+        Ok(geometry
+            .map(|geometry| Command::Launch(Call { entry: Entry::Kernel(program), geometry, operands })))
     }
 
     fn check_features(&self, program: &Program, device: &Device) -> Result<()> {
@@ -153,54 +142,34 @@ impl Launch<'_> {
     }
 
     fn check_constants(&self, device: &Device) -> Result<()> {
-        let sizes = self
-            .kernel
-            .parameters
-            .iter()
-            .zip(&self.bindings.operands)
-            .map(|pair| match pair {
-                (parameter, &Operand::Elements { bytes, .. }) if parameter.passing == Passing::Constant => {
-                    bytes
-                }
-                _ => 0,
-            });
+        let sizes = self.kernel.parameters.iter().zip(&self.bindings.operands).map(|pair| match pair {
+            (parameter, &Operand::Elements { bytes, .. }) if parameter.passing == Passing::Constant => bytes,
+            _ => 0,
+        });
         let needed = sizes.fold(0, usize::saturating_add);
-        check_room(
-            self.kernel.name,
-            "constant",
-            needed,
-            device.info().constant_memory,
-            device,
-        )
+        check_room(self.kernel.name, "constant", needed, device.info().constant_memory, device)
     }
 
     fn describe(&self, index: usize) -> impl fmt::Display {
         let kernel = self.kernel;
         fmt::from_fn(move |f| {
-            write!(
-                f,
-                "argument `{}` of kernel `{}`",
-                kernel.parameters[index].name, kernel.name
-            )
+            write!(f, "argument `{}` of kernel `{}`", kernel.parameters[index].name, kernel.name)
         })
     }
 }
 
 impl fmt::Debug for Launch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Launch")
-            .field("kernel", &self.kernel.name)
-            .finish_non_exhaustive()
+        f.debug_struct("Launch").field("kernel", &self.kernel.name).finish_non_exhaustive()
     }
 }
 
 /// An error unless a block has room for `declared` bytes and for the operands in shared memory.
 pub(crate) fn check_shared(name: &str, declared: usize, operands: &[Operand], device: &Device) -> Result<()> {
     let needed = operands.iter().fold(declared, |end, operand| match *operand {
-        Operand::Shared { bytes, .. } => end
-            .checked_next_multiple_of(16)
-            .unwrap_or(end)
-            .saturating_add(bytes),
+        Operand::Shared { bytes, .. } => {
+            end.checked_next_multiple_of(16).unwrap_or(end).saturating_add(bytes)
+        }
         _ => end,
     });
     check_room(name, "shared", needed, device.info().shared_memory, device)

@@ -41,11 +41,7 @@ impl Allocation {
     /// Unless `zeroed`, the contents are unspecified.
     pub fn new(device: &Device, bytes: usize, align: usize, zeroed: bool) -> Result<Self> {
         let allocate = || device.backend().allocate(bytes, align, zeroed);
-        let memory = match if bytes == 0 {
-            Ok(Memory::empty(align))
-        } else {
-            allocate()
-        } {
+        let memory = match if bytes == 0 { Ok(Memory::empty(align)) } else { allocate() } {
             Err(Error::OutOfMemory(_)) if bytes as u64 <= device.info().max_buffer_bytes => {
                 device.reclaim_dropped_buffers();
                 allocate()
@@ -59,32 +55,18 @@ impl Allocation {
 
     /// Memory that is owned elsewhere. Dropping this waits until no queued work uses it.
     pub fn borrowed(device: Device, start: Address) -> Self {
-        Self {
-            device,
-            start,
-            memory: None,
-            uses: Mutex::default(),
-            in_use: AtomicBool::new(false),
-        }
+        Self { device, start, memory: None, uses: Mutex::default(), in_use: AtomicBool::new(false) }
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
         let uses = std::mem::take(&mut *lock(&self.uses));
-        let mut running = uses
-            .iter()
-            .map(|used| &used.until)
-            .filter(|point| !point.is_settled())
-            .peekable();
+        let mut running = uses.iter().map(|used| &used.until).filter(|point| !point.is_settled()).peekable();
         if running.peek().is_none() {
             return;
         }
-        match self
-            .memory
-            .take()
-            .map(|(memory, bytes)| (Arc::new(memory), bytes))
-        {
+        match self.memory.take().map(|(memory, bytes)| (Arc::new(memory), bytes)) {
             Some((memory, bytes)) => running.for_each(|point| point.retain(memory.clone(), bytes)),
             None => running.for_each(|point| _ = point.reach()),
         }
@@ -108,9 +90,7 @@ impl Access<'_> {
         uses.retain(|used| !used.until.is_settled());
         self.allocation.in_use.store(!uses.is_empty(), Ordering::Release);
         let overlaps = |used: &Use| used.bytes.start < self.bytes.end && self.bytes.start < used.bytes.end;
-        let conflicting = uses
-            .iter()
-            .filter(|used| (used.writes || self.writes) && overlaps(used));
+        let conflicting = uses.iter().filter(|used| (used.writes || self.writes) && overlaps(used));
         conflicting.map(|used| used.until.clone()).collect()
     }
 
@@ -122,19 +102,12 @@ impl Access<'_> {
     /// Notes that queued work makes this access until a point.
     pub fn note(&self, until: &Point) {
         let mut uses = lock(&self.allocation.uses);
-        match uses
-            .iter_mut()
-            .find(|used| used.writes == self.writes && used.until.shares_timeline(until))
-        {
+        match uses.iter_mut().find(|used| used.writes == self.writes && used.until.shares_timeline(until)) {
             Some(used) => {
                 used.until.ticket = used.until.ticket.max(until.ticket);
                 used.bytes = used.bytes.start.min(self.bytes.start)..used.bytes.end.max(self.bytes.end);
             }
-            None => uses.push(Use {
-                until: until.clone(),
-                bytes: self.bytes.clone(),
-                writes: self.writes,
-            }),
+            None => uses.push(Use { until: until.clone(), bytes: self.bytes.clone(), writes: self.writes }),
         }
         self.allocation.in_use.store(true, Ordering::Release);
     }

@@ -56,11 +56,7 @@ pub(super) fn extents<const N: usize>(shape: [usize; N]) -> [usize; 3] {
 impl<'a> Binding<'a> {
     #[inline]
     fn plain(operand: Operand) -> Self {
-        Self {
-            operand,
-            access: None,
-            epilogue: None,
-        }
+        Self { operand, access: None, epilogue: None }
     }
 
     #[inline]
@@ -69,22 +65,14 @@ impl<'a> Binding<'a> {
     }
 
     pub(crate) fn shared<T>(len: usize) -> Self {
-        Self::plain(Operand::Shared {
-            bytes: len.saturating_mul(size_of::<T>()),
-            len,
-        })
+        Self::plain(Operand::Shared { bytes: len.saturating_mul(size_of::<T>()), len })
     }
 
     /// Host elements, whose number is the product of `shape`.
     #[inline]
     pub(crate) fn host<T: DeviceCopy, const N: usize>(elements: &'a [T], shape: [usize; N]) -> Self {
         let (place, bytes) = (Place::host(elements.as_ptr()), size_of_val(elements));
-        Self::plain(Operand::Elements {
-            place,
-            bytes,
-            extents: extents(shape),
-            mutable: false,
-        })
+        Self::plain(Operand::Elements { place, bytes, extents: extents(shape), mutable: false })
     }
 
     /// As `host`, for writing.
@@ -92,17 +80,9 @@ impl<'a> Binding<'a> {
     pub(crate) fn host_mut<T: DeviceCopy, const N: usize>(elements: &'a mut [T], shape: [usize; N]) -> Self {
         let (count, bytes) = (elements.len(), size_of_val(elements));
         let place = Place::host(elements.as_mut_ptr());
-        let epilogue = || Epilogue {
-            repair: Some((repair::<T>, place.address(), count)),
-            _staging: None,
-        };
+        let epilogue = || Epilogue { repair: Some((repair::<T>, place.address(), count)), _staging: None };
         Self {
-            operand: Operand::Elements {
-                place,
-                bytes,
-                extents: extents(shape),
-                mutable: true,
-            },
+            operand: Operand::Elements { place, bytes, extents: extents(shape), mutable: true },
             access: None,
             epilogue: T::NEEDS_REPAIR.then(epilogue),
         }
@@ -112,21 +92,12 @@ impl<'a> Binding<'a> {
     #[cfg(feature = "ndarray")]
     pub(crate) fn owned_by(mut self, owner: impl Send + 'a) -> Self {
         let repair = self.epilogue.as_mut().and_then(|epilogue| epilogue.repair.take());
-        self.epilogue = Some(Epilogue {
-            repair,
-            _staging: Some(Box::new(owner)),
-        });
+        self.epilogue = Some(Epilogue { repair, _staging: Some(Box::new(owner)) });
         self
     }
 
     pub(crate) fn is_on_host(&self) -> bool {
-        matches!(
-            self.operand,
-            Operand::Elements {
-                place: Place::Host(_),
-                ..
-            }
-        )
+        matches!(self.operand, Operand::Elements { place: Place::Host(_), .. })
     }
 }
 
@@ -141,14 +112,7 @@ pub(crate) struct Bindings<'a> {
 
 impl<'a> Bindings<'a> {
     #[inline]
-    pub fn push(
-        &mut self,
-        Binding {
-            operand,
-            access,
-            epilogue,
-        }: Binding<'a>,
-    ) {
+    pub fn push(&mut self, Binding { operand, access, epilogue }: Binding<'a>) {
         if let Some(access) = access {
             self.accesses.push((self.operands.len(), access));
         }
@@ -167,19 +131,8 @@ impl<'a> Bindings<'a> {
 
     /// An error if an operand is host memory, which queued work could outlive.
     pub fn check_queueable<D: fmt::Display>(&self, name: impl Fn(usize) -> D) -> Result<()> {
-        let on_host = |operand: &Operand| {
-            matches!(
-                operand,
-                Operand::Elements {
-                    place: Place::Host(_),
-                    ..
-                }
-            )
-        };
-        self.operands
-            .iter()
-            .position(on_host)
-            .map_or(Ok(()), |index| Err(needs_scope(name(index))))
+        let on_host = |operand: &Operand| matches!(operand, Operand::Elements { place: Place::Host(_), .. });
+        self.operands.iter().position(on_host).map_or(Ok(()), |index| Err(needs_scope(name(index))))
     }
 
     /// Blocks until no queued work conflicts.
@@ -203,10 +156,7 @@ impl<'a> Bindings<'a> {
     /// As for `run`. Host memory must also stay borrowed, and `epilogues` alive, until the work is done.
     pub unsafe fn enqueue(&self, timeline: &Arc<Timeline>, command: Command<'_>) -> Result<()> {
         for (_, access) in &self.accesses {
-            access
-                .conflicts()
-                .iter()
-                .try_for_each(|point| timeline.follow(point))?;
+            access.conflicts().iter().try_for_each(|point| timeline.follow(point))?;
         }
         // SAFETY: the uses noted below keep buffers alive and others away from them until it is done.
         let (done, submitted) = unsafe { timeline.submit(command) };

@@ -36,15 +36,9 @@ impl<T: DeviceCopy, const N: usize> Buffer<T, N> {
         let size = size_of::<T>();
         let too_large =
             || Error::OutOfMemory(format!("{shape:?} elements of {size} bytes fit no address space"));
-        let bytes = count(&shape)
-            .and_then(|count| count.checked_mul(size))
-            .ok_or_else(too_large)?;
+        let bytes = count(&shape).and_then(|count| count.checked_mul(size)).ok_or_else(too_large)?;
         let allocation = Allocation::new(device, bytes, align_of::<T>(), zeroed)?;
-        Ok(Self {
-            allocation,
-            shape,
-            element: PhantomData,
-        })
+        Ok(Self { allocation, shape, element: PhantomData })
     }
 
     fn holding(device: &Device, shape: [usize; N], source: Binding<'_>, rank: usize) -> Result<Self> {

@@ -23,12 +23,7 @@ impl Binding<'_> {
     /// The place, size and shape of elements. Other operands have no bytes.
     pub(super) fn span(&self) -> (Place, usize, [usize; 3]) {
         match self.operand {
-            Operand::Elements {
-                place,
-                bytes,
-                extents,
-                ..
-            } => (place, bytes, extents),
+            Operand::Elements { place, bytes, extents, .. } => (place, bytes, extents),
             _ => (Place::host(std::ptr::null::<u8>()), 0, [0; 3]),
         }
     }
@@ -45,48 +40,29 @@ impl<'a> Copying<'a> {
                 _ => format!("cannot copy an array of shape {source:?} into one of shape {target:?}"),
             }));
         }
-        let ends = [&from, &to].map(|end| {
-            (
-                end.span().0,
-                end.access.as_ref().map(|access| &access.allocation.device),
-            )
-        });
+        let ends = [&from, &to]
+            .map(|end| (end.span().0, end.access.as_ref().map(|access| &access.allocation.device)));
         let mut bindings = Bindings::default();
         bindings.push(from);
         bindings.push(to);
-        Ok(Self {
-            bindings,
-            ends,
-            bytes,
-        })
+        Ok(Self { bindings, ends, bytes })
     }
 
     /// The copy as one command, if there is anything to copy.
     pub fn transfer(&self) -> Option<Transfer> {
         let [(from, _), (to, _)] = self.ends;
-        (self.bytes > 0).then_some(Transfer::Copy {
-            from,
-            to,
-            bytes: self.bytes,
-        })
+        (self.bytes > 0).then_some(Transfer::Copy { from, to, bytes: self.bytes })
     }
 
     pub fn run(self) -> Result<()> {
         self.bindings.wait()?;
         // Memory of the CPU device counts as the host's, so any GPU copies it in one step.
         let [(from, source), (to, target)] = self.ends.map(|(place, device)| {
-            device
-                .and_then(|device| device.on_host(place))
-                .map_or((place, device), |place| (place, None))
+            device.and_then(|device| device.on_host(place)).map_or((place, device), |place| (place, None))
         });
         let copy = |device: &Device, from, to, bytes| {
             // SAFETY: both ends are borrowed, the target mutably, and no queued work conflicts.
-            unsafe {
-                device
-                    .backend()
-                    .run(Command::Transfer(Transfer::Copy { from, to, bytes }))
-            }
-            .map(drop)
+            unsafe { device.backend().run(Command::Transfer(Transfer::Copy { from, to, bytes })) }.map(drop)
         };
         match (source, target) {
             _ if self.bytes == 0 => Ok(()),
@@ -113,11 +89,7 @@ pub(crate) fn filling<T: DeviceCopy>(
     let (place, bytes, _) = target.span();
     let to = place.address();
     let transfer = match value {
-        Some(value) => Transfer::Fill {
-            value: Value::new(value),
-            to,
-            bytes,
-        },
+        Some(value) => Transfer::Fill { value: Value::new(value), to, bytes },
         None => Transfer::Zero { to, bytes },
     };
     let mut bindings = Bindings::default();

@@ -67,11 +67,7 @@ impl<T: DeviceCopy, const N: usize> Mirror<T, N> {
         let host = elements.into();
         check_shape(host.len(), &shape)?;
         // Nothing reads the device's side while it is stale.
-        Ok(Self {
-            buffer: Buffer::allocate(device, shape, false)?,
-            host,
-            stale: Some(Side::Device),
-        })
+        Ok(Self { buffer: Buffer::allocate(device, shape, false)?, host, stale: Some(Side::Device) })
     }
 
     /// The extent of each axis.
@@ -137,9 +133,7 @@ impl<T: DeviceCopy, const N: usize> Mirror<T, N> {
     pub fn assign(&mut self, elements: &[T]) -> Result<()> {
         if elements.len() != self.host.len() {
             let (given, len) = (elements.len(), self.host.len());
-            return Err(crate::Error::InvalidInput(format!(
-                "cannot copy {given} elements into {len}"
-            )));
+            return Err(crate::Error::InvalidInput(format!("cannot copy {given} elements into {len}")));
         }
         self.host.copy_from_slice(elements);
         self.stale = Some(Side::Device);

@@ -27,32 +27,17 @@ unsafe impl<T: Sync> Sync for Pinned<T> {}
 impl Device {
     /// `len` copies of `value`, in host memory that this device reaches directly.
     pub fn pinned<T: DeviceCopy>(&self, value: T, len: usize) -> Result<Pinned<T>> {
-        let no_room = || {
-            Error::OutOfMemory(format!(
-                "no room to pin {len} elements of {} bytes",
-                size_of::<T>()
-            ))
-        };
+        let no_room =
+            || Error::OutOfMemory(format!("no room to pin {len} elements of {} bytes", size_of::<T>()));
         // The padding leaves room to align the start, and keeps the size from being 0.
-        let bytes = len
-            .checked_mul(size_of::<T>())
-            .and_then(|bytes| bytes.checked_add(align_of::<T>()));
-        let memory = self.backend().pin(
-            bytes
-                .filter(|&bytes| bytes <= isize::MAX as usize)
-                .ok_or_else(no_room)?,
-        )?;
-        let start = memory
-            .start
-            .handle
-            .map_addr(|address| address.next_multiple_of(align_of::<T>()));
+        let bytes = len.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_add(align_of::<T>()));
+        let memory =
+            self.backend().pin(bytes.filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(no_room)?)?;
+        let start = memory.start.handle.map_addr(|address| address.next_multiple_of(align_of::<T>()));
         let start = NonNull::new(start.cast::<T>()).ok_or_else(no_room)?;
         // SAFETY: each element is aligned, and within the allocation.
         (0..len).for_each(|index| unsafe { start.add(index).write(value) });
-        Ok(Pinned {
-            elements: NonNull::slice_from_raw_parts(start, len),
-            _memory: memory,
-        })
+        Ok(Pinned { elements: NonNull::slice_from_raw_parts(start, len), _memory: memory })
     }
 }
 

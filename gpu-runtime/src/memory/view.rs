@@ -40,9 +40,7 @@ impl<T, const N: usize> Copy for BufferView<'_, T, N> {}
 
 /// The number of elements in a shape, unless it or that of a part overflows.
 pub(super) fn count(shape: &[usize]) -> Option<usize> {
-    let filled = shape
-        .iter()
-        .try_fold(1usize, |count, &extent| count.checked_mul(extent.max(1)))?;
+    let filled = shape.iter().try_fold(1usize, |count, &extent| count.checked_mul(extent.max(1)))?;
     Some(if shape.contains(&0) { 0 } else { filled })
 }
 
@@ -50,21 +48,14 @@ pub(super) fn check_shape(len: usize, shape: &[usize]) -> Result<()> {
     if count(shape) == Some(len) {
         return Ok(());
     }
-    Err(Error::InvalidInput(format!(
-        "{len} elements do not have the shape {shape:?}"
-    )))
+    Err(Error::InvalidInput(format!("{len} elements do not have the shape {shape:?}")))
 }
 
 impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
     /// # Safety
     /// The allocation must hold that many elements, and nothing but queued work may write them for `'a`.
     pub(crate) unsafe fn whole(allocation: &'a Allocation, shape: [usize; N]) -> Self {
-        Self {
-            allocation,
-            offset: 0,
-            shape,
-            element: PhantomData,
-        }
+        Self { allocation, offset: 0, shape, element: PhantomData }
     }
 
     pub(crate) fn access(self, writes: bool) -> Access<'a> {
@@ -82,21 +73,10 @@ impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
 
     #[inline]
     fn binding(self, mutable: bool) -> Binding<'a> {
-        let (access, place) = (
-            self.access(mutable),
-            Place::Device(self.allocation.start.plus(self.offset)),
-        );
-        let operand = Operand::Elements {
-            place,
-            bytes: access.bytes.len(),
-            extents: extents(self.shape),
-            mutable,
-        };
-        Binding {
-            operand,
-            access: Some(access),
-            epilogue: None,
-        }
+        let (access, place) = (self.access(mutable), Place::Device(self.allocation.start.plus(self.offset)));
+        let operand =
+            Operand::Elements { place, bytes: access.bytes.len(), extents: extents(self.shape), mutable };
+        Binding { operand, access: Some(access), epilogue: None }
     }
 
     fn part(mut self, range: impl RangeBounds<usize>) -> Result<Self> {
@@ -125,12 +105,7 @@ impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
     /// The same elements in another shape, which must have as many.
     pub fn reshape<const M: usize>(self, shape: [usize; M]) -> Result<BufferView<'a, T, M>> {
         check_shape(self.len(), &shape)?;
-        Ok(BufferView {
-            allocation: self.allocation,
-            offset: self.offset,
-            shape,
-            element: PhantomData,
-        })
+        Ok(BufferView { allocation: self.allocation, offset: self.offset, shape, element: PhantomData })
     }
 
     /// A copy of this view.
@@ -287,18 +262,7 @@ fn to_vec<T: DeviceCopy, const N: usize>(view: BufferView<'_, T, N>) -> Result<V
         extents: [len, 1, 1],
         mutable: true,
     };
-    Copying::new(
-        [
-            view.bind(),
-            Binding {
-                operand,
-                access: None,
-                epilogue: None,
-            },
-        ],
-        [N, 1],
-    )?
-    .run()?;
+    Copying::new([view.bind(), Binding { operand, access: None, epilogue: None }], [N, 1])?.run()?;
     // SAFETY: the copy wrote all `len` elements, and the repair makes them valid.
     unsafe {
         repair::<T>(start.cast(), len);
@@ -311,7 +275,5 @@ fn fill<T: DeviceCopy, const N: usize>(view: BufferViewMut<'_, T, N>, value: Opt
     let device = view.0.device();
     let (bindings, transfer) = filling(view.bind(), value);
     // SAFETY: the transfer covers the binding, which is on this device.
-    transfer.map_or(Ok(()), |transfer| unsafe {
-        bindings.run(device, Command::Transfer(transfer))
-    })
+    transfer.map_or(Ok(()), |transfer| unsafe { bindings.run(device, Command::Transfer(transfer)) })
 }

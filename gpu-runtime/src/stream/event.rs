@@ -34,8 +34,6 @@ impl Event {
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Event")
-            .field("device", &self.device)
-            .finish_non_exhaustive()
+        f.debug_struct("Event").field("device", &self.device).finish_non_exhaustive()
     }
 }

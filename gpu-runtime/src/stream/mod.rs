@@ -95,22 +95,14 @@ impl Stream {
     /// An event that is complete once all that is queued now is done.
     pub fn record(&self) -> Result<Event> {
         let (point, marker) = self.timeline.record()?;
-        Ok(Event {
-            device: self.device.clone(),
-            point,
-            marker,
-        })
+        Ok(Event { device: self.device.clone(), point, marker })
     }
 
     /// Holds what is queued from now on back until `event` is complete.
     ///
     /// It returns at once, unless the event is another device's: for that, the host has to wait.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
-        if event.device == self.device {
-            self.timeline.follow(&event.point)
-        } else {
-            event.wait()
-        }
+        if event.device == self.device { self.timeline.follow(&event.point) } else { event.wait() }
     }
 
     /// Waits for all that is queued, and returns its first fault that no wait has returned yet.
@@ -162,8 +154,6 @@ impl Drop for Stream {
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream")
-            .field("device", &self.device)
-            .finish_non_exhaustive()
+        f.debug_struct("Stream").field("device", &self.device).finish_non_exhaustive()
     }
 }

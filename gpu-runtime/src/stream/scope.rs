@@ -60,10 +60,7 @@ impl Stream {
             }
         }
 
-        let scope = Scope {
-            stream: self,
-            epilogues: Mutex::default(),
-        };
+        let scope = Scope { stream: self, epilogues: Mutex::default() };
         let guard = Guard(self);
         let queued = queue_work(&scope);
         // After the closure's own error, a fault stays for the next wait.
@@ -81,10 +78,8 @@ impl<'env> Scope<'env> {
         source: &'env (impl Elements<T, M> + ?Sized),
         target: &mut (impl ElementsMut<T, N> + ?Sized),
     ) -> Result<()> {
-        let (mut source, target) = (
-            source.__bind(),
-            on_device(target.__bind_mut(), "the target of an upload")?,
-        );
+        let (mut source, target) =
+            (source.__bind(), on_device(target.__bind_mut(), "the target of an upload")?);
         lock(&self.epilogues).extend(source.epilogue.take());
         self.copy(&Copying::new([source, target], [M, N])?)
     }
@@ -95,10 +90,8 @@ impl<'env> Scope<'env> {
         source: &(impl Elements<T, M> + ?Sized),
         target: &'env mut (impl ElementsMut<T, N> + ?Sized),
     ) -> Result<()> {
-        let (source, mut target) = (
-            on_device(source.__bind(), "the source of a download")?,
-            target.__bind_mut(),
-        );
+        let (source, mut target) =
+            (on_device(source.__bind(), "the source of a download")?, target.__bind_mut());
         lock(&self.epilogues).extend(target.epilogue.take());
         self.copy(&Copying::new([source, target], [M, N])?)
     }
@@ -119,17 +112,11 @@ impl<'env> Scope<'env> {
 }
 
 fn on_device<'a>(binding: Binding<'a>, what: &str) -> Result<Binding<'a>> {
-    if binding.is_on_host() {
-        Err(needs_scope(what))
-    } else {
-        Ok(binding)
-    }
+    if binding.is_on_host() { Err(needs_scope(what)) } else { Ok(binding) }
 }
 
 impl fmt::Debug for Scope<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scope")
-            .field("stream", self.stream)
-            .finish_non_exhaustive()
+        f.debug_struct("Scope").field("stream", self.stream).finish_non_exhaustive()
     }
 }

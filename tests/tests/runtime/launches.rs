@@ -112,10 +112,7 @@ on_every_backend! {
                 double(&input, &mut output).launch(device, 90 + thread).map(|()| assert_eq!(output, vec![42; 90 + thread]))
             })
         };
-        std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..8).map(|thread| scope.spawn(move || work(thread))).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
-        })
+        crate::on_threads(8, work)
     }
 
     fn long_launches_run_from_inside_a_rayon_pool(device: &Device) -> Result<()> {
@@ -135,6 +132,19 @@ on_every_backend! {
         let expected: String = (1..=100).map(|number| format!("hello {number}\n")).collect();
         assert!(text.contains(&format!("hello 0\nlaunched\n{expected}waited\n")), "{text}");
         Ok(())
+    }
+}
+
+on_backends! { [opencl, cuda]
+    /// PoCL 3.1 aborts if such launches overlap.
+    fn threads_launch_one_kernel_with_ever_larger_grids(device: &Device) -> Result<()> {
+        crate::on_threads(8, |thread| {
+            (0..100).map(|step| 8 * step + thread + 1).try_for_each(|blocks| {
+                let mut values = device.zeros(blocks * 4)?;
+                churn(99, &mut values).launch(device, Grid::new(blocks, 4))?;
+                values.to_vec().map(|values| assert_eq!(values, vec![churned(99, 0); blocks * 4]))
+            })
+        })
     }
 }
 

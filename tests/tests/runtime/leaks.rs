@@ -84,7 +84,7 @@ fn resident_kib() -> usize {
 
 /// Launches and allocates `times` times on each of 8 threads, blocking and queued, with some faults.
 fn exercise(device: &Device, times: usize) -> Result<()> {
-    let work = || {
+    let work = |_| {
         let (mut stream, mut total) = (device.stream()?, device.zeros(1)?);
         for round in 0..times {
             let mut buffer = device.zeros(1 + round % 97)?;
@@ -102,9 +102,7 @@ fn exercise(device: &Device, times: usize) -> Result<()> {
         }
         stream.synchronize()
     };
-    std::thread::scope(|scope| {
-        [(); 8].map(|()| scope.spawn(work)).into_iter().try_for_each(|thread| thread.join().unwrap())
-    })
+    crate::on_threads(8, work)
 }
 
 #[test]

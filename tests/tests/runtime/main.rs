@@ -17,7 +17,7 @@ mod opencl3;
 mod opengl;
 mod streams;
 
-use gpu_runtime::Device;
+use gpu_runtime::{Device, Result};
 
 /// Asserts that a result is an `Error` of one kind, whose text holds each of some fragments.
 macro_rules! refused {
@@ -37,4 +37,13 @@ use refused;
 /// A device that is always there, and is not this one.
 fn another(device: &Device) -> Device {
     if *device == Device::emulator() { Device::cpu() } else { Device::emulator() }
+}
+
+/// Calls `work` with each index below `count`, all at once.
+fn on_threads(count: usize, work: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
+    let work = &work;
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..count).map(|index| scope.spawn(move || work(index))).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })
 }

@@ -21,6 +21,12 @@ fn poke(index: usize, bytes: &mut [u8]) {
     bytes[index] = bytes[index - 1] + 1;
 }
 
+#[kernel]
+fn pass_on(input: &[NeverZero], output: &mut [NeverZero]) {
+    let i = global_id().x;
+    output[i] = input[i];
+}
+
 on_every_backend! {
     fn buffers_of_every_rank_round_trip(device: &Device) -> Result<()> {
         assert_eq!(device.upload_value(Padded(1, 2, 3))?.get()?, Padded(1, 2, 3));
@@ -121,7 +127,10 @@ on_every_backend! {
         buffer.copy_to(&mut copy)?;
         let mut queued = [NeverZero::One; 2];
         device.stream()?.scope(|scope| scope.download(&buffer, &mut queued))?;
-        for value in [buffer.to_vec()?.as_slice(), &copy, &queued].concat().iter() {
+        let (mut written, mut despite_fault) = ([NeverZero::Two; 2], [NeverZero::Two; 2]);
+        pass_on(&buffer, &mut written).launch(device, 2)?;
+        refused!(pass_on(&buffer, &mut despite_fault).launch(device, 3), Fault);
+        for value in [buffer.to_vec()?.as_slice(), &copy, &queued, &written, &despite_fault].into_iter().flatten() {
             // SAFETY: the enum is one byte.
             assert!(matches!(unsafe { std::ptr::from_ref(value).cast::<u8>().read_volatile() }, 1 | 2));
         }

@@ -210,7 +210,7 @@ on_every_backend! {
     fn threads_share_a_stream_and_an_input(device: &Device) -> Result<()> {
         let (shared, mut input) = (device.stream()?, device.zeros(1)?);
         churn(SLOW, &mut input).enqueue(&shared, 1)?;
-        let work = || {
+        let work = |_| {
             let (own, mut output) = (device.stream()?, device.zeros(1)?);
             for stream in [&shared, &own].repeat(20) {
                 double(&input, &mut output).enqueue(stream, 1)?;
@@ -218,7 +218,7 @@ on_every_backend! {
             }
             output.to_vec().map(|output| assert_eq!(output, [churned(SLOW, 0).wrapping_mul(2) + 1]))
         };
-        std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(work)).into_iter().try_for_each(|thread| thread.join().unwrap()))
+        crate::on_threads(8, work)
     }
 }
 

@@ -88,10 +88,7 @@ impl Batch {
     /// Queues the reads that `into_report` needs.
     pub fn close<D: Driver>(&self, device: &Compiled<D>, stream: &D::Stream) -> Result<()> {
         self.reporters.iter().try_for_each(|reporter| {
-            let (from, to) = (
-                Place::Device(reporter.address()),
-                Place::Host(reporter.slot.host.start),
-            );
+            let (from, to) = (Place::Device(reporter.address()), Place::Host(reporter.slot.host.start));
             // SAFETY: the batch owns both, and each has room for a header.
             unsafe { device.driver.copy(stream, from, to, HEADER_BYTES) }
         })
@@ -103,21 +100,12 @@ impl Batch {
         for reporter in self.reporters {
             // SAFETY: the driver has filled the header.
             let header = unsafe {
-                reporter
-                    .slot
-                    .host
-                    .start
-                    .handle
-                    .cast::<[u64; Report::HEADER_WORDS]>()
-                    .read_unaligned()
+                reporter.slot.host.start.handle.cast::<[u64; Report::HEADER_WORDS]>().read_unaligned()
             };
             if header != [0; Report::HEADER_WORDS] {
                 let tag = Report::tag(&header).unwrap_or(0);
                 let Some(program) = reporter.programs.get(tag as usize) else {
-                    return Err(Error::system(
-                        "reading a kernel's report",
-                        "a stray write has damaged it",
-                    ));
+                    return Err(Error::system("reading a kernel's report", "a stray write has damaged it"));
                 };
                 let mut words = header.to_vec();
                 words.resize(Report::used_words(&header).min(program.report_words()), 0);
@@ -162,19 +150,10 @@ impl Batch {
                     }
                 }
                 let (report, tag) = self.report(device, stream, program)?;
-                let frame = Frame {
-                    geometry: call.geometry,
-                    report,
-                    tag,
-                };
+                let frame = Frame { geometry: call.geometry, report, tag };
                 for (first, blocks) in marshal::split(blocks, most) {
                     let arguments = &marshal::arguments(D::DIALECT, &kernel.slots, &staged, &frame, first);
-                    let part = Part {
-                        blocks,
-                        block,
-                        arguments,
-                        shared_bytes,
-                    };
+                    let part = Part { blocks, block, arguments, shared_bytes };
                     // SAFETY: the arguments follow the slots that the compiler gave for this function.
                     unsafe { driver.launch(stream, &kernel.function, &part) }?;
                 }
@@ -186,39 +165,22 @@ impl Batch {
                         driver.info().id
                     )));
                 }
-                if !self
-                    .functions
-                    .iter()
-                    .any(|kept| Arc::ptr_eq(&kept.handle, &function.handle))
-                {
+                if !self.functions.iter().any(|kept| Arc::ptr_eq(&kept.handle, &function.handle)) {
                     self.functions.push(function.clone());
                 }
                 // CUDA sizes shared memory with the launch, not by a parameter.
                 let is_parameter = |argument: &Argument| {
                     D::DIALECT == Dialect::OpenCl || !matches!(argument, Argument::Local(_))
                 };
-                let arguments: Arguments = staged
-                    .iter()
-                    .map(|operand| operand.whole)
-                    .filter(is_parameter)
-                    .collect();
-                let part = Part {
-                    blocks,
-                    block,
-                    arguments: &arguments,
-                    shared_bytes,
-                };
+                let arguments: Arguments =
+                    staged.iter().map(|operand| operand.whole).filter(is_parameter).collect();
+                let part = Part { blocks, block, arguments: &arguments, shared_bytes };
                 // SAFETY: the caller vouches that the operands match the function.
                 unsafe { driver.launch(stream, own(&*function.handle)?, &part) }?;
             }
         }
         for (operand, staged) in call.operands.iter().zip(staged) {
-            if let Operand::Elements {
-                place: to @ Place::Host(_),
-                bytes,
-                mutable: true,
-                ..
-            } = *operand
+            if let Operand::Elements { place: to @ Place::Host(_), bytes, mutable: true, .. } = *operand
                 && let Argument::Memory(Some(copy)) = staged.whole
             {
                 // SAFETY: the copy has the operand's size, and the caller lent the operand for writing.
@@ -240,12 +202,7 @@ impl Batch {
             let shared_offset = shared_bytes.next_multiple_of(16);
             let (whole, extents) = match *operand {
                 Operand::Value(ref value) => (Argument::Bytes(value.bytes()), [0; 3]),
-                Operand::Elements {
-                    place,
-                    bytes,
-                    extents,
-                    ..
-                } => {
+                Operand::Elements { place, bytes, extents, .. } => {
                     let address = match place {
                         _ if bytes == 0 => None,
                         Place::Device(address) => Some(address),
@@ -259,11 +216,7 @@ impl Batch {
                     (Argument::Local(bytes.max(1)), [len, 0, 0])
                 }
             };
-            staged.push(Staged {
-                whole,
-                extents,
-                shared_offset,
-            });
+            staged.push(Staged { whole, extents, shared_offset });
         }
         Ok((staged, shared_bytes))
     }
@@ -302,26 +255,18 @@ impl Batch {
     ) -> Result<(Address, u64)> {
         let prints = program.report_words() > Report::HEADER_WORDS;
         if !prints && let Some(last) = self.reporters.last_mut().filter(|last| last.printed.is_none()) {
-            let known = last
-                .programs
-                .iter()
-                .position(|&known| std::ptr::eq(known, program));
+            let known = last.programs.iter().position(|&known| std::ptr::eq(known, program));
             let tag = known.unwrap_or_else(|| {
                 last.programs.push(program);
                 last.programs.len() - 1
             });
             return Ok((last.address(), tag as u64));
         }
-        let printed = prints
-            .then(|| device.reserve(program.report_words() * size_of::<u64>()))
-            .transpose()?;
+        let printed =
+            prints.then(|| device.reserve(program.report_words() * size_of::<u64>())).transpose()?;
         let clean = lock(&device.clean_reports).pop();
         let slot = clean.map_or_else(|| ReportSlot::new(device), Ok)?;
-        let reporter = Reporter {
-            slot,
-            printed,
-            programs: vec![program],
-        };
+        let reporter = Reporter { slot, printed, programs: vec![program] };
         let address = reporter.address();
         self.reporters.push(reporter);
         if prints {
@@ -334,10 +279,7 @@ impl Batch {
 
 impl ReportSlot {
     fn new<D: Driver>(device: &Compiled<D>) -> Result<Self> {
-        let slot = Self {
-            device: device.reserve(HEADER_BYTES)?,
-            host: device.driver.pin(HEADER_BYTES)?,
-        };
+        let slot = Self { device: device.reserve(HEADER_BYTES)?, host: device.driver.pin(HEADER_BYTES)? };
         // SAFETY: the allocation outlives the wait.
         device.blocking(|stream| unsafe { device.driver.zero(stream, slot.device.start, HEADER_BYTES) })?;
         Ok(slot)

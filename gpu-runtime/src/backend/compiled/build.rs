@@ -32,19 +32,9 @@ impl<D: Driver> Compiled<D> {
 
     pub(super) fn kernel(&self, program: &'static Program) -> Result<Arc<Loaded<D>>> {
         let id = program.kernel().id();
-        let known = self
-            .kernels
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&id)
-            .cloned();
+        let known = self.kernels.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned();
         let lazy = known.unwrap_or_else(|| {
-            self.kernels
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(id)
-                .or_default()
-                .clone()
+            self.kernels.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_default().clone()
         });
         let mut loaded = lock(&lazy);
         match &*loaded {
@@ -59,11 +49,7 @@ impl<D: Driver> Compiled<D> {
         let parameter_bytes = marshal::parameter_bytes(kernel, &source.slots);
         for (what, needed, most) in [
             ("parameters", parameter_bytes, limits.parameter_bytes),
-            (
-                "`shared` allocations",
-                program.facts().shared_bytes,
-                limits.static_shared_bytes,
-            ),
+            ("`shared` allocations", program.facts().shared_bytes, limits.static_shared_bytes),
         ] {
             if needed > most {
                 let id = &self.driver.info().id;
@@ -72,27 +58,16 @@ impl<D: Driver> Compiled<D> {
             }
         }
         let options = self.driver.options(kernel.floats);
-        let unit = Unit {
-            name,
-            language: Self::LANGUAGE,
-            text: &source.text,
-            options: &options,
-        };
+        let unit = Unit { name, language: Self::LANGUAGE, text: &source.text, options: &options };
         dump(&unit, &source.entry);
         let module = self.module(&unit, true)?;
         let (function, max_threads) = self.driver.function(Arc::new(module), &source.entry)?;
-        Ok(Loaded {
-            function,
-            slots: source.slots,
-            max_threads,
-        })
+        Ok(Loaded { function, slots: source.slots, max_threads })
     }
 
     fn module(&self, unit: &Unit<'_>, cacheable: bool) -> Result<D::Module> {
         let identity = self.driver.identity();
-        let key = [&identity, unit.text]
-            .into_iter()
-            .chain(unit.options.iter().map(String::as_str));
+        let key = [&identity, unit.text].into_iter().chain(unit.options.iter().map(String::as_str));
         let entry = cacheable.then(|| disk_cache::Entry::new(key)).flatten();
         if let Some(binary) = entry.as_ref().and_then(disk_cache::Entry::read) {
             // SAFETY: the checksum shows that this is what the same compiler produced.
@@ -116,35 +91,16 @@ impl<D: Driver> Compiled<D> {
     /// As for [`Driver::load`].
     pub(super) unsafe fn raw_module(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn RawModule>> {
         let module = match (code, D::DIALECT) {
-            (
-                Code::Text {
-                    language: language @ Language::OpenClC,
-                    text,
-                    options,
-                },
-                Dialect::OpenCl,
-            )
+            (Code::Text { language: language @ Language::OpenClC, text, options }, Dialect::OpenCl)
             | (
-                Code::Text {
-                    language: language @ (Language::CudaC | Language::Ptx),
-                    text,
-                    options,
-                },
+                Code::Text { language: language @ (Language::CudaC | Language::Ptx), text, options },
                 Dialect::Cuda,
             ) => {
                 let options: Vec<String> = options.iter().map(|&option| option.into()).collect();
                 // The key cannot cover what a header holds.
                 let includes =
                     text.contains("include") || options.iter().any(|text| text.contains("include"));
-                self.module(
-                    &Unit {
-                        name,
-                        language,
-                        text,
-                        options: &options,
-                    },
-                    !includes,
-                )?
+                self.module(&Unit { name, language, text, options: &options }, !includes)?
             }
             // SAFETY: the caller vouches for the binary.
             (Code::Binary(binary), Dialect::Cuda) => unsafe { self.driver.load(name, binary, &[]) }?,
@@ -156,10 +112,7 @@ impl<D: Driver> Compiled<D> {
                 )));
             }
         };
-        Ok(Arc::new(Module {
-            module: Arc::new(module),
-            driver: self.driver.clone(),
-        }))
+        Ok(Arc::new(Module { module: Arc::new(module), driver: self.driver.clone() }))
     }
 }
 
@@ -171,10 +124,7 @@ struct Module<D: Driver> {
 impl<D: Driver> RawModule for Module<D> {
     fn function(self: Arc<Self>, name: &str) -> Result<RawFunction> {
         let (function, max_threads) = self.driver.function(self.module.clone(), name)?;
-        Ok(RawFunction {
-            handle: Arc::new(function),
-            max_threads,
-        })
+        Ok(RawFunction { handle: Arc::new(function), max_threads })
     }
 }
 
@@ -183,11 +133,7 @@ fn dump(unit: &Unit<'_>, entry: &str) {
     let Some(folder) = crate::setting("GPU_DUMP_DIR") else {
         return;
     };
-    let extension = if unit.language == Language::CudaC {
-        "cu"
-    } else {
-        "cl"
-    };
+    let extension = if unit.language == Language::CudaC { "cu" } else { "cl" };
     let hash = xxhash_rust::xxh3::xxh3_64(unit.text.as_bytes());
     let path = Path::new(&folder).join(format!("{entry}-{hash:016x}.{extension}"));
     if let Err(error) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, unit.text)) {

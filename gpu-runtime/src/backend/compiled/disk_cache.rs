@@ -42,19 +42,13 @@ impl Entry {
             })
         });
         let key = hash(key.into_iter().map(str::as_bytes));
-        (mib > 0).then_some(Self {
-            folder,
-            max_bytes: mib.saturating_mul(1 << 20),
-            key,
-        })
+        (mib > 0).then_some(Self { folder, max_bytes: mib.saturating_mul(1 << 20), key })
     }
 
     pub fn read(&self) -> Option<Vec<u8>> {
         let mut file = File::open(self.path()).ok()?;
         let (mut checksum, mut binary) = ([0; 16], Vec::new());
-        file.read_exact(&mut checksum)
-            .and_then(|()| file.read_to_end(&mut binary))
-            .ok()?;
+        file.read_exact(&mut checksum).and_then(|()| file.read_to_end(&mut binary)).ok()?;
         if checksum != self.checksum(&binary) {
             log::info!("{} is damaged", self.path().display());
             return None;
@@ -67,10 +61,7 @@ impl Entry {
     }
 
     pub fn write(&self, binary: &[u8]) {
-        if let Err(error) = self
-            .replace(binary)
-            .and_then(|()| evict(&self.folder, self.max_bytes))
-        {
+        if let Err(error) = self.replace(binary).and_then(|()| evict(&self.folder, self.max_bytes)) {
             log::info!("cannot cache a kernel in {}: {error}", self.folder.display());
         }
     }
@@ -79,10 +70,8 @@ impl Entry {
         fs::create_dir_all(&self.folder)?;
         // With the entries' extension, what a killed process leaves behind is evicted in time.
         let suffix = format!(".{EXTENSION}");
-        let mut file = tempfile::Builder::new()
-            .prefix("partial-")
-            .suffix(&suffix)
-            .tempfile_in(&self.folder)?;
+        let mut file =
+            tempfile::Builder::new().prefix("partial-").suffix(&suffix).tempfile_in(&self.folder)?;
         file.write_all(&self.checksum(binary))?;
         file.write_all(binary)?;
         file.persist(self.path())?;
@@ -143,11 +132,7 @@ mod tests {
     #[test]
     fn an_entry_under_another_name_is_refused() {
         let folder = tempfile::tempdir().unwrap();
-        let [first, second] = [1, 2].map(|key| Entry {
-            folder: folder.path().into(),
-            max_bytes: 99,
-            key,
-        });
+        let [first, second] = [1, 2].map(|key| Entry { folder: folder.path().into(), max_bytes: 99, key });
         first.write(b"binary");
         fs::copy(first.path(), second.path()).unwrap();
         assert_eq!((first.read(), second.read()), (Some(b"binary".to_vec()), None));
@@ -158,16 +143,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let notes = folder.path().join("notes.txt");
         fs::write(&notes, [0; 1000]).unwrap();
-        let entries = [1, 2, 3].map(|key| Entry {
-            folder: folder.path().into(),
-            max_bytes: 250,
-            key,
-        });
+        let entries = [1, 2, 3].map(|key| Entry { folder: folder.path().into(), max_bytes: 250, key });
         for (entry, age) in entries.iter().zip([200, 100]) {
             entry.write(&[7; 100]);
             let file = File::options().write(true).open(entry.path()).unwrap();
-            file.set_modified(SystemTime::now() - Duration::from_secs(age))
-                .unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
         }
         assert!(entries[0].read().is_some());
         entries[2].write(&[7; 100]);

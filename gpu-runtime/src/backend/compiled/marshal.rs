@@ -74,12 +74,7 @@ pub(super) fn parameter_bytes(kernel: &Kernel, slots: &[Slot]) -> usize {
 pub(super) fn split(blocks: [usize; 3], most: [usize; 3]) -> impl Iterator<Item = ([usize; 3], [usize; 3])> {
     let starts = move |axis: usize| (0..blocks[axis]).step_by(most[axis]);
     let firsts = starts(2).flat_map(move |z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])));
-    firsts.map(move |first| {
-        (
-            first,
-            [0, 1, 2].map(|axis| most[axis].min(blocks[axis] - first[axis])),
-        )
-    })
+    firsts.map(move |first| (first, [0, 1, 2].map(|axis| most[axis].min(blocks[axis] - first[axis]))))
 }
 
 #[cfg(test)]
@@ -87,12 +82,8 @@ mod tests {
     #[test]
     fn parts_tile_the_grid() {
         let parts: Vec<_> = super::split([5, 3, 1], [4, 2, 9]).collect();
-        let expected = [
-            ([0, 0, 0], [4, 2, 1]),
-            ([4, 0, 0], [1, 2, 1]),
-            ([0, 2, 0], [4, 1, 1]),
-            ([4, 2, 0], [1, 1, 1]),
-        ];
+        let expected =
+            [([0, 0, 0], [4, 2, 1]), ([4, 0, 0], [1, 2, 1]), ([0, 2, 0], [4, 1, 1]), ([4, 2, 0], [1, 1, 1])];
         assert_eq!(parts, expected);
     }
 }

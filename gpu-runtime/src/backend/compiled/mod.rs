@@ -58,19 +58,15 @@ impl<D: Driver> Compiled<D> {
 
     /// Allocates `bytes` of unspecified contents.
     fn reserve(&self, bytes: usize) -> Result<Memory> {
-        let DeviceInfo {
-            id, max_buffer_bytes, ..
-        } = self.info();
+        let DeviceInfo { id, max_buffer_bytes, .. } = self.info();
         if bytes as u64 > *max_buffer_bytes {
             let text = format!("{bytes} bytes do not fit {id}, whose largest buffer has {max_buffer_bytes}");
             return Err(Error::OutOfMemory(text));
         }
-        self.pool
-            .take(bytes, || self.driver.allocate(bytes))
-            .map_err(|error| match error {
-                Error::OutOfMemory(cause) => Error::OutOfMemory(format!("{bytes} bytes on {id}: {cause}")),
-                error => error,
-            })
+        self.pool.take(bytes, || self.driver.allocate(bytes)).map_err(|error| match error {
+            Error::OutOfMemory(cause) => Error::OutOfMemory(format!("{bytes} bytes on {id}: {cause}")),
+            error => error,
+        })
     }
 }
 
@@ -87,19 +83,12 @@ impl<D: Driver> Backend for Compiled<D> {
         let most = self.driver.limits().alignment;
         if align > most {
             let id = &self.info().id;
-            return Err(Error::Unsupported(format!(
-                "{id} aligns buffers to {most} bytes, not to {align}"
-            )));
+            return Err(Error::Unsupported(format!("{id} aligns buffers to {most} bytes, not to {align}")));
         }
         let memory = self.reserve(bytes)?;
         if zeroed {
             // SAFETY: the memory is new, and `bytes` long.
-            unsafe {
-                self.run(Command::Transfer(Transfer::Zero {
-                    to: memory.start,
-                    bytes,
-                }))
-            }?;
+            unsafe { self.run(Command::Transfer(Transfer::Zero { to: memory.start, bytes })) }?;
         }
         Ok(memory)
     }

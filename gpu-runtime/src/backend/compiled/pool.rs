@@ -22,19 +22,14 @@ pub(super) struct Pool {
 impl Pool {
     pub fn new(total_memory: Option<u64>) -> Arc<Self> {
         let max_bytes = total_memory.map_or(MAX_BYTES, |total| MAX_BYTES.min(total / 8)) as usize;
-        Arc::new(Self {
-            kept: Mutex::default(),
-            max_bytes,
-        })
+        Arc::new(Self { kept: Mutex::default(), max_bytes })
     }
 
     /// Memory that returns to the pool on drop, by when the device must be done with it.
     pub fn take(self: &Arc<Self>, bytes: usize, allocate: impl Fn() -> Result<Memory>) -> Result<Memory> {
         let reused = {
             let mut kept = lock(&self.kept);
-            kept.iter()
-                .rposition(|&(size, _)| size == bytes)
-                .and_then(|index| kept.remove(index))
+            kept.iter().rposition(|&(size, _)| size == bytes).and_then(|index| kept.remove(index))
         };
         let memory = match reused.map_or_else(&allocate, |(_, memory)| Ok(memory)) {
             Err(Error::OutOfMemory(_)) => {
@@ -43,13 +38,7 @@ impl Pool {
             }
             other => other?,
         };
-        Ok(Memory::new(
-            memory.start.handle,
-            Loan {
-                pool: self.clone(),
-                lent: Some((bytes, memory)),
-            },
-        ))
+        Ok(Memory::new(memory.start.handle, Loan { pool: self.clone(), lent: Some((bytes, memory)) }))
     }
 
     pub fn clear(&self) {

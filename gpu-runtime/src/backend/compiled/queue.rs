@@ -24,11 +24,7 @@ pub(crate) struct DriverQueue<D: Driver> {
 
 impl<D: Driver> DriverQueue<D> {
     pub fn new(device: Arc<Compiled<D>>, stream: D::Stream) -> Self {
-        Self {
-            stream,
-            batch: Batch::default(),
-            device,
-        }
+        Self { stream, batch: Batch::default(), device }
     }
 }
 
@@ -47,11 +43,7 @@ impl<D: Driver> Queue for DriverQueue<D> {
         self.batch.close(&self.device, &self.stream)?;
         let event = self.device.driver.record(&self.stream)?;
         self.device.driver.flush(&self.stream)?;
-        Ok(Arc::new(Point {
-            event,
-            batch: Mutex::new(take(&mut self.batch)),
-            device: self.device.clone(),
-        }))
+        Ok(Arc::new(Point { event, batch: Mutex::new(take(&mut self.batch)), device: self.device.clone() }))
     }
 
     fn wait_for(&mut self, marker: &Arc<dyn Marker>) -> Result<()> {

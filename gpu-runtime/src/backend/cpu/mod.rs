@@ -38,11 +38,7 @@ impl Cpu {
         let info = DeviceInfo {
             id,
             uuid: None,
-            name: if api == Api::Emulator {
-                "Emulator".into()
-            } else {
-                processor_name()
-            },
+            name: if api == Api::Emulator { "Emulator".into() } else { processor_name() },
             description,
             api,
             kind: DeviceKind::Cpu,
@@ -50,10 +46,7 @@ impl Cpu {
             total_memory: None,
             max_buffer_bytes: isize::MAX as u64,
             compute_units,
-            max_block: BlockLimits {
-                threads,
-                extent: (threads, threads, threads).into(),
-            },
+            max_block: BlockLimits { threads, extent: (threads, threads, threads).into() },
             shared_memory: Job::MAX_SHARED_BYTES,
             // What GPUs have, so that a launch which works here works there.
             constant_memory: 64 << 10,
@@ -90,13 +83,7 @@ impl Backend for Cpu {
         let padded = bytes.checked_add(align).ok_or_else(no_room)?;
         let layout = Layout::from_size_align(padded, 1).map_err(|_| no_room())?;
         // SAFETY: the size is not 0.
-        let start = unsafe {
-            if zeroed {
-                alloc::alloc_zeroed(layout)
-            } else {
-                alloc::alloc(layout)
-            }
-        };
+        let start = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
         if start.is_null() {
             return Err(no_room());
         }
@@ -111,8 +98,7 @@ impl Backend for Cpu {
     fn release_cached_memory(&self) {}
 
     fn prepare(&self, program: &'static Program) -> Result<usize> {
-        self.program(Entry::Kernel(program))
-            .map(|_| Job::MAX_BLOCK_THREADS)
+        self.program(Entry::Kernel(program)).map(|_| Job::MAX_BLOCK_THREADS)
     }
 
     unsafe fn load(&self, _: &str, _: Code<'_>) -> Result<Arc<dyn RawModule>> {
@@ -155,9 +141,7 @@ unsafe fn transfer(work: &Transfer) {
     unsafe {
         match *work {
             Transfer::Copy { from, to, bytes } => {
-                to.address()
-                    .pointer()
-                    .copy_from_nonoverlapping(from.address().pointer(), bytes);
+                to.address().pointer().copy_from_nonoverlapping(from.address().pointer(), bytes);
             }
             Transfer::Zero { to, bytes } => to.pointer().write_bytes(0, bytes),
             Transfer::Fill { ref value, to, bytes } => {
@@ -188,9 +172,7 @@ unsafe fn launch(
     // SAFETY: the caller vouches for the operands and the block.
     let job = unsafe { Job::new(program, engine, geometry, &arguments) };
     if matches!(engine, Engine::Lanes(_)) {
-        schedule::run(job.units(), std::ptr::from_ref(program).addr(), &|units| {
-            job.run(units)
-        });
+        schedule::run(job.units(), std::ptr::from_ref(program).addr(), &|units| job.run(units));
     } else {
         job.run(0..job.units());
     }
@@ -218,18 +200,45 @@ pub(crate) fn isa_name(isa: Isa) -> String {
 #[cfg(target_arch = "x86_64")]
 fn processor_name() -> String {
     let leaves = (0x8000_0002..=0x8000_0004).map(std::arch::x86_64::__cpuid);
-    let bytes = leaves
-        .flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx])
-        .flat_map(u32::to_le_bytes);
-    bytes
-        .take_while(|&byte| byte != 0)
-        .map(char::from)
-        .collect::<String>()
-        .trim()
-        .into()
+    let bytes = leaves.flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx]).flat_map(u32::to_le_bytes);
+    bytes.take_while(|&byte| byte != 0).map(char::from).collect::<String>().trim().into()
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 fn processor_name() -> String {
     format!("{} processor", std::env::consts::ARCH)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Arc, Cpu, Engine, Error};
+    use crate::prelude::*;
+
+    #[kernel]
+    fn halve(values: &mut [f64]) {
+        values[0] /= 2.0;
+    }
+
+    #[kernel]
+    fn count(totals: &mut [u64]) {
+        atomic_add(&mut totals[0], 1);
+    }
+
+    /// No driver that runs without a GPU lacks either.
+    #[test]
+    fn a_missing_feature_is_refused_with_its_place() {
+        let mut modest = Cpu::new("modest".into(), Ok(Engine::Emulator));
+        (modest.info.supports_f64, modest.info.supports_atomic64) = (false, false);
+        let device = Device::new(Arc::new(modest));
+        for (outcome, words) in [
+            (halve(&mut [1.0]).launch(&device, 1), "kernel `halve` uses `f64` at "),
+            (count(&mut [1]).compile(&device), "kernel `count` uses a 64-bit atomic at "),
+        ] {
+            let expected = format!("{words}{}:", file!());
+            assert!(
+                matches!(&outcome, Err(Error::Unsupported(text)) if text.starts_with(&expected)),
+                "{outcome:?}"
+            );
+        }
+    }
 }

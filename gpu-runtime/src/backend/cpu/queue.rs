@@ -24,11 +24,8 @@ use crate::{
 const DEPTH: usize = 1024;
 
 /// Streams have a pool of their own: the threads of the caller's pool may all be waiting for streams.
-static POOL: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
-    ThreadPoolBuilder::new()
-        .thread_name(|index| format!("gpu-streams-{index}"))
-        .build()
-});
+static POOL: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().thread_name(|index| format!("gpu-streams-{index}")).build());
 
 enum Task {
     Transfer(Transfer),
@@ -44,9 +41,7 @@ pub(super) struct Worker {
 
 impl Worker {
     pub fn start(cpu: Arc<Cpu>) -> Result<Self> {
-        let pool = POOL
-            .as_ref()
-            .map_err(|cause| Error::system("starting a thread pool", cause))?;
+        let pool = POOL.as_ref().map_err(|cause| Error::system("starting a thread pool", cause))?;
         let (tasks, inbox) = sync_channel(DEPTH);
         let thread = std::thread::Builder::new().name("gpu-stream".into());
         thread
@@ -56,9 +51,7 @@ impl Worker {
     }
 
     fn send(&self, task: Task) -> Result<()> {
-        self.tasks
-            .send(task)
-            .map_err(|cause| Error::system("queueing work", cause))
+        self.tasks.send(task).map_err(|cause| Error::system("queueing work", cause))
     }
 }
 
@@ -103,10 +96,7 @@ impl Queue for Worker {
     }
 
     fn mark(&mut self) -> Result<Arc<dyn Marker>> {
-        let point = Arc::new(Point {
-            reached: OnceLock::new(),
-            outcome: Mutex::new(Ok(Report::default())),
-        });
+        let point = Arc::new(Point { reached: OnceLock::new(), outcome: Mutex::new(Ok(Report::default())) });
         self.send(Task::Reach(point.clone()))?;
         Ok(point)
     }
@@ -141,9 +131,6 @@ impl Marker for Point {
 
     fn since(&self, earlier: &dyn Marker) -> Result<Duration> {
         let earlier: &Self = own(earlier as &dyn Any)?;
-        Ok(self
-            .reached
-            .wait()
-            .saturating_duration_since(*earlier.reached.wait()))
+        Ok(self.reached.wait().saturating_duration_since(*earlier.reached.wait()))
     }
 }

@@ -59,11 +59,7 @@ fn try_alone(units: usize, work: Work<'_>) -> bool {
 /// Runs `units` in the current rayon pool. Returns an estimate of the time on one thread.
 fn spread(units: Range<usize>, work: Work<'_>) -> Duration {
     let threads = rayon::current_num_threads();
-    let size = if threads == 1 {
-        units.len()
-    } else {
-        units.len().div_ceil(threads * PIECES_PER_THREAD)
-    };
+    let size = if threads == 1 { units.len() } else { units.len().div_ceil(threads * PIECES_PER_THREAD) };
     let pieces = units.len().div_ceil(size.max(1));
     let sample = OnceLock::new();
     (0..pieces).into_par_iter().with_max_len(1).for_each(|piece| {
@@ -74,10 +70,7 @@ fn spread(units: Range<usize>, work: Work<'_>) -> Duration {
             sample.get_or_init(|| start.elapsed());
         }
     });
-    sample
-        .into_inner()
-        .unwrap_or_default()
-        .saturating_mul(pieces as u32)
+    sample.into_inner().unwrap_or_default().saturating_mul(pieces as u32)
 }
 
 #[cfg(test)]
@@ -89,12 +82,7 @@ mod tests {
     #[test]
     fn every_unit_runs_once_whether_work_is_quick_or_slow() {
         for units in [1, 2, 3, 64, 65, 1009] {
-            for pause in [
-                Duration::ZERO,
-                2 * WORTH_SPREADING,
-                2 * WORTH_SPREADING,
-                Duration::ZERO,
-            ] {
+            for pause in [Duration::ZERO, 2 * WORTH_SPREADING, 2 * WORTH_SPREADING, Duration::ZERO] {
                 let runs: Vec<AtomicU8> = (0..units).map(|_| AtomicU8::new(0)).collect();
                 run(units, 8, &|range| {
                     std::thread::sleep(pause);

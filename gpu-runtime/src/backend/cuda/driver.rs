@@ -76,43 +76,21 @@ impl Driver for Cuda {
         // SAFETY: the handle frees what the call allocated.
         unsafe {
             call!(cuMemHostAlloc(&mut pointer, bytes, sys::CU_MEMHOSTALLOC_PORTABLE))?;
-            Ok(Memory::new(
-                pointer.cast(),
-                context.own(pointer, sys::cuMemFreeHost),
-            ))
+            Ok(Memory::new(pointer.cast(), context.own(pointer, sys::cuMemFreeHost)))
         }
     }
 
     fn identity(&self) -> String {
-        format!(
-            "{}, {}, {}",
-            self.info.name,
-            self.info.description,
-            self.installation.nvrtc.origin()
-        )
+        format!("{}, {}, {}", self.info.name, self.info.description, self.installation.nvrtc.origin())
     }
 
     fn options(&self, floats: FloatMode) -> Vec<String> {
         let flags: &[&str] = match floats {
-            FloatMode::Exact => &[
-                "--fmad=false",
-                "--prec-div=true",
-                "--prec-sqrt=true",
-                "--ftz=false",
-            ],
-            FloatMode::Fused => &[
-                "--fmad=true",
-                "--prec-div=true",
-                "--prec-sqrt=true",
-                "--ftz=false",
-            ],
+            FloatMode::Exact => &["--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"],
+            FloatMode::Fused => &["--fmad=true", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"],
             FloatMode::Fast => &["--use_fast_math"],
         };
-        ["--std=c++17"]
-            .iter()
-            .chain(flags)
-            .map(|&flag| flag.into())
-            .collect()
+        ["--std=c++17"].iter().chain(flags).map(|&flag| flag.into()).collect()
     }
 
     fn compile(&self, unit: &Unit<'_>, _: bool) -> Result<(Self::Module, Option<Vec<u8>>)> {
@@ -143,26 +121,15 @@ impl Driver for Cuda {
         // SAFETY: the caller vouches for the image, and the options describe `log`.
         let loaded = unsafe {
             let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-            call!(cuModuleLoadDataEx(
-                &mut module,
-                image.as_ptr().cast(),
-                2,
-                options,
-                values
-            ))
+            call!(cuModuleLoadDataEx(&mut module, image.as_ptr().cast(), 2, options, values))
         };
         match loaded {
             // SAFETY: the handle unloads what the call loaded.
             Ok(()) => Ok(unsafe { context.own(module, sys::cuModuleUnload) }),
             Err(error @ Error::OutOfMemory(_)) => Err(error),
             Err(error) => {
-                let log = CStr::from_bytes_until_nul(&log)
-                    .unwrap_or_default()
-                    .to_string_lossy();
-                Err(Error::Compile {
-                    name: name.into(),
-                    log: format!("{error}\n{log}"),
-                })
+                let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+                Err(Error::Compile { name: name.into(), log: format!("{error}\n{log}") })
             }
         }
     }
@@ -178,39 +145,18 @@ impl Driver for Cuda {
                 CUresult::CUDA_ERROR_NOT_FOUND => return Err(missing()),
                 result => check("cuModuleGetFunction", result)?,
             }
-            call!(cuFuncGetAttribute(
-                &mut threads,
-                CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
-                raw
-            ))?;
-            call!(cuFuncGetAttribute(
-                &mut shared,
-                CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
-                raw
-            ))?;
+            call!(cuFuncGetAttribute(&mut threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, raw))?;
+            call!(cuFuncGetAttribute(&mut shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, raw))?;
         }
-        Ok((
-            Function {
-                raw,
-                static_shared_bytes: shared as usize,
-                _module: module,
-            },
-            threads as usize,
-        ))
+        Ok((Function { raw, static_shared_bytes: shared as usize, _module: module }, threads as usize))
     }
 
     fn stream(&self, _: bool) -> Result<Stream> {
         let (context, mut raw) = (self.enter()?, null_mut());
         // SAFETY: the handle destroys what the call created.
         unsafe {
-            call!(cuStreamCreate(
-                &mut raw,
-                sys::CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint
-            ))?;
-            Ok(Stream {
-                raw,
-                _owner: Box::new(context.own(raw, sys::cuStreamDestroy_v2)),
-            })
+            call!(cuStreamCreate(&mut raw, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint))?;
+            Ok(Stream { raw, _owner: Box::new(context.own(raw, sys::cuStreamDestroy_v2)) })
         }
     }
 
@@ -256,17 +202,10 @@ impl Driver for Cuda {
         self.enter()?;
         if function.static_shared_bytes + part.shared_bytes > self.limits.static_shared_bytes {
             // Always the most, so that racing launches cannot lower it for each other.
-            let most = self
-                .info
-                .shared_memory
-                .saturating_sub(function.static_shared_bytes) as c_int;
+            let most = self.info.shared_memory.saturating_sub(function.static_shared_bytes) as c_int;
             // SAFETY: the function is loaded.
             unsafe {
-                call!(cuFuncSetAttribute(
-                    function.raw,
-                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                    most
-                ))
+                call!(cuFuncSetAttribute(function.raw, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most))
             }?;
         }
         let word = |argument: &Argument| match *argument {
@@ -349,9 +288,7 @@ impl Driver for Cuda {
         self.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: that is the function's type, and both events are alive.
-        check(NAME, unsafe {
-            self.symbol::<Elapsed>(NAME)?(&mut milliseconds, start.raw, end.raw)
-        })?;
+        check(NAME, unsafe { self.symbol::<Elapsed>(NAME)?(&mut milliseconds, start.raw, end.raw) })?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }

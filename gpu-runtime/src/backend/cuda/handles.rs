@@ -22,11 +22,7 @@ macro_rules! call {
 pub(crate) use call;
 
 pub(crate) fn check(call: &'static str, result: CUresult) -> Result<()> {
-    if result == CUresult::CUDA_SUCCESS {
-        Ok(())
-    } else {
-        Err(error(call, result))
-    }
+    if result == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(error(call, result)) }
 }
 
 pub(crate) fn error(call: &'static str, result: CUresult) -> Error {
@@ -34,19 +30,11 @@ pub(crate) fn error(call: &'static str, result: CUresult) -> Error {
     // SAFETY: the driver gives a static string, or null for a code that it does not know.
     let message = unsafe {
         sys::cuGetErrorString(result, &mut text);
-        if text.is_null() {
-            "unknown error".into()
-        } else {
-            CStr::from_ptr(text).to_string_lossy().into()
-        }
+        if text.is_null() { "unknown error".into() } else { CStr::from_ptr(text).to_string_lossy().into() }
     };
     match result {
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory(format!("{call} found no room")),
-        _ => Error::Driver {
-            call,
-            code: result as i32,
-            message,
-        },
+        _ => Error::Driver { call, code: result as i32, message },
     }
 }
 
@@ -78,11 +66,7 @@ impl Context {
     /// # Safety
     /// `destroy` must be sound to call once with `raw`, whenever the handle is dropped.
     pub unsafe fn own<T>(self, raw: *mut T, destroy: unsafe fn(*mut T) -> CUresult) -> Handle<T> {
-        Handle {
-            raw,
-            destroy,
-            context: self,
-        }
+        Handle { raw, destroy, context: self }
     }
 }
 
@@ -100,10 +84,8 @@ unsafe impl<T> Sync for Handle<T> {}
 impl<T> Drop for Handle<T> {
     fn drop(&mut self) {
         // SAFETY: `Context::own`'s caller vouched for this call.
-        let destroyed = self
-            .context
-            .enter()
-            .and_then(|()| check("freeing", unsafe { (self.destroy)(self.raw) }));
+        let destroyed =
+            self.context.enter().and_then(|()| check("freeing", unsafe { (self.destroy)(self.raw) }));
         if let Err(error) = destroyed {
             log::debug!("{error}");
         }

@@ -22,11 +22,7 @@ use super::{
 };
 use crate::{Error, Result};
 
-const LIBRARY: &str = if cfg!(windows) {
-    "nvcuda.dll"
-} else {
-    "libcuda.so.1"
-};
+const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 /// What all CUDA devices share.
 struct Installation {
@@ -64,11 +60,7 @@ pub(crate) fn discover() -> Discovery {
     };
     started.map_err(|error| format!("driver found, but {error}"))?;
     let nvrtc = Nvrtc::find(version / 1000).map_err(|cause| format!("driver found, NVRTC not: {cause}"))?;
-    let installation = Arc::new(Installation {
-        library,
-        version,
-        nvrtc,
-    });
+    let installation = Arc::new(Installation { library, version, nvrtc });
     let open = |ordinal| match Cuda::new(ordinal, installation.clone()) {
         Ok(cuda) => Ok(Compiled::new(cuda) as Arc<dyn Backend>),
         Err(error) => Err(error.to_string()),
@@ -83,11 +75,7 @@ impl Cuda {
         // SAFETY: these calls only write their results, and the name's last byte stays 0.
         unsafe {
             call!(cuDeviceGet(&mut device, ordinal))?;
-            call!(cuDeviceGetName(
-                name.as_mut_ptr().cast(),
-                name.len() as c_int - 1,
-                device
-            ))?;
+            call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int - 1, device))?;
             call!(cuDeviceTotalMem_v2(&mut memory, device))?;
             call!(cuDeviceGetUuid_v2(&mut uuid, device))?;
         }
@@ -104,10 +92,7 @@ impl Cuda {
         let info = DeviceInfo {
             id: format!("cuda:{ordinal}"),
             uuid: Some(uuid.bytes.map(|byte| byte as u8)),
-            name: CStr::from_bytes_until_nul(&name)
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into(),
+            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
             description: format!(
                 "sm_{architecture}, CUDA {}.{}, {nvrtc}",
                 version / 1000,
@@ -177,8 +162,6 @@ impl Cuda {
     pub unsafe fn symbol<F: Copy>(&self, name: &'static str) -> Result<F> {
         // SAFETY: the caller vouches for the type, and the library is never unloaded.
         let symbol = unsafe { self.installation.library.get::<F>(name) };
-        symbol
-            .map(|symbol| *symbol)
-            .map_err(|cause| Error::system(name, cause))
+        symbol.map(|symbol| *symbol).map_err(|cause| Error::system(name, cause))
     }
 }

@@ -70,14 +70,9 @@ impl Nvrtc {
         let open = || unsafe {
             let library = Library::new(path)?;
             let output = |name: &str| {
-                let (size, bytes) = (
-                    library.get(format!("nvrtcGet{name}Size"))?,
-                    library.get(format!("nvrtcGet{name}"))?,
-                );
-                Ok(Output {
-                    size: *size,
-                    bytes: *bytes,
-                })
+                let (size, bytes) =
+                    (library.get(format!("nvrtcGet{name}Size"))?, library.get(format!("nvrtcGet{name}"))?);
+                Ok(Output { size: *size, bytes: *bytes })
             };
             type List = unsafe extern "C" fn(*mut c_int) -> c_int;
             type Version = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
@@ -108,11 +103,7 @@ impl Nvrtc {
 
     /// Where the library came from. Its version leaves out the patch level, which the file's size shows.
     pub fn origin(&self) -> String {
-        format!(
-            "{} {:?}",
-            self.path.display(),
-            self.path.metadata().map(|file| file.len()).ok()
-        )
+        format!("{} {:?}", self.path.display(), self.path.metadata().map(|file| file.len()).ok())
     }
 
     pub fn target(&self, architecture: c_int) -> Result<Target> {
@@ -124,20 +115,14 @@ impl Nvrtc {
     }
 
     pub fn compile(&self, unit: &Unit<'_>, target: Target) -> Result<Vec<u8>> {
-        let failed = |log: String| Error::Compile {
-            name: unit.name.into(),
-            log,
-        };
+        let failed = |log: String| Error::Compile { name: unit.name.into(), log };
         let c_string =
             |text: &str| CString::new(text).map_err(|_| failed("the text holds a NUL byte".into()));
         let (architecture, output) = match target {
             Target::Cubin(number) => (format!("--gpu-architecture=sm_{number}"), &self.cubin),
             Target::Ptx(number) => (format!("--gpu-architecture=compute_{number}"), &self.ptx),
         };
-        let options = [&architecture]
-            .into_iter()
-            .chain(unit.options)
-            .map(|option| c_string(option));
+        let options = [&architecture].into_iter().chain(unit.options).map(|option| c_string(option));
         let options = options.collect::<Result<Vec<_>>>()?;
         let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let (text, name) = (c_string(unit.text)?, c_string(unit.name)?);
@@ -187,16 +172,8 @@ impl fmt::Display for Nvrtc {
 }
 
 fn target(supported: &[c_int], architecture: c_int) -> Option<Target> {
-    let nearest = supported
-        .iter()
-        .copied()
-        .filter(|&known| known <= architecture)
-        .max()?;
-    Some(if nearest == architecture {
-        Target::Cubin(nearest)
-    } else {
-        Target::Ptx(nearest)
-    })
+    let nearest = supported.iter().copied().filter(|&known| known <= architecture).max()?;
+    Some(if nearest == architecture { Target::Cubin(nearest) } else { Target::Ptx(nearest) })
 }
 
 fn file_name(major: c_int) -> String {
@@ -220,26 +197,12 @@ fn builtins_name((major, minor): (c_int, c_int)) -> String {
 /// Where to look: the system's own search first, which an empty folder stands for, then a toolkit, then the
 /// active conda or Python environment with its wheels.
 fn folders() -> Vec<PathBuf> {
-    let roots = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"]
-        .into_iter()
-        .filter_map(setting);
+    let roots = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"].into_iter().filter_map(setting);
     let mut folders = vec![PathBuf::new()];
-    for root in roots
-        .map(PathBuf::from)
-        .chain(cfg!(unix).then(|| "/usr/local/cuda".into()))
-    {
+    for root in roots.map(PathBuf::from).chain(cfg!(unix).then(|| "/usr/local/cuda".into())) {
         folders.extend(["lib64", "lib", "bin", "bin/x64", "Library/bin"].map(|inner| root.join(inner)));
-        let pythons = root
-            .join("lib")
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        for wheels in pythons
-            .chain([root.join("Lib")])
-            .map(|python| python.join("site-packages/nvidia"))
-        {
+        let pythons = root.join("lib").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        for wheels in pythons.chain([root.join("Lib")]).map(|python| python.join("site-packages/nvidia")) {
             if wheels.is_dir() {
                 let inner = ["cu13/lib", "cu13/bin/x86_64", "cuda_nvrtc/lib", "cuda_nvrtc/bin"];
                 folders.extend(inner.map(|inner| wheels.join(inner)));

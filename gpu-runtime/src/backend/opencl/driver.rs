@@ -30,7 +30,10 @@ use crate::{
 
 pub(crate) struct Function {
     /// Locked from setting the arguments until the launch has copied them.
-    kernel: Mutex<Handle>,
+    ///
+    /// On PoCL it has the event of its last launch, which the next one waits for. Version 3.1 miscounts the
+    /// references to a kernel's code, and aborts, when a larger grid starts while a smaller one runs.
+    kernel: Mutex<(Handle, Option<Handle>)>,
     parameters: usize,
 }
 
@@ -46,10 +49,7 @@ impl Drop for Mapping {
         let (queue, pointer) = (self.queue.raw, self.pointer.handle.cast());
         // SAFETY: this buffer was mapped at this address.
         _ = unsafe {
-            enqueued(
-                "",
-                queue::enqueue_unmap_mem_object(queue, self.buffer.raw, pointer, 0, null()),
-            )
+            enqueued("", queue::enqueue_unmap_mem_object(queue, self.buffer.raw, pointer, 0, null()))
         };
         _ = queue::finish(queue);
     }
@@ -60,10 +60,7 @@ impl OpenCl {
         // SAFETY: no host pointer is given, and the handle releases what the call created.
         unsafe {
             let buffer = memory::create_buffer(self.context()?, flags, bytes, null_mut());
-            Ok(Handle::new(
-                check("clCreateBuffer", buffer)?,
-                memory::release_mem_object,
-            ))
+            Ok(Handle::new(check("clCreateBuffer", buffer)?, memory::release_mem_object))
         }
     }
 
@@ -79,10 +76,7 @@ impl OpenCl {
     ) -> Result<Handle> {
         // SAFETY: the caller passes its reference on.
         let built = unsafe { Handle::new(check("clCreateProgram", created)?, program::release_program) };
-        let failed = |log| Error::Compile {
-            name: name.into(),
-            log,
-        };
+        let failed = |log| Error::Compile { name: name.into(), log };
         let options =
             CString::new(options.join(" ")).map_err(|_| failed("an option holds a NUL byte".into()))?;
         let device = self.device.id();
@@ -100,10 +94,7 @@ impl OpenCl {
     /// The rest of a buffer from an offset on, for hand-written kernels, which take no offsets.
     fn tail(&self, address: Address) -> Result<Handle> {
         let buffer: cl_mem = address.handle.cast();
-        let size = check(
-            "clGetMemObjectInfo",
-            memory::get_mem_object_info(buffer, memory::CL_MEM_SIZE),
-        )?;
+        let size = check("clGetMemObjectInfo", memory::get_mem_object_info(buffer, memory::CL_MEM_SIZE))?;
         let region = [address.offset, usize::from(size) - address.offset];
         // SAFETY: the two words are a `cl_buffer_region`, and the handle releases what the call created.
         unsafe {
@@ -117,10 +108,7 @@ impl OpenCl {
                     "a view for a module's kernel must start at a multiple of {} bytes on {}",
                     self.limits.alignment, self.info.id
                 ))),
-                created => Ok(Handle::new(
-                    check("clCreateSubBuffer", created)?,
-                    memory::release_mem_object,
-                )),
+                created => Ok(Handle::new(check("clCreateSubBuffer", created)?, memory::release_mem_object)),
             }
         }
     }
@@ -144,28 +132,19 @@ impl Driver for OpenCl {
 
     fn free_memory(&self) -> Result<Option<u64>> {
         // Only AMD tells: in KiB, followed by the size of the largest free block.
-        if !self
-            .device
-            .extensions()
-            .is_ok_and(|all| all.contains("cl_amd_device_attribute_query"))
-        {
+        if !self.device.extensions().is_ok_and(|all| all.contains("cl_amd_device_attribute_query")) {
             return Ok(None);
         }
-        let answer = self
-            .device
-            .get_data(opencl3::device::CL_DEVICE_GLOBAL_FREE_MEMORY_AMD)
-            .unwrap_or_default();
-        Ok(answer
-            .first_chunk()
-            .map(|&kib| usize::from_ne_bytes(kib) as u64 * 1024))
+        let answer =
+            self.device.get_data(opencl3::device::CL_DEVICE_GLOBAL_FREE_MEMORY_AMD).unwrap_or_default();
+        Ok(answer.first_chunk().map(|&kib| usize::from_ne_bytes(kib) as u64 * 1024))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Memory> {
         // Where memory is the host's anyway, this makes a lack of it show now and not at first use.
         let on_host = self.info.kind == crate::DeviceKind::Cpu;
         let flags = memory::CL_MEM_READ_WRITE | if on_host { memory::CL_MEM_ALLOC_HOST_PTR } else { 0 };
-        self.buffer(flags, bytes)
-            .map(|buffer| Memory::new(buffer.raw.cast(), buffer))
+        self.buffer(flags, bytes).map(|buffer| Memory::new(buffer.raw.cast(), buffer))
     }
 
     fn pin(&self, bytes: usize) -> Result<Memory> {
@@ -187,39 +166,20 @@ impl Driver for OpenCl {
             );
             enqueued("clEnqueueMapBuffer", mapped)?;
         }
-        Ok(Memory::new(
-            pointer.cast(),
-            Mapping {
-                pointer: Address::new(pointer.cast()),
-                buffer,
-                queue,
-            },
-        ))
+        Ok(Memory::new(pointer.cast(), Mapping { pointer: Address::new(pointer.cast()), buffer, queue }))
     }
 
     fn identity(&self) -> String {
-        format!(
-            "{}, {}, {:?}",
-            self.info.name,
-            self.info.description,
-            self.device.version().ok()
-        )
+        format!("{}, {}, {:?}", self.info.name, self.info.description, self.device.version().ok())
     }
 
     fn options(&self, floats: FloatMode) -> Vec<String> {
         let floats = match floats {
             FloatMode::Fast => Some("-cl-fast-relaxed-math"),
-            _ => self
-                .info
-                .exact_division
-                .then_some("-cl-fp32-correctly-rounded-divide-sqrt"),
+            _ => self.info.exact_division.then_some("-cl-fp32-correctly-rounded-divide-sqrt"),
         };
         // Without `-w`, PoCL prints a count of warnings to the terminal.
-        ["-cl-std=CL1.2", "-w"]
-            .into_iter()
-            .chain(floats)
-            .map(String::from)
-            .collect()
+        ["-cl-std=CL1.2", "-w"].into_iter().chain(floats).map(String::from).collect()
     }
 
     fn compile(&self, unit: &Unit<'_>, keep: bool) -> Result<(Handle, Option<Vec<u8>>)> {
@@ -255,30 +215,18 @@ impl Driver for OpenCl {
         let handle = unsafe { Handle::new(raw, kernel::release_kernel) };
         let threads =
             kernel::get_kernel_work_group_info(raw, self.device.id(), kernel::CL_KERNEL_WORK_GROUP_SIZE);
-        let parameters = check(
-            "clGetKernelInfo",
-            kernel::get_kernel_info(raw, kernel::CL_KERNEL_NUM_ARGS),
-        )?;
-        let function = Function {
-            kernel: Mutex::new(handle),
-            parameters: u32::from(parameters) as usize,
-        };
+        let parameters = check("clGetKernelInfo", kernel::get_kernel_info(raw, kernel::CL_KERNEL_NUM_ARGS))?;
+        let function =
+            Function { kernel: Mutex::new((handle, None)), parameters: u32::from(parameters) as usize };
         Ok((function, check("clGetKernelWorkGroupInfo", threads)?.into()))
     }
 
     fn stream(&self, timed: bool) -> Result<Handle> {
-        let properties = if timed {
-            queue::CL_QUEUE_PROFILING_ENABLE
-        } else {
-            0
-        };
+        let properties = if timed { queue::CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is in the context, and the handle releases what the call created.
         unsafe {
             let created = queue::create_command_queue(self.context()?, self.device.id(), properties);
-            Ok(Handle::new(
-                check("clCreateCommandQueue", created)?,
-                queue::release_command_queue,
-            ))
+            Ok(Handle::new(check("clCreateCommandQueue", created)?, queue::release_command_queue))
         }
     }
 
@@ -345,11 +293,9 @@ impl Driver for OpenCl {
         // A kernel remembers its last arguments, so the driver would not notice too few.
         let (expected, given) = (function.parameters, part.arguments.len());
         if expected != given {
-            return Err(Error::InvalidLaunch(format!(
-                "the kernel takes {expected} arguments, not {given}"
-            )));
+            return Err(Error::InvalidLaunch(format!("the kernel takes {expected} arguments, not {given}")));
         }
-        let kernel = lock(&function.kernel);
+        let (kernel, previous) = &mut *lock(&function.kernel);
         let mut tails = Vec::new();
         for (index, argument) in (0..).zip(part.arguments) {
             let mut buffer: cl_mem = null_mut();
@@ -367,18 +313,31 @@ impl Driver for OpenCl {
                 }
             };
             // SAFETY: `value` points to `size` bytes, and the caller vouches for their meaning.
-            check("clSetKernelArg", unsafe {
-                kernel::set_kernel_arg(kernel.raw, index, size, value)
-            })?;
+            check("clSetKernelArg", unsafe { kernel::set_kernel_arg(kernel.raw, index, size, value) })?;
         }
         let threads = [0, 1, 2].map(|axis| part.blocks[axis] * part.block[axis]);
         let (threads, block) = (threads.as_ptr(), part.block.as_ptr());
-        // SAFETY: both arrays have three sizes, and every argument is set.
-        unsafe {
-            let event =
-                queue::enqueue_nd_range_kernel(stream.raw, kernel.raw, 3, null(), threads, block, 0, null());
-            enqueued("clEnqueueNDRangeKernel", event).map(drop)
+        let (waits, events) = previous.as_ref().map_or((0, null()), |event| (1, from_ref(&event.raw)));
+        // SAFETY: both arrays have three sizes, the event is alive, and every argument is set.
+        let launched = unsafe {
+            let event = queue::enqueue_nd_range_kernel(
+                stream.raw,
+                kernel.raw,
+                3,
+                null(),
+                threads,
+                block,
+                waits,
+                events,
+            );
+            enqueued("clEnqueueNDRangeKernel", event)
+        }?;
+        if self.is_pocl {
+            // Another queue may only wait for a command that has been flushed.
+            self.flush(stream)?;
+            *previous = Some(launched);
         }
+        Ok(())
     }
 
     fn flush(&self, stream: &Handle) -> Result<()> {
@@ -391,21 +350,13 @@ impl Driver for OpenCl {
 
     fn record(&self, stream: &Handle) -> Result<Handle> {
         // SAFETY: the queue is alive.
-        unsafe {
-            enqueued(
-                "clEnqueueMarker",
-                queue::enqueue_marker_with_wait_list(stream.raw, 0, null()),
-            )
-        }
+        unsafe { enqueued("clEnqueueMarker", queue::enqueue_marker_with_wait_list(stream.raw, 0, null())) }
     }
 
     fn order_after(&self, stream: &Handle, event: &Handle) -> Result<()> {
         // SAFETY: both are alive.
         unsafe {
-            enqueued(
-                "clEnqueueBarrier",
-                queue::enqueue_barrier_with_wait_list(stream.raw, 1, &event.raw),
-            )
+            enqueued("clEnqueueBarrier", queue::enqueue_barrier_with_wait_list(stream.raw, 1, &event.raw))
         }
         .map(drop)
     }
@@ -427,8 +378,6 @@ impl Driver for OpenCl {
             let time = event::get_event_profiling_info(event.raw, event::CL_PROFILING_COMMAND_END);
             check("clGetEventProfilingInfo", time).map(u64::from)
         };
-        Ok(Duration::from_nanos(
-            nanoseconds(end)?.saturating_sub(nanoseconds(start)?),
-        ))
+        Ok(Duration::from_nanos(nanoseconds(end)?.saturating_sub(nanoseconds(start)?)))
     }
 }

@@ -17,11 +17,7 @@ pub(crate) fn error(call: &'static str, code: i32) -> Error {
         CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_INVALID_BUFFER_SIZE => {
             Error::OutOfMemory(format!("{call} gave {}", error_text(code)))
         }
-        _ => Error::Driver {
-            call,
-            code,
-            message: error_text(code).into(),
-        },
+        _ => Error::Driver { call, code, message: error_text(code).into() },
     }
 }
 

@@ -29,6 +29,7 @@ pub(crate) struct OpenCl {
     info: DeviceInfo,
     limits: Limits,
     pub device: Device,
+    is_pocl: bool,
     /// Made on first use, so that listing devices stays cheap.
     context: OnceLock<Handle>,
 }
@@ -60,16 +61,16 @@ impl OpenCl {
         let (info, limits, usable) =
             describe(id, device).map_err(|ClError(code)| handles::error("clGetDeviceInfo", code))?;
         if !usable {
-            let text = format!(
-                "{} is offline, big-endian, older than OpenCL 1.2 or without a compiler",
-                info.name
-            );
+            let text =
+                format!("{} is offline, big-endian, older than OpenCL 1.2 or without a compiler", info.name);
             return Err(Error::Unsupported(text));
         }
+        let is_pocl = info.description.starts_with("Portable Computing Language");
         Ok(Self {
             info,
             limits,
             device,
+            is_pocl,
             context: context.map_or_else(OnceLock::new, OnceLock::from),
         })
     }
@@ -97,9 +98,7 @@ fn describe(id: String, device: Device) -> opencl3::Result<(DeviceInfo, Limits, 
     let usable = device.available()?
         && device.compiler_available()?
         && device.endian_little()? == cfg!(target_endian = "little")
-        && !["OpenCL 1.0", "OpenCL 1.1"]
-            .iter()
-            .any(|old| version.starts_with(old));
+        && !["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| version.starts_with(old));
     // Oclgrind claims to be everything at once, and must not be taken for the best GPU.
     let kind = match device.dev_type()? {
         kinds if kinds & cl::CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
@@ -117,15 +116,9 @@ fn describe(id: String, device: Device) -> opencl3::Result<(DeviceInfo, Limits, 
     };
     let info = DeviceInfo {
         id,
-        uuid: has("cl_khr_device_uuid")
-            .then(|| device.uuid_khr().ok())
-            .flatten(),
+        uuid: has("cl_khr_device_uuid").then(|| device.uuid_khr().ok()).flatten(),
         name: device.name()?.trim().into(),
-        description: format!(
-            "{}, driver {}",
-            platform.name()?.trim(),
-            device.driver_version()?.trim()
-        ),
+        description: format!("{}, driver {}", platform.name()?.trim(), device.driver_version()?.trim()),
         api: Api::OpenCl,
         kind,
         integrated: device.host_unified_memory().unwrap_or(false),

@@ -86,10 +86,7 @@ impl GlName {
     pub fn unmap(&self) -> Result<()> {
         // SAFETY: the context is current.
         match self.bound(|| unsafe { (self.unmap)(COPY_WRITE_BUFFER) }) {
-            0 => Err(Error::system(
-                "glUnmapBuffer",
-                format!("the contents of {self} were lost"),
-            )),
+            0 => Err(Error::system("glUnmapBuffer", format!("the contents of {self} were lost"))),
             _ => Ok(()),
         }
     }

@@ -74,14 +74,7 @@ impl<T: DeviceCopy> GlBuffer<T> {
             return Err(Error::InvalidInput(format!("{name} has no room for one element")));
         }
         let share = share::register(device, name.number);
-        Ok(Self {
-            device: device.clone(),
-            name,
-            len,
-            share,
-            held: RefCell::new(None),
-            element: PhantomData,
-        })
+        Ok(Self { device: device.clone(), name, len, share, held: RefCell::new(None), element: PhantomData })
     }
 
     /// Whether kernels have the buffer now. Otherwise it is released, and OpenGL has it.
@@ -104,9 +97,7 @@ impl<T: DeviceCopy> GlBuffer<T> {
                 allocation: Allocation::borrowed(self.device.clone(), share.acquire()?),
                 original: None,
             },
-            None => self
-                .bring(self.name.map(self.bytes())?)
-                .inspect_err(|_| _ = self.name.unmap())?,
+            None => self.bring(self.name.map(self.bytes())?).inspect_err(|_| _ = self.name.unmap())?,
         });
         Ok(Acquired { buffer: self, held })
     }
@@ -119,26 +110,16 @@ impl<T: DeviceCopy> GlBuffer<T> {
     fn bring(&self, mapping: Place) -> Result<Held> {
         let device = self.device.clone();
         if device.on_host(mapping).is_some() && mapping.address().pointer().cast::<T>().is_aligned() {
-            return Ok(Held {
-                allocation: Allocation::borrowed(device, mapping.address()),
-                original: None,
-            });
+            return Ok(Held { allocation: Allocation::borrowed(device, mapping.address()), original: None });
         }
         let allocation = Allocation::new(&device, self.bytes(), align_of::<T>(), false)?;
         self.copy(mapping, Place::Device(allocation.start))?;
-        Ok(Held {
-            allocation,
-            original: Some(mapping),
-        })
+        Ok(Held { allocation, original: Some(mapping) })
     }
 
     /// Copies between the mapping and its copy on the device, which no queued work may be using.
     fn copy(&self, from: Place, to: Place) -> Result<()> {
-        let copy = Command::Transfer(Transfer::Copy {
-            from,
-            to,
-            bytes: self.bytes(),
-        });
+        let copy = Command::Transfer(Transfer::Copy { from, to, bytes: self.bytes() });
         // SAFETY: both have that size, and OpenGL leaves an acquired buffer alone.
         unsafe { self.device.backend().run(copy) }.map(drop)
     }
@@ -151,13 +132,8 @@ impl<T: DeviceCopy> GlBuffer<T> {
     fn release(&self, held: Option<Held>) -> Result<()> {
         let Some(held) = held else { return Ok(()) };
         let waited = self.view(&held).access(true).wait();
-        let copied = held
-            .original
-            .map_or(Ok(()), |to| self.copy(Place::Device(held.allocation.start), to));
-        let released = self
-            .share
-            .as_ref()
-            .map_or_else(|| self.name.unmap(), |share| share.release());
+        let copied = held.original.map_or(Ok(()), |to| self.copy(Place::Device(held.allocation.start), to));
+        let released = self.share.as_ref().map_or_else(|| self.name.unmap(), |share| share.release());
         waited.and(copied).and(released)
     }
 
@@ -171,8 +147,7 @@ impl<T: DeviceCopy> GlBuffer<T> {
 impl<T: DeviceCopy> Acquired<'_, T> {
     /// The elements, for reading.
     pub fn as_view(&self) -> BufferView<'_, T> {
-        self.buffer
-            .view(self.held.as_ref().expect("only `release` and `drop` take it"))
+        self.buffer.view(self.held.as_ref().expect("only `release` and `drop` take it"))
     }
 
     /// The elements, for writing.
@@ -215,11 +190,7 @@ impl<T: DeviceCopy> Drop for GlBuffer<T> {
 impl<T: DeviceCopy> fmt::Debug for GlBuffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("GlBuffer");
-        fields
-            .field("name", &self.name.number)
-            .field("len", &self.len)
-            .field("device", &self.device)
-            .finish()
+        fields.field("name", &self.name.number).field("len", &self.len).field("device", &self.device).finish()
     }
 }
 

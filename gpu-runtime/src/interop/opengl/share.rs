@@ -18,9 +18,7 @@ pub(super) fn register(device: &Device, name: u32) -> Option<Box<dyn Share>> {
         crate::Api::OpenCl => opencl::register(device, name),
         api => Err(Error::Unsupported(format!("the {api} device has no driver"))),
     };
-    registered
-        .inspect_err(|error| log::info!("OpenGL buffer {name} is mapped for {device}: {error}"))
-        .ok()
+    registered.inspect_err(|error| log::info!("OpenGL buffer {name} is mapped for {device}: {error}")).ok()
 }
 
 #[cfg(feature = "cuda")]
@@ -69,11 +67,7 @@ mod cuda {
             // SAFETY: the resource is registered, and the second call only writes its results.
             self.backend.blocking(|stream| unsafe {
                 call!(cuGraphicsMapResources(1, &mut raw, stream.raw))?;
-                call!(cuGraphicsResourceGetMappedPointer_v2(
-                    &mut pointer,
-                    &mut bytes,
-                    raw
-                ))
+                call!(cuGraphicsResourceGetMappedPointer_v2(&mut pointer, &mut bytes, raw))
             })?;
             Ok(Address::new(without_provenance_mut(pointer as usize)))
         }
@@ -110,14 +104,8 @@ mod opencl {
         let context = context(device)?;
         let properties = check("clGetContextInfo", context.properties())?;
         // A driver without the extension may not even have the function.
-        if !properties
-            .iter()
-            .step_by(2)
-            .any(|key| SHARING_PROPERTIES.contains(key))
-        {
-            return Err(Error::Unsupported(
-                "its context was not created for an OpenGL one".into(),
-            ));
+        if !properties.iter().step_by(2).any(|key| SHARING_PROPERTIES.contains(key)) {
+            return Err(Error::Unsupported("its context was not created for an OpenGL one".into()));
         }
         // SAFETY: the context shares with OpenGL, where `name` is a buffer.
         let buffer = unsafe { Buffer::create_from_gl_buffer(&context, CL_MEM_READ_WRITE, name) };
@@ -130,20 +118,16 @@ mod opencl {
     impl Share for Object {
         fn acquire(&self) -> Result<Address> {
             // SAFETY: the buffer was created from OpenGL's.
-            let queued = unsafe {
-                self.queue
-                    .enqueue_acquire_gl_objects(&[self.buffer.get().cast_const()], &[])
-            };
+            let queued =
+                unsafe { self.queue.enqueue_acquire_gl_objects(&[self.buffer.get().cast_const()], &[]) };
             check("clEnqueueAcquireGLObjects", queued.and_then(|event| event.wait()))?;
             Ok(Address::new(self.buffer.get().cast()))
         }
 
         fn release(&self) -> Result<()> {
             // SAFETY: as above.
-            let queued = unsafe {
-                self.queue
-                    .enqueue_release_gl_objects(&[self.buffer.get().cast_const()], &[])
-            };
+            let queued =
+                unsafe { self.queue.enqueue_release_gl_objects(&[self.buffer.get().cast_const()], &[]) };
             check("clEnqueueReleaseGLObjects", queued.and_then(|event| event.wait()))
         }
     }
