@@ -134,9 +134,9 @@ fn loads_the_cache_s_cubin() -> Result<()> {
     let path = folder.path().join("reverse.cubin");
     fs::write(&path, &entry[16..]).unwrap();
     // SAFETY: it is NVRTC's whole output.
-    for module in
-        unsafe { [Module::from_cubin(&device, &entry[16..])?, Module::from_file(&device, path, &[])?] }
-    {
+    let modules =
+        unsafe { [Module::from_cubin(&device, &entry[16..])?, Module::from_file(&device, path, &[])?] };
+    for module in modules {
         assert_eq!(reversed(&module)?, [23, 13, 43, 33]);
     }
     Ok(())
