@@ -18,7 +18,6 @@ mod intrinsics;
 mod ir;
 #[allow(missing_docs)]
 mod library;
-#[allow(dead_code)]
 mod math;
 mod native;
 mod number;

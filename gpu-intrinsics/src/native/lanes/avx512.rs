@@ -1,0 +1,177 @@
+//! AVX-512: two registers of 32-bit lanes, or four of 64, and masks as bits.
+//!
+//! Every `unsafe` block here needs only the instructions, which [`Simd`] promises, unless it says more.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+use std::arch::x86_64::*;
+
+use gpu_macros::flatten;
+
+use super::{
+    avx2::{self, Avx2},
+    machine, portable,
+    vector::{Rows, Simd, Vector, each, lane_type},
+};
+use crate::{
+    form::{Entry, retype},
+    native::fiber::Fiber,
+    scalar::{Op, Operation, Prim, Type, Word},
+};
+
+pub enum Avx512 {}
+
+pub fn is_available() -> bool {
+    avx2::is_available()
+        && is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512vl")
+}
+
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
+pub fn start<E: Entry>(fiber: &Fiber) {
+    machine::run::<Avx512, E>(fiber);
+}
+
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
+#[inline(never)]
+fn outlined<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+/// What has no wider form here is left to AVX2. A group is one of its registers, so it also moves the rows.
+#[flatten]
+impl Simd for Avx512 {
+    type Mask = u32;
+    const FMA: bool = true;
+
+    fn outlined<R>(work: impl FnOnce() -> R) -> R {
+        unsafe { outlined(work) }
+    }
+
+    fn mask(bits: u32) -> u32 {
+        bits
+    }
+
+    fn bits(mask: u32) -> u32 {
+        mask
+    }
+
+    fn splat<T: Prim>(word: Word) -> Vector<T> {
+        if const { size_of::<T>() == 8 } {
+            retype([unsafe { _mm512_set1_epi64(word as i64) }; 4])
+        } else {
+            retype([unsafe { _mm512_set1_epi32(word as i32) }; 2])
+        }
+    }
+
+    fn splat_groups<T: Prim>(words: [Word; 4]) -> Vector<T> {
+        Avx2::splat_groups::<T>(words)
+    }
+
+    fn unary<O: Operation, T: Prim>(a: Vector<T>) -> Vector<T> {
+        unsafe {
+            match const { (O::OP, lane_type(T::SCALAR_TYPE)) } {
+                (Op::Sqrt, Type::F32) => each!(2, [a] _mm512_sqrt_ps(a)),
+                (Op::Sqrt, Type::F64) => each!(4, [a] _mm512_sqrt_pd(a)),
+                (Op::Abs, Type::F32) => each!(2, [a] _mm512_abs_ps(a)),
+                (Op::Abs, Type::F64) => each!(4, [a] _mm512_abs_pd(a)),
+                (Op::Neg, Type::F32) => each!(2, [a] _mm512_xor_ps(a, _mm512_set1_ps(-0.0))),
+                (Op::Neg, Type::F64) => each!(4, [a] _mm512_xor_pd(a, _mm512_set1_pd(-0.0))),
+                (Op::Floor | Op::Ceil | Op::Trunc, Type::F32) => Avx2::unary::<O, T>(a),
+                _ => portable::unary::<Self, O, T>(a),
+            }
+        }
+    }
+
+    fn binary<O: Operation, T: Prim>(a: Vector<T>, b: Vector<T>) -> Vector<T> {
+        unsafe {
+            match const { (O::OP, lane_type(T::SCALAR_TYPE)) } {
+                (Op::Add, Type::F32) => each!(2, [a b] _mm512_add_ps(a, b)),
+                (Op::Sub, Type::F32) => each!(2, [a b] _mm512_sub_ps(a, b)),
+                (Op::Mul, Type::F32) => each!(2, [a b] _mm512_mul_ps(a, b)),
+                (Op::Div, Type::F32) => each!(2, [a b] _mm512_div_ps(a, b)),
+                (Op::Min | Op::Max, Type::F32) => Avx2::binary::<O, T>(a, b),
+                (Op::Add, Type::F64) => each!(4, [a b] _mm512_add_pd(a, b)),
+                (Op::Sub, Type::F64) => each!(4, [a b] _mm512_sub_pd(a, b)),
+                (Op::Mul, Type::F64) => each!(4, [a b] _mm512_mul_pd(a, b)),
+                (Op::Div, Type::F64) => each!(4, [a b] _mm512_div_pd(a, b)),
+                (Op::BitAnd, Type::U32 | Type::I32) => each!(2, [a b] _mm512_and_si512(a, b)),
+                (Op::BitOr, Type::U32 | Type::I32) => each!(2, [a b] _mm512_or_si512(a, b)),
+                (Op::BitXor, Type::U32 | Type::I32) => each!(2, [a b] _mm512_xor_si512(a, b)),
+                (Op::Add, Type::U32 | Type::I32) => each!(2, [a b] _mm512_add_epi32(a, b)),
+                (Op::Sub, Type::U32 | Type::I32) => each!(2, [a b] _mm512_sub_epi32(a, b)),
+                (Op::Mul, Type::U32 | Type::I32) => each!(2, [a b] _mm512_mullo_epi32(a, b)),
+                (Op::Shl, Type::U32 | Type::I32) => each!(2, [a b] _mm512_sllv_epi32(a, b)),
+                (Op::Shr, Type::U32) => each!(2, [a b] _mm512_srlv_epi32(a, b)),
+                (Op::Shr, Type::I32) => each!(2, [a b] _mm512_srav_epi32(a, b)),
+                (Op::Min, Type::U32) => each!(2, [a b] _mm512_min_epu32(a, b)),
+                (Op::Min, Type::I32) => each!(2, [a b] _mm512_min_epi32(a, b)),
+                (Op::Max, Type::U32) => each!(2, [a b] _mm512_max_epu32(a, b)),
+                (Op::Max, Type::I32) => each!(2, [a b] _mm512_max_epi32(a, b)),
+                _ => portable::binary::<Self, O, T>(a, b),
+            }
+        }
+    }
+
+    fn compare<O: Operation, T: Prim>(a: Vector<T>, b: Vector<T>) -> u32 {
+        macro_rules! by {
+            ($count:tt, $compare:ident, $eq:ident $ne:ident $lt:ident $le:ident) => {
+                match O::OP {
+                    Op::Eq => each!($count, [a b] $compare::<$eq>(a, b)),
+                    Op::Ne => each!($count, [a b] $compare::<$ne>(a, b)),
+                    Op::Lt => each!($count, [a b] $compare::<$lt>(a, b)),
+                    Op::Le => each!($count, [a b] $compare::<$le>(a, b)),
+                    Op::Gt => each!($count, [a b] $compare::<$lt>(b, a)),
+                    _ => each!($count, [a b] $compare::<$le>(b, a)),
+                }
+            };
+        }
+        unsafe {
+            match const { lane_type(T::SCALAR_TYPE) } {
+                Type::F32 => by!(2, _mm512_cmp_ps_mask, _CMP_EQ_OQ _CMP_NEQ_UQ _CMP_LT_OQ _CMP_LE_OQ),
+                Type::F64 => by!(4, _mm512_cmp_pd_mask, _CMP_EQ_OQ _CMP_NEQ_UQ _CMP_LT_OQ _CMP_LE_OQ),
+                Type::U32 => by!(2, _mm512_cmp_epu32_mask, _MM_CMPINT_EQ _MM_CMPINT_NE _MM_CMPINT_LT _MM_CMPINT_LE),
+                Type::I32 => by!(2, _mm512_cmp_epi32_mask, _MM_CMPINT_EQ _MM_CMPINT_NE _MM_CMPINT_LT _MM_CMPINT_LE),
+                _ => portable::compare::<Self, O, T>(a, b),
+            }
+        }
+    }
+
+    fn mul_add<T: Prim>(a: Vector<T>, b: Vector<T>, c: Vector<T>) -> Vector<T> {
+        if const { size_of::<T>() == 8 } {
+            unsafe { each!(4, [a b c] _mm512_fmadd_pd(a, b, c)) }
+        } else {
+            unsafe { each!(2, [a b c] _mm512_fmadd_ps(a, b, c)) }
+        }
+    }
+
+    fn select<T: Prim>(mask: u32, a: Vector<T>, b: Vector<T>) -> Vector<T> {
+        if const { size_of::<T>() == 8 } {
+            unsafe { each!(4, [mask a b] _mm512_mask_blend_pd(mask, b, a)) }
+        } else {
+            unsafe { each!(2, [mask a b] _mm512_mask_blend_ps(mask, b, a)) }
+        }
+    }
+
+    fn cast<A: Prim, B: Prim>(a: Vector<A>) -> Vector<B> {
+        unsafe {
+            match const { (lane_type(A::SCALAR_TYPE), B::SCALAR_TYPE) } {
+                (Type::I32, Type::F32) => each!(2, [a] _mm512_cvtepi32_ps(a)),
+                (Type::U32, Type::F32) => each!(2, [a] _mm512_cvtepu32_ps(a)),
+                (Type::F32, Type::F64) => each!(4, [a] _mm512_cvtps_pd(a)),
+                (Type::F64, Type::F32) => each!(4, [a] _mm512_cvtpd_ps(a)),
+                (Type::F32, _) => Avx2::cast::<A, B>(a),
+                _ => portable::cast::<Self, A, B>(a),
+            }
+        }
+    }
+
+    unsafe fn load_rows<T: Prim>(rows: Rows, racy: bool) -> Vector<T> {
+        unsafe { Avx2::load_rows::<T>(rows, racy) }
+    }
+
+    unsafe fn store_rows<T: Prim>(rows: Rows, vector: Vector<T>, racy: bool) {
+        unsafe { Avx2::store_rows::<T>(rows, vector, racy) }
+    }
+}

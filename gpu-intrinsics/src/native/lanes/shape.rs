@@ -1,0 +1,111 @@
+//! Where a warp's threads are in their block, and values that follow from that alone.
+
+use gpu_macros::flatten;
+
+use super::vector::{GROUP, LANES};
+use crate::{
+    Dim3,
+    scalar::{Op, Type, Word, eval},
+};
+
+/// The columns and rows of a block that make a warp. Rows are padded with idle lanes to whole groups, so
+/// that a group's threads are always neighbours.
+pub fn tile(block: Dim3) -> [usize; 2] {
+    let columns = if block.y == 1 { LANES } else { block.x.next_power_of_two().clamp(GROUP, LANES) };
+    [columns, LANES / columns]
+}
+
+/// The column and the row of each group's first lane.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    pub columns: [Word; LANES / GROUP],
+    pub rows: [Word; LANES / GROUP],
+}
+
+#[flatten]
+impl Tile {
+    pub fn new([columns, _]: [usize; 2]) -> Self {
+        let (last, shift) = (columns as Word - 1, columns.trailing_zeros());
+        Self { columns: [0, 8 & last, 16 & last, 24 & last], rows: [0, 8 >> shift, 16 >> shift, 24 >> shift] }
+    }
+
+    /// The lanes that are in the first `columns` and `rows`.
+    pub fn covering(&self, [columns, rows]: [usize; 2]) -> u32 {
+        let (columns, rows) = (columns as Word, rows as Word);
+        if columns > self.columns[3] + 7 && rows > self.rows[3] {
+            return !0;
+        }
+        (0..LANES / GROUP).filter(|&group| self.rows[group] < rows).fold(0, |bits, group| {
+            bits | ((1 << columns.saturating_sub(self.columns[group]).min(8)) - 1) << (GROUP * group)
+        })
+    }
+}
+
+/// Unless `irregular`, a value is `base + dx * column + dy * row` in each lane, wrapped to its type.
+///
+/// The flags are apart from the steps so that they are constants even where the steps are not. All zeros is
+/// the constant 0.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Shape {
+    pub base: Word,
+    pub dx: Word,
+    pub dy: Word,
+    pub along_x: bool,
+    pub along_y: bool,
+    pub irregular: bool,
+}
+
+#[flatten]
+impl Shape {
+    pub const IRREGULAR: Self = Self { base: 0, dx: 0, dy: 0, along_x: false, along_y: false, irregular: true };
+
+    pub fn uniform(base: Word) -> Self {
+        Self { base, irregular: false, ..Self::IRREGULAR }
+    }
+
+    pub fn is_uniform(self) -> bool {
+        !(self.irregular | self.along_x | self.along_y)
+    }
+
+    /// The value in a group's first lane, not yet wrapped.
+    pub fn in_group(self, group: usize, tile: &Tile) -> Word {
+        self.base.wrapping_add(self.dx.wrapping_mul(tile.columns[group])).wrapping_add(self.dy.wrapping_mul(tile.rows[group]))
+    }
+
+    pub fn in_lane(self, lane: usize, tile: &Tile) -> Word {
+        self.in_group(lane / GROUP, tile).wrapping_add(self.dx.wrapping_mul((lane % GROUP) as Word))
+    }
+
+    /// How far above `base` the last lane is, and whether the steps are small and positive enough to tell.
+    pub fn span(self, tile: &Tile) -> (Word, bool) {
+        (Self { base: 0, ..self }.in_lane(LANES - 1, tile), (self.dx | self.dy) >> 56 == 0)
+    }
+
+    /// The last lane's value, and whether all lanes rise to it from `base` without wrapping.
+    pub fn last(self, ty: Type, tile: &Tile) -> (Word, bool) {
+        let (span, known) = self.span(tile);
+        (self.base.wrapping_add(span), known & (span <= ty.max_word().wrapping_sub(self.base)))
+    }
+
+    pub fn scaled(self, factor: Word, ty: Type) -> Self {
+        Self { base: ty.wrap(self.base.wrapping_mul(factor)), dx: self.dx.wrapping_mul(factor), dy: self.dy.wrapping_mul(factor), ..self }
+    }
+
+    /// The shape of an operation on integers, which is `irregular` if the lanes have to be computed.
+    pub fn combined(op: Op, ty: Type, a: Self, b: Self) -> Self {
+        let (along_x, along_y, irregular) = (a.along_x | b.along_x, a.along_y | b.along_y, a.irregular | b.irregular);
+        let base = eval::binary(op, ty, a.base, b.base);
+        match op {
+            Op::Add => Self { base, dx: a.dx.wrapping_add(b.dx), dy: a.dy.wrapping_add(b.dy), along_x, along_y, irregular },
+            Op::Sub => Self { base, dx: a.dx.wrapping_sub(b.dx), dy: a.dy.wrapping_sub(b.dy), along_x, along_y, irregular },
+            Op::Mul => {
+                let step = |from_a: Word, from_b: Word| from_a.wrapping_mul(b.base).wrapping_add(from_b.wrapping_mul(a.base));
+                let irregular = irregular | !(a.is_uniform() | b.is_uniform());
+                Self { base, dx: step(a.dx, b.dx), dy: step(a.dy, b.dy), along_x, along_y, irregular }
+            }
+            Op::Shl => Self { irregular: a.irregular | !b.is_uniform(), ..a.scaled(eval::binary(op, ty.unsigned(), 1, b.base), ty) },
+            _ => Self { irregular: irregular | along_x | along_y, ..Self::uniform(base) },
+        }
+    }
+}
