@@ -5,4 +5,4 @@ pub mod op;
 mod types;
 
 pub use op::{AtomicOp, Op, Operation};
-pub use types::{Class, Logical, Narrow, Prim, Type, Wide, Word};
+pub use types::{Class, Prim, Type, Word};
