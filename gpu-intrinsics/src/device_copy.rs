@@ -73,15 +73,11 @@ pub unsafe fn repair_tag<T: DeviceCopy>(value: *mut T) -> usize {
     let tag = value.cast::<T::VariantTag>();
     // SAFETY: an enum that has a `#[repr]` starts with its tag, which is an integer.
     let word = unsafe { tag.read() }.into_scalar_word();
-    table
-        .variants
-        .iter()
-        .position(|variant| variant.tag == word)
-        .unwrap_or_else(|| {
-            // SAFETY: as above.
-            unsafe { tag.write(Prim::from_scalar_word(table.variants[0].tag)) };
-            0
-        })
+    table.variants.iter().position(|variant| variant.tag == word).unwrap_or_else(|| {
+        // SAFETY: as above.
+        unsafe { tag.write(Prim::from_scalar_word(table.variants[0].tag)) };
+        0
+    })
 }
 
 /// # Safety

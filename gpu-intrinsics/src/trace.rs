@@ -88,11 +88,7 @@ impl Tracer {
             ));
         }
         if self.alive && self.trace.refusal.is_none() {
-            self.open
-                .last_mut()
-                .expect("the body is open")
-                .body
-                .push(statement);
+            self.open.last_mut().expect("the body is open").body.push(statement);
         }
     }
 
@@ -121,13 +117,7 @@ impl Tracer {
         types.sort();
         types.dedup();
         let roots = &mut self.trace.function.roots;
-        roots.push(Root {
-            kind,
-            name: "",
-            size,
-            types,
-            overlaps: irregular && !is_local,
-        });
+        roots.push(Root { kind, name: "", size, types, overlaps: irregular && !is_local });
         let root = Expr::Root(RootId(roots.len() as u32 - 1));
         Address {
             root: self.trace.function.add(root, Type::U32, self.site),
@@ -145,13 +135,8 @@ impl Tracer {
         let [memory, local] = [memory, local].map(|size| self.size(size));
         let is_local = self.value(Expr::IsLocal(at.root), Type::Bool);
         let size = self.value(Expr::Select(is_local, local, memory), Type::U64);
-        let distance = count.map_or(size, |count| {
-            self.value(Expr::Binary(Op::Mul, count, size), Type::U64)
-        });
-        Address {
-            root: at.root,
-            offset: self.value(Expr::Binary(Op::Add, at.offset, distance), Type::U64),
-        }
+        let distance = count.map_or(size, |count| self.value(Expr::Binary(Op::Mul, count, size), Type::U64));
+        Address { root: at.root, offset: self.value(Expr::Binary(Op::Add, at.offset, distance), Type::U64) }
     }
 
     #[inline(never)]
@@ -163,32 +148,19 @@ impl Tracer {
     fn open_region(&mut self, repeats: bool) -> OpenRegion {
         let (label, first_root) = (Label(self.labels), RootId(self.trace.function.roots.len() as u32));
         self.labels += 1;
-        self.open.push(Region {
-            label,
-            repeats,
-            first_root,
-            body: Vec::new(),
-        });
+        self.open.push(Region { label, repeats, first_root, body: Vec::new() });
         OpenRegion { label, exited: false }
     }
 
     fn note(&mut self, message: Message, words: &[ValueId]) -> usize {
-        self.trace.function.notes.push(Note {
-            message,
-            site: self.site,
-            words: words.len(),
-        });
+        self.trace.function.notes.push(Note { message, site: self.site, words: words.len() });
         self.trace.function.notes.len() - 1
     }
 
     #[inline(never)]
     fn check_words(&mut self, test: ValueId, message: Message, words: &[ValueId]) {
         let note = self.note(message, words);
-        self.push(Stmt::Check {
-            test,
-            note,
-            words: words.to_vec(),
-        });
+        self.push(Stmt::Check { test, note, words: words.to_vec() });
         self.alive &= self.trace.function.constant(test) != Some(0);
     }
 
@@ -268,11 +240,7 @@ impl Machine for Tracer {
     }
 
     fn cast<A: Prim, B: Prim>(&mut self, a: ValueId) -> ValueId {
-        if A::SCALAR_TYPE == B::SCALAR_TYPE {
-            a
-        } else {
-            self.value(Expr::Cast(a), B::SCALAR_TYPE)
-        }
+        if A::SCALAR_TYPE == B::SCALAR_TYPE { a } else { self.value(Expr::Cast(a), B::SCALAR_TYPE) }
     }
 
     fn reinterpret<A: Prim, B: Prim>(&mut self, a: ValueId) -> ValueId {
@@ -292,18 +260,12 @@ impl Machine for Tracer {
     }
 
     fn exit(&mut self, region: &mut OpenRegion) {
-        self.push(Stmt::Exit {
-            label: region.label,
-            unless: None,
-        });
+        self.push(Stmt::Exit { label: region.label, unless: None });
         region.exited |= std::mem::take(&mut self.alive);
     }
 
     fn exit_unless(&mut self, test: ValueId, region: &mut OpenRegion) -> bool {
-        self.push(Stmt::Exit {
-            label: region.label,
-            unless: Some(test),
-        });
+        self.push(Stmt::Exit { label: region.label, unless: Some(test) });
         region.exited |= self.alive;
         true
     }
@@ -311,11 +273,7 @@ impl Machine for Tracer {
     fn leave(&mut self, open: OpenRegion, _: Option<&OpenRegion>) -> bool {
         let region = self.open.pop().expect("regions are left in order");
         self.alive = open.exited || (self.alive && !region.repeats);
-        self.open
-            .last_mut()
-            .expect("the body is open")
-            .body
-            .push(Stmt::Region(region));
+        self.open.last_mut().expect("the body is open").body.push(Stmt::Region(region));
         self.alive
     }
 
@@ -330,10 +288,7 @@ impl Machine for Tracer {
         local
     }
 
-    #[expect(
-        clippy::not_unsafe_ptr_arg_deref,
-        reason = "only the portable form has a machine"
-    )]
+    #[expect(clippy::not_unsafe_ptr_arg_deref, reason = "only the portable form has a machine")]
     fn new_block<T: Value, C: Copy>(&mut self, slot: *mut Address) -> Address {
         let local = self.root(RootKind::Local, size_of::<On<Bytes, T>>(), T::visit_leaf_types);
         // SAFETY: the form passes room for a block.
@@ -341,10 +296,7 @@ impl Machine for Tracer {
         local
     }
 
-    #[expect(
-        clippy::not_unsafe_ptr_arg_deref,
-        reason = "only the portable form has a machine"
-    )]
+    #[expect(clippy::not_unsafe_ptr_arg_deref, reason = "only the portable form has a machine")]
     fn open_block<C: Copy>(&mut self, slot: *mut Address) -> Address {
         // SAFETY: the form passes a slot that holds a block.
         unsafe { slot.read() }
@@ -364,26 +316,12 @@ impl Machine for Tracer {
         if offset == 0 {
             local
         } else {
-            self.advance(
-                local,
-                None,
-                Distance {
-                    memory: offset,
-                    local: offset,
-                },
-            )
+            self.advance(local, None, Distance { memory: offset, local: offset })
         }
     }
 
     fn local_element(&mut self, local: Address, index: ValueId, stride: usize) -> Address {
-        self.advance(
-            local,
-            Some(index),
-            Distance {
-                memory: stride,
-                local: stride,
-            },
-        )
+        self.advance(local, Some(index), Distance { memory: stride, local: stride })
     }
 
     fn load_local<T: Prim>(&mut self, local: Address) -> ValueId {
@@ -429,10 +367,7 @@ impl Machine for Tracer {
     #[inline(never)]
     fn load_pointer(&mut self, pointer: Address) -> Address {
         let second = self.second_word(pointer);
-        Address {
-            root: self.load::<u32>(pointer),
-            offset: self.load::<u64>(second),
-        }
+        Address { root: self.load::<u32>(pointer), offset: self.load::<u64>(second) }
     }
 
     #[inline(never)]
@@ -450,11 +385,7 @@ impl Machine for Tracer {
         if passing == Passing::Shared {
             self.in_whole_blocks("a `SharedSlice`");
         }
-        self.root(
-            RootKind::Argument(index, passing),
-            size_of::<T>(),
-            T::visit_leaf_types,
-        )
+        self.root(RootKind::Argument(index, passing), size_of::<T>(), T::visit_leaf_types)
     }
 
     fn extent(&mut self, index: usize, axis: usize) -> ValueId {
@@ -522,10 +453,7 @@ impl Machine for Tracer {
 
     fn print<const N: usize>(&mut self, message: Message, words: [ValueId; N]) {
         let note = self.note(message, &words);
-        self.push(Stmt::Print {
-            note,
-            words: words.to_vec(),
-        });
+        self.push(Stmt::Print { note, words: words.to_vec() });
     }
 
     #[inline(never)]
@@ -546,8 +474,6 @@ impl Machine for Tracer {
 
     #[inline(never)]
     fn refuse(&mut self, why: fmt::Arguments<'_>) {
-        self.trace
-            .refusal
-            .get_or_insert_with(|| format!("{}:{}: {why}", self.site.file(), self.site.line()));
+        self.trace.refusal.get_or_insert_with(|| format!("{}:{}: {why}", self.site.file(), self.site.line()));
     }
 }

@@ -19,27 +19,19 @@ impl Printer<'_> {
             AtomicOp::CompareExchange => 2,
             _ => 1,
         };
-        let operands: String = operands[..count]
-            .iter()
-            .map(|&operand| format!(", {}", self.expr(operand)))
-            .collect();
+        let operands: String =
+            operands[..count].iter().map(|&operand| format!(", {}", self.expr(operand))).collect();
         self.dispatch(address, ty, op != AtomicOp::Load, |this, root, place| {
             if !this.function[root].is_writable() {
                 return place;
             }
-            format!(
-                "{}(&{place}{operands})",
-                this.atomic_helper(op, ty, space(&this.function[root]), count)
-            )
+            format!("{}(&{place}{operands})", this.atomic_helper(op, ty, space(&this.function[root]), count))
         })
     }
 
     /// What the operation leaves in place of `old`.
     fn updated(&self, op: AtomicOp, ty: Type) -> String {
-        let (name, bits) = (
-            type_name(ty),
-            type_name(if ty.is_float() { ty } else { ty.unsigned() }),
-        );
+        let (name, bits) = (type_name(ty), type_name(if ty.is_float() { ty } else { ty.unsigned() }));
         match op {
             AtomicOp::Load => "old".into(),
             AtomicOp::Exchange => "a".into(),
@@ -62,16 +54,9 @@ impl Printer<'_> {
         let (spelling, name, bits) = (self.spelling, type_name(ty), type_name(ty.unsigned()));
         let qualifier = spelling.pointers[space as usize];
         // Only an order depends on the sign, and subtracting is adding the opposite.
-        let through = if ty.is_float() || matches!(op, AtomicOp::Min | AtomicOp::Max) {
-            ty
-        } else {
-            ty.unsigned()
-        };
-        let (native, sign) = if op == AtomicOp::Sub {
-            (AtomicOp::Add, "-")
-        } else {
-            (op, "")
-        };
+        let through =
+            if ty.is_float() || matches!(op, AtomicOp::Min | AtomicOp::Max) { ty } else { ty.unsigned() };
+        let (native, sign) = if op == AtomicOp::Sub { (AtomicOp::Add, "-") } else { (op, "") };
         let body = match (spelling.atomic)(native, through) {
             _ if op == AtomicOp::Load => vec!["return *at;".into()],
             _ if space == Space::Private => vec![
@@ -85,17 +70,11 @@ impl Printer<'_> {
                     .iter()
                     .map(|operand| format!(", {sign}({through}){operand}"))
                     .collect();
-                vec![format!(
-                    "return ({name}){function}(({qualifier}{through}*)at{arguments});"
-                )]
+                vec![format!("return ({name}){function}(({qualifier}{through}*)at{arguments});")]
             }
             None => {
                 let convert = |patterns: [&str; 2], text: &str| {
-                    if ty.is_float() {
-                        patterns[ty.size() / 8].replace("{}", text)
-                    } else {
-                        text.into()
-                    }
+                    if ty.is_float() { patterns[ty.size() / 8].replace("{}", text) } else { text.into() }
                 };
                 let exchange = (spelling.atomic)(AtomicOp::CompareExchange, ty.unsigned())
                     .expect("every dialect has it");
@@ -113,17 +92,10 @@ impl Printer<'_> {
                 ]
             }
         };
-        let parameters: String = ["a", "b"][..operands]
-            .iter()
-            .map(|operand| format!(", {name} {operand}"))
-            .collect();
+        let parameters: String =
+            ["a", "b"][..operands].iter().map(|operand| format!(", {name} {operand}")).collect();
         let place = ["private", "shared", "global", "constant"][space as usize];
         let helper = format!("{place}_{op:?}_{name}").to_lowercase();
-        self.helper(
-            helper,
-            name,
-            &format!("volatile {qualifier}{name}* at{parameters}"),
-            &body,
-        )
+        self.helper(helper, name, &format!("volatile {qualifier}{name}* at{parameters}"), &body)
     }
 }

@@ -108,9 +108,7 @@ static CUDA: Spelling = Spelling {
 
 static OPENCL: Spelling = Spelling {
     dialect: Dialect::OpenCl,
-    types: [
-        "uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "float", "double",
-    ],
+    types: ["uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "float", "double"],
     long: "l",
     entry: "__kernel",
     helper: "static inline",
@@ -140,9 +138,6 @@ static OPENCL: Spelling = Spelling {
             }
             _ => return None,
         };
-        Some(format!(
-            "{}_{name}",
-            if ty.size() == 8 { "atom" } else { "atomic" }
-        ))
+        Some(format!("{}_{name}", if ty.size() == 8 { "atom" } else { "atomic" }))
     },
 };

@@ -39,49 +39,35 @@ struct Signature {
 impl Printer<'_> {
     pub(super) fn coordinate(&mut self, coordinate: Coordinate, axis: usize) -> String {
         self.coordinates.insert((coordinate, axis));
-        let name = [
-            "thread_idx",
-            "block_idx",
-            "block_dim",
-            "grid_dim",
-            "global_id",
-            "global_size",
-        ][coordinate as usize];
+        let name = ["thread_idx", "block_idx", "block_dim", "grid_dim", "global_id", "global_size"]
+            [coordinate as usize];
         format!("{name}_{}", AXES[axis])
     }
 
     fn argument(&self, root: &Root, parameter: usize, passing: Passing, signature: &mut Signature) {
-        let (name, opencl) = (
-            parameter_name(self.kernel, parameter),
-            self.spelling.dialect == Dialect::OpenCl,
-        );
+        let (name, opencl) =
+            (parameter_name(self.kernel, parameter), self.spelling.dialect == Dialect::OpenCl);
         let (pointer, restrict) = (self.pointer_type(root, pointee(root)), self.spelling.restrict);
         let mut add = |declaration: String, slot| signature.parameters.push((declaration, slot));
         let rank = match passing {
             Passing::Value => {
                 match root.size {
                     _ if root.types.is_empty() || root.size == 0 => {}
-                    _ if is_scalar(root) => add(
-                        format!("{} {name}", type_name(pointee(root))),
-                        Slot::Value { parameter },
-                    ),
+                    _ if is_scalar(root) => {
+                        add(format!("{} {name}", type_name(pointee(root))), Slot::Value { parameter })
+                    }
                     ..=MAX_VALUE_BYTES => {
                         signature.before += &format!("typedef {} {name}_type;\n\n", union_of(root));
                         add(format!("{name}_type {name}"), Slot::Value { parameter });
                     }
-                    _ => add(
-                        format!("{pointer} {restrict} {name}"),
-                        Slot::SpilledValue { parameter },
-                    ),
+                    _ => add(format!("{pointer} {restrict} {name}"), Slot::SpilledValue { parameter }),
                 }
                 0
             }
             Passing::Shared if opencl => {
                 // The pointer's type gives the allocation its alignment.
                 add(format!("__local u64* {name}_memory"), Slot::Shared { parameter });
-                signature
-                    .prologue
-                    .push(format!("{pointer} {name} = ({pointer}){name}_memory;"));
+                signature.prologue.push(format!("{pointer} {name} = ({pointer}){name}_memory;"));
                 1
             }
             Passing::Shared => {
@@ -89,18 +75,14 @@ impl Printer<'_> {
                 if !signature.before.contains("launch_shared") {
                     signature.before += "extern __shared__ __align__(16) u8 launch_shared[];\n\n";
                 }
-                signature.prologue.push(format!(
-                    "{pointer} {name} = ({pointer})(launch_shared + {name}_offset);"
-                ));
+                signature
+                    .prologue
+                    .push(format!("{pointer} {name} = ({pointer})(launch_shared + {name}_offset);"));
                 1
             }
             Passing::Global { .. } | Passing::Constant => {
                 // The borrow rules keep arguments apart, but other threads do write what this one may write.
-                let restrict = if root.is_writable() {
-                    String::new()
-                } else {
-                    format!("{restrict} ")
-                };
+                let restrict = if root.is_writable() { String::new() } else { format!("{restrict} ") };
                 if opencl {
                     add(
                         format!("{} {name}_memory", self.pointer_type(root, Type::U8)),
@@ -113,11 +95,7 @@ impl Printer<'_> {
                 } else {
                     add(format!("{pointer} {restrict}{name}"), Slot::Memory { parameter });
                 }
-                if let Passing::Global { rank, .. } = passing {
-                    rank.into()
-                } else {
-                    1
-                }
+                if let Passing::Global { rank, .. } = passing { rank.into() } else { 1 }
             }
         };
         for axis in 0..rank {
@@ -151,10 +129,9 @@ impl Printer<'_> {
             ];
             for (coordinate, definition) in definitions {
                 if self.coordinates.contains(&(coordinate, axis)) {
-                    signature.prologue.push(format!(
-                        "const u64 {} = {definition};",
-                        self.coordinate(coordinate, axis)
-                    ));
+                    signature
+                        .prologue
+                        .push(format!("const u64 {} = {definition};", self.coordinate(coordinate, axis)));
                 }
             }
             let uses = |coordinate| self.coordinates.contains(&(coordinate, axis));
@@ -182,24 +159,16 @@ impl Printer<'_> {
     /// Declares a thread's fault, and returns the statement that puts it in the report if it is the first.
     fn faults(&mut self, words: usize, signature: &mut Signature) -> String {
         signature.prologue.push("u32 fault = 0;".into());
-        signature
-            .prologue
-            .extend((0..words).map(|index| format!("u64 fault{index} = 0;")));
+        signature.prologue.extend((0..words).map(|index| format!("u64 fault{index} = 0;")));
         if self.used.votes {
             let (shared, barrier) = (self.spelling.shared_variable, self.spelling.barrier);
-            signature.prologue.push(format!(
-                "{shared} u32 any_fault; u32 stop; any_fault = 0; {barrier}"
-            ));
+            signature.prologue.push(format!("{shared} u32 any_fault; u32 stop; any_fault = 0; {barrier}"));
         }
         let claim = self.atomic_helper(AtomicOp::CompareExchange, Type::U32, Space::Global, 2);
-        let words: String = (0..words)
-            .map(|index| format!(" report[{}] = fault{index};", Report::WORDS + index))
-            .collect();
+        let words: String =
+            (0..words).map(|index| format!(" report[{}] = fault{index};", Report::WORDS + index)).collect();
         let site = format!("(volatile {}u32*)&report[{}]", self.global(), Report::SITE);
-        format!(
-            "if (fault && {claim}({site}, 0u, fault) == 0u) {{ report[{}] = tag;{words} }}",
-            Report::TAG
-        )
+        format!("if (fault && {claim}({site}, 0u, fault) == 0u) {{ report[{}] = tag;{words} }}", Report::TAG)
     }
 
     fn preamble(&self) -> String {
@@ -208,18 +177,12 @@ impl Printer<'_> {
         if self.spelling.dialect == Dialect::OpenCl {
             text += &format!(
                 "#pragma OPENCL FP_CONTRACT {}\n",
-                if self.kernel.floats == FloatMode::Exact {
-                    "OFF"
-                } else {
-                    "ON"
-                }
+                if self.kernel.floats == FloatMode::Exact { "OFF" } else { "ON" }
             );
             let atomics = self.facts.uses_atomic64.is_some();
-            for (needed, name) in [
-                (doubles, "fp64"),
-                (atomics, "int64_base_atomics"),
-                (atomics, "int64_extended_atomics"),
-            ] {
+            for (needed, name) in
+                [(doubles, "fp64"), (atomics, "int64_base_atomics"), (atomics, "int64_extended_atomics")]
+            {
                 text.extend(needed.then(|| format!("#pragma OPENCL EXTENSION cl_khr_{name} : enable\n")));
             }
         }
@@ -235,10 +198,8 @@ impl Printer<'_> {
             Type::F32,
             Type::F64,
         ];
-        for (ty, spelled) in types
-            .into_iter()
-            .zip(self.spelling.types)
-            .filter(|(ty, _)| *ty != Type::F64 || doubles)
+        for (ty, spelled) in
+            types.into_iter().zip(self.spelling.types).filter(|(ty, _)| *ty != Type::F64 || doubles)
         {
             text += &format!("typedef {spelled} {};\n", type_name(ty));
         }
@@ -246,19 +207,14 @@ impl Printer<'_> {
     }
 
     pub(super) fn translation_unit(mut self) -> Source {
-        let mut signature = Signature {
-            prologue: self.variables(),
-            ..Signature::default()
-        };
+        let mut signature = Signature { prologue: self.variables(), ..Signature::default() };
         for root in &self.function.roots {
             if let RootKind::Argument(parameter, passing) = root.kind {
                 self.argument(root, parameter, passing, &mut signature);
             }
         }
         self.geometry(&mut signature);
-        signature
-            .parameters
-            .push((format!("{}u64* report", self.global()), Slot::Report));
+        signature.parameters.push((format!("{}u64* report", self.global()), Slot::Report));
         signature.parameters.push(("u64 tag".into(), Slot::Tag));
 
         let mut body = std::mem::take(&mut self.text);
@@ -272,11 +228,7 @@ impl Printer<'_> {
         let entry = format!("{}_kernel", ascii(self.kernel.name));
         let (parameters, slots): (Vec<_>, Vec<_>) = signature.parameters.into_iter().unzip();
         let helpers: String = self.helpers.iter().map(|(_, text)| format!("{text}\n")).collect();
-        let prologue: String = signature
-            .prologue
-            .iter()
-            .map(|line| format!("    {line}\n"))
-            .collect();
+        let prologue: String = signature.prologue.iter().map(|line| format!("    {line}\n")).collect();
         let text = format!(
             "{}\n{}{helpers}{}{} void {entry}(\n    {})\n{{\n{prologue}{body}}}\n",
             self.preamble(),

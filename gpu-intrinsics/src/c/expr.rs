@@ -74,10 +74,7 @@ impl Printer<'_> {
     fn widened(&mut self, value: ValueId, ty: Type) -> String {
         match self.function[value] {
             crate::ir::Value { ty: own, .. } if own == ty => self.operand(value),
-            crate::ir::Value {
-                expr: Expr::Const(word),
-                ..
-            } => self.literal(ty.wrap(word), ty).operand(),
+            crate::ir::Value { expr: Expr::Const(word), .. } => self.literal(ty.wrap(word), ty).operand(),
             _ => self.text_of(value).cast(ty).0,
         }
     }
@@ -101,15 +98,9 @@ impl Printer<'_> {
             }
             Expr::Binary(op, a, b) | Expr::Compare(op, a, b) => self.infix(op, a, b),
             Expr::MulAdd(a, b, c) => self.call(&format!("fma{}", self.suffix(ty)), &[a, b, c]),
-            Expr::Select(test, a, b) => Text(
-                format!(
-                    "{} ? {} : {}",
-                    self.operand(test),
-                    self.operand(a),
-                    self.operand(b)
-                ),
-                false,
-            ),
+            Expr::Select(test, a, b) => {
+                Text(format!("{} ? {} : {}", self.operand(test), self.operand(a), self.operand(b)), false)
+            }
             Expr::Cast(a) if function[a].ty.is_float() && ty.is_integer() => self.saturating(a, ty),
             Expr::Cast(a) => self.text_of(a).cast(ty),
             Expr::Reinterpret(a) => {
@@ -121,22 +112,13 @@ impl Printer<'_> {
                 Text(patterns[ty.size() / 8].replace("{}", &operand), true)
             }
             Expr::IsLocal(root) => {
-                let (chosen, candidates) = (
-                    self.operand(root),
-                    function.candidates.get(&root).into_iter().flatten(),
-                );
+                let (chosen, candidates) =
+                    (self.operand(root), function.candidates.get(&root).into_iter().flatten());
                 let tests: Vec<_> = candidates
                     .filter(|&&root| function[root].kind == RootKind::Local)
                     .map(|root| format!("{chosen} == {}u", root.0))
                     .collect();
-                Text(
-                    if tests.is_empty() {
-                        "false".into()
-                    } else {
-                        tests.join(" || ")
-                    },
-                    false,
-                )
+                Text(if tests.is_empty() { "false".into() } else { tests.join(" || ") }, false)
             }
             Expr::Read(address) | Expr::Load(address) => self.load(address, ty),
             Expr::Atomic(op, address, a, b) => self.atomic(op, address, [a, b], ty),
@@ -215,10 +197,9 @@ impl Printer<'_> {
                     Op::LeadingZeros => {
                         format!("{} - {}", zeros.replace("{}", &bits), wide.bits() - ty.bits())
                     }
-                    _ => ones.replace(
-                        "{}",
-                        &format!("({})({own})(~{bits} & ({bits} - 1u))", type_name(wide)),
-                    ),
+                    _ => {
+                        ones.replace("{}", &format!("({})({own})(~{bits} & ({bits} - 1u))", type_name(wide)))
+                    }
                 };
                 let helper = self.helper(
                     format!("{op:?}_{name}").to_lowercase(),
@@ -287,10 +268,7 @@ impl Printer<'_> {
     fn saturating(&mut self, a: ValueId, to: Type) -> Text {
         let from = self.function[a].ty;
         let [low, high] = [to.min_word(), to.max_word()].map(|limit| {
-            (
-                self.literal(eval::cast(to, from, limit), from).operand(),
-                self.literal(limit, to).operand(),
-            )
+            (self.literal(eval::cast(to, from, limit), from).operand(), self.literal(limit, to).operand())
         });
         let (float, int) = (type_name(from), type_name(to));
         let body = format!(

@@ -24,11 +24,7 @@ pub fn stored_types(root: &Root) -> Vec<Type> {
 
 /// The type that a pointer to the root's elements has.
 pub fn pointee(root: &Root) -> Type {
-    if let [only] = stored_types(root)[..] {
-        only
-    } else {
-        Type::U8
-    }
+    if let [only] = stored_types(root)[..] { only } else { Type::U8 }
 }
 
 pub fn space(root: &Root) -> Space {
@@ -69,22 +65,14 @@ impl Printer<'_> {
         } else {
             ""
         };
-        format!(
-            "{}{access}{}*",
-            self.spelling.pointers[space(root) as usize],
-            type_name(ty)
-        )
+        format!("{}{access}{}*", self.spelling.pointers[space(root) as usize], type_name(ty))
     }
 
     fn root_name(&mut self, id: RootId) -> String {
         let root = &self.function[id];
         match root.kind {
             RootKind::Argument(parameter, _) => entry::parameter_name(self.kernel, parameter),
-            _ => self
-                .roots
-                .entry(id)
-                .or_insert_with(|| self.names.fresh(root.name))
-                .clone(),
+            _ => self.roots.entry(id).or_insert_with(|| self.names.fresh(root.name)).clone(),
         }
     }
 
@@ -112,9 +100,7 @@ impl Printer<'_> {
 
     /// A table of floats holds their bits if one of them has no literal.
     fn table_type(&self, id: RootId, ty: Type) -> Type {
-        let RootKind::Table(scalars) = &self.function[id].kind else {
-            unreachable!("not a table")
-        };
+        let RootKind::Table(scalars) = &self.function[id].kind else { unreachable!("not a table") };
         let finite = |word: u64| {
             if ty == Type::F32 {
                 f32::from_bits(word as u32).is_finite()
@@ -137,48 +123,32 @@ impl Printer<'_> {
         writes: bool,
         mut access: impl FnMut(&mut Self, RootId, String) -> String,
     ) -> Text {
-        let (targets, index) = (
-            self.function.targets(address, ty, writes),
-            self.index(address.offset),
-        );
+        let (targets, index) = (self.function.targets(address, ty, writes), self.index(address.offset));
         let Some((&last, others)) = targets.split_last() else {
             return self.literal(0, ty);
         };
         let mut text = String::new();
         for &root in others {
             let place = self.place(root, &index, ty);
-            text += &format!(
-                "{} == {}u ? {} : ",
-                self.operand(address.root),
-                root.0,
-                access(self, root, place)
-            );
+            text +=
+                &format!("{} == {}u ? {} : ", self.operand(address.root), root.0, access(self, root, place));
         }
         let place = self.place(last, &index, ty);
         Text(text + &access(self, last, place), others.is_empty())
     }
 
     fn index(&mut self, offset: ValueId) -> String {
-        self.function
-            .constant(offset)
-            .map_or_else(|| self.expr(offset), |index| (index as i64).to_string())
+        self.function.constant(offset).map_or_else(|| self.expr(offset), |index| (index as i64).to_string())
     }
 
     pub(super) fn load(&mut self, address: Address, ty: Type) -> Text {
         let text = self.dispatch(address, ty, false, |_, _, place| place);
-        if ty == Type::Bool {
-            Text(format!("{} != 0", text.operand()), false)
-        } else {
-            text
-        }
+        if ty == Type::Bool { Text(format!("{} != 0", text.operand()), false) } else { text }
     }
 
     pub(super) fn store(&mut self, address: Address, value: ValueId) {
         let (ty, value) = (self.function[value].ty, self.expr(value));
-        let (targets, index) = (
-            self.function.targets(address, ty, true),
-            self.index(address.offset),
-        );
+        let (targets, index) = (self.function.targets(address, ty, true), self.index(address.offset));
         for (position, &root) in targets.iter().enumerate() {
             let test = if position + 1 < targets.len() {
                 format!("if ({} == {}u) ", self.operand(address.root), root.0)
@@ -204,11 +174,9 @@ impl Printer<'_> {
                 _ => return None,
             };
             Some(match stored_types(root)[..] {
-                [only] => format!(
-                    "{qualifier}{} {name}[{}];",
-                    type_name(only),
-                    (root.size / only.size()).max(1)
-                ),
+                [only] => {
+                    format!("{qualifier}{} {name}[{}];", type_name(only), (root.size / only.size()).max(1))
+                }
                 _ => format!("{qualifier}{} {name};", union_of(root)),
             })
         });
@@ -219,24 +187,17 @@ impl Printer<'_> {
     pub(super) fn tables(&self) -> String {
         let tables = self.used.tables.iter().map(|&(id, ty)| {
             let (root, kept) = (&self.function[id], self.table_type(id, ty));
-            let RootKind::Table(scalars) = &root.kind else {
-                unreachable!("not a table")
-            };
+            let RootKind::Table(scalars) = &root.kind else { unreachable!("not a table") };
             let mut words = vec![0; (root.size / ty.size()).max(1)];
             scalars
                 .iter()
                 .filter(|scalar| scalar.1 == ty)
                 .for_each(|&(offset, _, word)| words[offset / ty.size()] = word);
             let rows = words.chunks(8).map(|row| {
-                row.iter()
-                    .map(|&word| self.literal(word, kept).0 + ",")
-                    .collect::<Vec<_>>()
-                    .join(" ")
+                row.iter().map(|&word| self.literal(word, kept).0 + ",").collect::<Vec<_>>().join(" ")
             });
-            let (name, rows) = (
-                format!("{}{}", self.roots[&id], type_name(ty)),
-                rows.collect::<Vec<_>>().join("\n    "),
-            );
+            let (name, rows) =
+                (format!("{}{}", self.roots[&id], type_name(ty)), rows.collect::<Vec<_>>().join("\n    "));
             format!(
                 "{} {} {name}[{}] = {{\n    {rows}\n}};\n\n",
                 self.spelling.table,

@@ -102,9 +102,7 @@ impl Printer<'_> {
 
 /// A type's name in the text, which is Rust's.
 fn type_name(ty: Type) -> &'static str {
-    [
-        "bool", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64",
-    ][ty as usize]
+    ["bool", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64"][ty as usize]
 }
 
 /// The type in memory. A `bool` there may be any byte.

@@ -32,10 +32,7 @@ struct Survey {
 impl Survey {
     fn block(&mut self, function: &Function, block: &[Stmt]) {
         for statement in block {
-            statement
-                .uses()
-                .into_iter()
-                .for_each(|value| self.uses.entry(value).or_default().push(self.now));
+            statement.uses().into_iter().for_each(|value| self.uses.entry(value).or_default().push(self.now));
             match statement {
                 &Stmt::Let(value) => {
                     self.definitions.insert(value, self.now);
@@ -81,20 +78,14 @@ impl Plan {
                 _ => None,
             };
             inlined.extend(point.map(|_| id));
-            let point = point.map_or(defined, |point| Point {
-                depth: point.depth + 1,
-                ..point
-            });
+            let point = point.map_or(defined, |point| Point { depth: point.depth + 1, ..point });
             value
                 .expr
                 .operands()
                 .into_iter()
                 .for_each(|operand| survey.uses.entry(operand).or_default().push(point));
         }
-        Self {
-            inlined,
-            used: survey.uses.into_keys().collect(),
-        }
+        Self { inlined, used: survey.uses.into_keys().collect() }
     }
 
     pub fn is_inlined(&self, value: ValueId) -> bool {

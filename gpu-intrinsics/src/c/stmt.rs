@@ -56,17 +56,11 @@ impl Printer<'_> {
             &Stmt::Store(address, value) => self.store(address, value),
             Stmt::Region(region) => self.region(region),
             &Stmt::Exit { label, unless } => {
-                let (test, jump) = (
-                    unless.map(|test| format!("if ({}) ", self.negated(test))),
-                    self.jump(label),
-                );
+                let (test, jump) =
+                    (unless.map(|test| format!("if ({}) ", self.negated(test))), self.jump(label));
                 self.line(test.unwrap_or_default() + &jump);
             }
-            Stmt::If {
-                test,
-                then,
-                otherwise,
-            } => {
+            Stmt::If { test, then, otherwise } => {
                 let test = self.expr(*test);
                 self.line(format!("if ({test}) {{"));
                 self.indented(then);
@@ -86,9 +80,7 @@ impl Printer<'_> {
                 (self.used.votes, self.used.ends) = (true, true);
                 self.used.fault_words.get_or_insert(0);
                 let barrier = self.spelling.barrier;
-                self.line(format!(
-                    "if (fault) any_fault = 1; {barrier} stop = any_fault; {barrier}"
-                ));
+                self.line(format!("if (fault) any_fault = 1; {barrier} stop = any_fault; {barrier}"));
                 self.line("if (stop) goto end;");
             }
         }
@@ -119,11 +111,7 @@ impl Printer<'_> {
     fn mentions(&self, value: ValueId, phi: ValueId) -> bool {
         value == phi
             || (!self.values.contains_key(&value)
-                && self.function[value]
-                    .expr
-                    .operands()
-                    .iter()
-                    .any(|&operand| self.mentions(operand, phi)))
+                && self.function[value].expr.operands().iter().any(|&operand| self.mentions(operand, phi)))
     }
 
     /// A variable that a later move reads gets its new value last, by way of a temporary.
@@ -134,15 +122,9 @@ impl Printer<'_> {
                 continue;
             };
             let text = self.expr(value);
-            if moves[index + 1..]
-                .iter()
-                .any(|&(_, later)| self.mentions(later, phi))
-            {
+            if moves[index + 1..].iter().any(|&(_, later)| self.mentions(later, phi)) {
                 let temporary = self.names.fresh("");
-                self.line(format!(
-                    "const {} {temporary} = {text};",
-                    type_name(self.function[phi].ty)
-                ));
+                self.line(format!("const {} {temporary} = {text};", type_name(self.function[phi].ty)));
                 postponed.push(format!("{name} = {temporary};"));
             } else {
                 self.line(format!("{name} = {text};"));
@@ -191,9 +173,7 @@ impl Printer<'_> {
                 variables.push((value, name));
             }
         }
-        if body
-            .iter()
-            .all(|statement| matches!(statement, &Stmt::Let(value) if self.plan.is_inlined(value)))
+        if body.iter().all(|statement| matches!(statement, &Stmt::Let(value) if self.plan.is_inlined(value)))
         {
             return;
         }
@@ -237,11 +217,7 @@ impl Printer<'_> {
         self.line(format!("const u32 at = {add}({cursor}, {count}u);"));
         let mut record = format!("report[{} + at] = {};", Report::HEADER_WORDS, note + 1);
         for (index, &word) in words.iter().enumerate() {
-            record += &format!(
-                " report[{} + at] = {};",
-                Report::HEADER_WORDS + 1 + index,
-                self.expr(word)
-            );
+            record += &format!(" report[{} + at] = {};", Report::HEADER_WORDS + 1 + index, self.expr(word));
         }
         self.line(format!("if (at <= {room}u) {{ {record} }}"));
         self.depth -= 1;

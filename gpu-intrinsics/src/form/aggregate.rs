@@ -40,29 +40,19 @@ pub struct Variant {
 }
 
 impl Variants {
-    pub const NONE: Self = Self {
-        is_enum: false,
-        variants: &[],
-        fields: &[],
-    };
+    pub const NONE: Self = Self { is_enum: false, variants: &[], fields: &[] };
 
     const fn variant(&self, key: Key) -> &Variant {
         let mut index = 0;
         while self.is_enum && self.variants[index].key != key {
             index += 1;
-            assert!(
-                index < self.variants.len(),
-                "a kernel must name an enum's variant as it is declared"
-            );
+            assert!(index < self.variants.len(), "a kernel must name an enum's variant as it is declared");
         }
         &self.variants[index]
     }
 
     const fn field(&self, variant: Key, key: Key) -> usize {
-        assert!(
-            !self.variants.is_empty(),
-            "a kernel cannot reach a field through `Deref`"
-        );
+        assert!(!self.variants.is_empty(), "a kernel cannot reach a field through `Deref`");
         let Variant { first, count, .. } = *self.variant(variant);
         if !key < count as Key {
             return first + count - 1 - !key as usize;
@@ -71,10 +61,7 @@ impl Variants {
         while index < first + count && self.fields[index].0 != key {
             index += 1;
         }
-        assert!(
-            index < first + count,
-            "a kernel cannot reach a field through `Deref`"
-        );
+        assert!(index < first + count, "a kernel cannot reach a field through `Deref`");
         index
     }
 
@@ -102,10 +89,7 @@ pub trait PartVisitor {
 }
 
 const fn offset<M: Machine, T: Value>(index: usize) -> Distance {
-    Distance {
-        memory: T::VARIANT_TABLE.fields[index].1,
-        local: T::CellLayout::<M::Cells>::OFFSETS[index],
-    }
+    Distance { memory: T::VARIANT_TABLE.fields[index].1, local: T::CellLayout::<M::Cells>::OFFSETS[index] }
 }
 
 #[flatten]
@@ -120,10 +104,7 @@ pub fn field<const VARIANT: Key, const FIELD: Key, M: Machine, T: Value, H: Hand
     _: Witness<F>,
     m: &mut M,
 ) -> Place<M, F, H> {
-    Place::sized(place.handle.field(
-        const { offset::<M, T>(T::VARIANT_TABLE.field(VARIANT, FIELD)) },
-        m,
-    ))
+    Place::sized(place.handle.field(const { offset::<M, T>(T::VARIANT_TABLE.field(VARIANT, FIELD)) }, m))
 }
 
 /// The cells of what an `Option` holds, whether or not it does.
@@ -192,12 +173,7 @@ pub fn construct<const VARIANT: Key, M: Machine, T: Value>(
     slot: &mut Slot<M, T>,
     m: &mut M,
 ) -> Place<M, T, Fresh<M>> {
-    const {
-        assert!(
-            !std::mem::needs_drop::<T>(),
-            "a kernel cannot hold a type that implements `Drop`"
-        )
-    };
+    const { assert!(!std::mem::needs_drop::<T>(), "a kernel cannot hold a type that implements `Drop`") };
     let handle = Direct(T::new_variable(slot.as_mut_ptr(), m).0);
     set_tag::<M, T>(handle, const { T::VARIANT_TABLE.variant(VARIANT).tag }, m);
     Place::sized(handle)
@@ -248,11 +224,7 @@ pub(super) fn host_scalars<T: Value>(value: &T, offset: usize, scalar: &mut dyn 
     impl<T: Value> PartVisitor for Scalars<'_, T> {
         fn variant<const INDEX: usize>(&mut self) {
             if T::VARIANT_TABLE.is_enum {
-                self.1(
-                    self.0,
-                    T::VariantTag::SCALAR_TYPE,
-                    T::VARIANT_TABLE.variants[INDEX].tag,
-                );
+                self.1(self.0, T::VariantTag::SCALAR_TYPE, T::VARIANT_TABLE.variants[INDEX].tag);
             }
         }
 
@@ -302,10 +274,7 @@ impl<M: Machine, T: Value, A: Handle<M>, B: Handle<M>, Action: PairAction<M>> Fi
     }
 
     fn field<F: Value, const INDEX: usize>(&mut self) {
-        let (a, b) = (
-            part::<M, T, A, INDEX>(self.a, self.m),
-            part::<M, T, B, INDEX>(self.b, self.m),
-        );
+        let (a, b) = (part::<M, T, A, INDEX>(self.a, self.m), part::<M, T, B, INDEX>(self.b, self.m));
         self.action.apply::<F, A, B>(a, b, self.m);
     }
 }
@@ -335,13 +304,7 @@ pub(super) fn copy<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B,
     if const { T::VARIANT_TABLE.is_enum } {
         b.store::<T::VariantTag>(tag, m);
     }
-    T::visit_field_types(&mut Pair::<M, T, A, B, _> {
-        a,
-        b,
-        tag,
-        action: Copying,
-        m,
-    });
+    T::visit_field_types(&mut Pair::<M, T, A, B, _> { a, b, tag, action: Copying, m });
 }
 
 /// Refuses an `==` between different types, which only a host-only `PartialEq` impl can allow.
@@ -350,9 +313,7 @@ pub(super) fn refuse_mixed_equality<M: Machine, A: ?Sized, B: ?Sized>(m: &mut M)
     let mixed = M::RECORDS && typeid::of::<A>() != typeid::of::<B>();
     if mixed {
         let (a, b) = (type_name::<A>(), type_name::<B>());
-        m.refuse(format_args!(
-            "a kernel cannot compare `{a}` with `{b}`; call a `#[device]` method instead"
-        ));
+        m.refuse(format_args!("a kernel cannot compare `{a}` with `{b}`; call a `#[device]` method instead"));
     }
     mixed
 }
@@ -376,13 +337,7 @@ pub fn fields_equal<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B
     let same_variant = m.compare::<op::Eq, T::VariantTag>(tag, other);
     super::inspect(Val::<M, bool>(same_variant), m, |result, m| {
         m.when(same_variant, |m| {
-            T::visit_field_types(&mut Pair::<M, T, A, B, _> {
-                a,
-                b,
-                tag,
-                action: Comparing(result),
-                m,
-            });
+            T::visit_field_types(&mut Pair::<M, T, A, B, _> { a, b, tag, action: Comparing(result), m });
         });
         result.load::<bool>(m)
     })
@@ -396,11 +351,7 @@ pub fn aggregates_equal<M: Machine, T: Value, A: Handle<M>, U: Pointee + ?Sized,
     m: &mut M,
     equal: impl FnOnce(Place<M, T, A>, Place<M, T, B>, &mut M) -> M::Reg<bool>,
 ) -> M::Reg<bool> {
-    if refuse_mixed_equality::<M, T, U>(m) {
-        m.constant(false)
-    } else {
-        equal(a, Place::sized(b.handle), m)
-    }
+    if refuse_mixed_equality::<M, T, U>(m) { m.constant(false) } else { equal(a, Place::sized(b.handle), m) }
 }
 
 /// The equality of a derived type. `#[device] impl PartialEq` adds an inherent function of the same
@@ -463,12 +414,7 @@ pub(super) fn matches<M: Machine, T: Value, H: Handle<M>>(value: &T, place: H, m
 
     let yes = Val::<M, bool>(m.constant(true));
     super::inspect(yes, m, |result, m| {
-        value.visit_host_parts(&mut Matching {
-            place,
-            result,
-            _ty: super::witness::<T>(),
-            m,
-        });
+        value.visit_host_parts(&mut Matching { place, result, _ty: super::witness::<T>(), m });
         result.load::<bool>(m)
     })
 }

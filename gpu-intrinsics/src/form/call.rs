@@ -24,12 +24,7 @@ pub fn code<M, F: Fn(&mut M, Frame) + Copy>(code: F) -> F {
 /// The one value of a closure type that captures nothing but witnesses.
 #[inline(always)]
 pub(super) fn conjure<F: Copy>() -> F {
-    const {
-        assert!(
-            size_of::<F>() == 0,
-            "two variables of one name, made by a macro, meet in this closure"
-        )
-    };
+    const { assert!(size_of::<F>() == 0, "two variables of one name, made by a macro, meet in this closure") };
     // SAFETY: the type has no bytes, and is inhabited since a value of it was written in the source.
     unsafe { std::mem::zeroed() }
 }
@@ -66,18 +61,12 @@ impl Frame {
 #[flatten]
 pub fn run<M: Machine, C: Code<M>, A, R: Value>(_: Witness<C>, arguments: A, m: &mut M) -> Val<M, R> {
     // A recorder comes back from a function that always panics, and all zeros is one of its values.
-    let mut result = if const { M::RECORDS } {
-        MaybeUninit::zeroed()
-    } else {
-        MaybeUninit::<Val<M, R>>::uninit()
-    };
+    let mut result =
+        if const { M::RECORDS } { MaybeUninit::zeroed() } else { MaybeUninit::<Val<M, R>>::uninit() };
     if const { !M::RECORDS } || m.begin_call(typeid::of::<C>) {
         conjure::<C>()(
             m,
-            Frame {
-                arguments: (&raw const arguments).cast(),
-                result: result.as_mut_ptr().cast(),
-            },
+            Frame { arguments: (&raw const arguments).cast(), result: result.as_mut_ptr().cast() },
         );
         m.end_call();
     }
@@ -157,10 +146,7 @@ impl<M, First: Value, Rest, R, C> Call<M, (First, Rest), R, C> {
     }
 
     pub fn receiver_access(self) -> Access {
-        Access {
-            writes: First::IS_MUTABLE_REFERENCE,
-            borrows: First::REFERENCE_DEPTH > 0,
-        }
+        Access { writes: First::IS_MUTABLE_REFERENCE, borrows: First::REFERENCE_DEPTH > 0 }
     }
 }
 
@@ -237,10 +223,5 @@ impl<const MARKED: bool> Marking for Impl<MARKED> {
 /// override the method on the host alone.
 #[inline(always)]
 pub fn require_marked<K: Marking>(_: impl FnOnce() -> K) {
-    const {
-        assert!(
-            K::MARKED,
-            "a kernel calls a trait's method through an impl that is not marked `#[device]`"
-        )
-    }
+    const { assert!(K::MARKED, "a kernel calls a trait's method through an impl that is not marked `#[device]`") }
 }

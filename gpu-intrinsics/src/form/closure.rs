@@ -195,10 +195,7 @@ pub fn captured<M: Machine, A: Value, Rest: Value>(
     list: Variable<M, (A, Rest)>,
     m: &mut M,
 ) -> (Variable<M, A>, Variable<M, Rest>) {
-    (
-        field::<0, 0, _, _, _, _>(list, witness(), m),
-        field::<0, 1, _, _, _, _>(list, witness(), m),
-    )
+    (field::<0, 0, _, _, _, _>(list, witness(), m), field::<0, 1, _, _, _, _>(list, witness(), m))
 }
 
 /// The variable that a closure has borrowed. A closure cannot leave the call that made it, so all threads

@@ -31,18 +31,9 @@ pub struct Access {
 }
 
 impl Access {
-    pub const READ: Self = Self {
-        writes: false,
-        borrows: false,
-    };
-    pub const BORROW: Self = Self {
-        writes: false,
-        borrows: true,
-    };
-    pub const WRITE: Self = Self {
-        writes: true,
-        borrows: true,
-    };
+    pub const READ: Self = Self { writes: false, borrows: false };
+    pub const BORROW: Self = Self { writes: false, borrows: true };
+    pub const WRITE: Self = Self { writes: true, borrows: true };
 }
 
 /// A constant as a place. Rust may promote it to a static, so a reference to it must outlive `slot`.
@@ -59,11 +50,7 @@ pub fn constant_place<M: Machine, T: Value>(
         return value.static_place(m);
     }
     let lasting = access.borrows && !access.writes && T::REFERENCE_DEPTH == 0;
-    let slot = if lasting {
-        m.lasting_slot(mark)
-    } else {
-        slot.as_mut_ptr()
-    };
+    let slot = if lasting { m.lasting_slot(mark) } else { slot.as_mut_ptr() };
     let variable = Direct(T::new_variable(slot, m).0);
     value.write_host_value(variable, m);
     Place::sized(Indirect(variable.pointer(m)))

@@ -34,14 +34,7 @@ pub trait Borrowed: Value {
 }
 
 const fn parameter<T>(name: &'static str, passing: Passing) -> Parameter {
-    Parameter {
-        name,
-        passing,
-        element: Element {
-            size: size_of::<T>(),
-            align: align_of::<T>(),
-        },
-    }
+    Parameter { name, passing, element: Element { size: size_of::<T>(), align: align_of::<T>() } }
 }
 
 pub const fn value_parameter<T: DeviceCopy>(name: &'static str) -> Parameter {

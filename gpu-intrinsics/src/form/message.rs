@@ -101,13 +101,7 @@ where
 {
     let mut words = [m.constant(0u64); N];
     arguments.write_words(&mut words, m);
-    (
-        Message {
-            kind,
-            write: |words, out| conjure::<F>()(A::read_words(words), out),
-        },
-        words,
-    )
+    (Message { kind, write: |words, out| conjure::<F>()(A::read_words(words), out) }, words)
 }
 
 /// `panic!`. No thread gets past it, but a recorder does return.
@@ -147,10 +141,7 @@ pub fn side<M: Machine, T: Value>(side: Variable<M, T>, m: &mut M) -> (Val<M, u8
     type Scalar<T> = <<<T as Pointee>::Peeled as Pointee>::SequenceItem as Value>::VariantTag;
     if const { T::Peeled::IS_SCALAR } {
         let value = peel(side, m).handle.load::<Scalar<T>>(m);
-        (
-            Val(m.constant(Scalar::<T>::SCALAR_TYPE as u8)),
-            Val(m.word::<Scalar<T>>(value)),
-        )
+        (Val(m.constant(Scalar::<T>::SCALAR_TYPE as u8)), Val(m.word::<Scalar<T>>(value)))
     } else {
         (Val(m.constant(u8::MAX)), Val(m.constant(0u64)))
     }

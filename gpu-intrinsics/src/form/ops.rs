@@ -142,15 +142,9 @@ pub fn equal<M: Machine, A: Value, B: Value>(
     m: &mut M,
 ) -> Val<M, bool> {
     let equal = inspect(a, m, |a, m| {
-        inspect(b, m, |b, m| {
-            A::places_equal(Place::sized(a), Place::<M, B, _>::sized(b), m)
-        })
+        inspect(b, m, |b, m| A::places_equal(Place::sized(a), Place::<M, B, _>::sized(b), m))
     });
-    Val(if negate {
-        m.unary::<op::Not, bool>(equal)
-    } else {
-        equal
-    })
+    Val(if negate { m.unary::<op::Not, bool>(equal) } else { equal })
 }
 
 /// `==` by the code of a `#[device] impl PartialEq`.
@@ -181,11 +175,7 @@ pub trait PartialOrd<B: Pointee + ?Sized = Self>: Pointee {
         let code = code_of(<Self as PartialOrd<B>>::operator_code::<M>);
         let ordering: Val<M, Option<Ordering>> = run(code, (borrow(a, m), (borrow(b, m), ())), m);
         inspect(ordering, m, |ordering, m| {
-            let strict = if let Op::Lt | Op::Le = O::OP {
-                Ordering::Less
-            } else {
-                Ordering::Greater
-            };
+            let strict = if let Op::Lt | Op::Le = O::OP { Ordering::Less } else { Ordering::Greater };
             let holds = Some(strict).matches_place(ordering, m);
             if let Op::Lt | Op::Gt = O::OP {
                 return holds;
@@ -242,9 +232,7 @@ pub fn order<O: Operation, M: Machine, A: PartialOrd<B> + Value, B: Value>(
     m: &mut M,
 ) -> Val<M, bool> {
     Val(inspect(a, m, |a, m| {
-        inspect(b, m, |b, m| {
-            A::order_places::<O, M, _, _>(Place::sized(a), Place::sized(b), m)
-        })
+        inspect(b, m, |b, m| A::order_places::<O, M, _, _>(Place::sized(a), Place::sized(b), m))
     }))
 }
 

@@ -136,11 +136,7 @@ impl<M: Machine> Handle<M> for Indirect<M> {
 #[flatten]
 impl<M: Machine, T: Pointee + ?Sized, H: Handle<M>> Place<M, T, H> {
     pub fn new(handle: H, len: <T::PointeeSize as Size>::Len<M>) -> Self {
-        Self {
-            handle,
-            len,
-            ty: PhantomData,
-        }
+        Self { handle, len, ty: PhantomData }
     }
 
     /// The length of an array or a slice.
@@ -152,11 +148,7 @@ impl<M: Machine, T: Pointee + ?Sized, H: Handle<M>> Place<M, T, H> {
 #[flatten]
 impl<M: Machine, T: Value, H: Handle<M>> Place<M, T, H> {
     pub fn sized(handle: H) -> Self {
-        Self {
-            handle,
-            len: (),
-            ty: PhantomData,
-        }
+        Self { handle, len: (), ty: PhantomData }
     }
 }
 

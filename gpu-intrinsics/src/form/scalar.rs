@@ -156,11 +156,7 @@ pub fn cast<M: Machine, A: Value, T: CastTarget>(value: Val<M, A>, _to: Witness<
 #[flatten]
 pub fn test<M: Machine, T: Value>(value: Val<M, T>, wanted: bool, m: &mut M) -> M::Reg<bool> {
     let value = super::retype(value);
-    if wanted {
-        value
-    } else {
-        m.unary::<op::Not, bool>(value)
-    }
+    if wanted { value } else { m.unary::<op::Not, bool>(value) }
 }
 
 /// Joins two tests of a pattern.

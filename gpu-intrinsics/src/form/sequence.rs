@@ -206,9 +206,7 @@ pub fn repeat<M: Machine, A: Value, T: Value, const N: usize>(
 ) -> Val<M, [T; N]> {
     inspect(coerce(value, witness::<T>(), m), m, |value, m| {
         build(m, |array, m| {
-            m.count_to(N, |m, index| {
-                T::copy_place(value, array.element(index, stride::<M, T>(), m), m)
-            })
+            m.count_to(N, |m, index| T::copy_place(value, array.element(index, stride::<M, T>(), m), m))
         })
     })
 }
@@ -234,11 +232,7 @@ pub fn has_len<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     m: &mut M,
 ) -> M::Reg<bool> {
     let len = place.len(m);
-    if rest {
-        m.compare_to::<op::Ge, usize>(len, count)
-    } else {
-        m.compare_to::<op::Eq, usize>(len, count)
-    }
+    if rest { m.compare_to::<op::Ge, usize>(len, count) } else { m.compare_to::<op::Eq, usize>(len, count) }
 }
 
 #[flatten]
@@ -254,11 +248,7 @@ pub fn from_start<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     before: usize,
     m: &mut M,
 ) -> Place<M, S::SequenceItem, H> {
-    Place::sized(
-        place
-            .handle
-            .element(m.constant(before), stride::<M, S::SequenceItem>(), m),
-    )
+    Place::sized(place.handle.element(m.constant(before), stride::<M, S::SequenceItem>(), m))
 }
 
 /// The element of a slice pattern that has `after` others behind it.
@@ -281,8 +271,5 @@ pub fn between<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     m: &mut M,
 ) -> SlicePlace<M, S::SequenceItem> {
     let slice = unsize(place, m);
-    Place::new(
-        element(slice, m.constant(before), m).handle,
-        len_minus(slice.len, before + after, m),
-    )
+    Place::new(element(slice, m.constant(before), m).handle, len_minus(slice.len, before + after, m))
 }

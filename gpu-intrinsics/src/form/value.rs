@@ -224,10 +224,7 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
 /// The distance from one `T` to the next.
 #[inline(always)]
 pub const fn stride<M: Machine, T: Value>() -> Distance {
-    Distance {
-        memory: size_of::<T>(),
-        local: size_of::<On<M::Cells, T>>(),
-    }
+    Distance { memory: size_of::<T>(), local: size_of::<On<M::Cells, T>>() }
 }
 
 /// Converts between two spellings of one type, which rustc cannot see to be the same.
@@ -242,26 +239,22 @@ pub(crate) fn retype<A, B>(value: A) -> B {
         unreachable!("a value changed its type");
     }
     // SAFETY: callers pass one type twice, up to lifetimes.
-    ManuallyDrop::into_inner(unsafe {
-        Either {
-            from: ManuallyDrop::new(value),
-        }
-        .to
-    })
+    ManuallyDrop::into_inner(unsafe { Either { from: ManuallyDrop::new(value) }.to })
 }
 
 /// Makes an aggregate by filling in a temporary variable.
 #[flatten]
 pub fn build<M: Machine, T: Value>(m: &mut M, fill: impl FnOnce(Fresh<M>, &mut M)) -> Val<M, T> {
-    const {
-        assert!(
-            !std::mem::needs_drop::<T>(),
-            "a kernel cannot hold a type that implements `Drop`"
-        )
-    };
+    const { assert!(!std::mem::needs_drop::<T>(), "a kernel cannot hold a type that implements `Drop`") };
     let mut slot = Slot::<M, T>::uninit();
-    fill(Direct(T::new_variable(slot.as_mut_ptr(), m).0), m);
-    // SAFETY: `new_variable` initialised the slot.
+    // A reference is always filled in whole, and there are so many that clearing them shows in build times.
+    let variable = if const { T::REFERENCE_DEPTH > 0 && !M::RECORDS } {
+        T::open_variable(slot.as_mut_ptr(), m)
+    } else {
+        T::new_variable(slot.as_mut_ptr(), m)
+    };
+    fill(Direct(variable.0), m);
+    // SAFETY: every cell has been cleared or filled in.
     unsafe { slot.assume_init() }
 }
 

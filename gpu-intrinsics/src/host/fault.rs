@@ -33,13 +33,7 @@ impl Fault {
         kind: FaultKind,
         message: String,
     ) -> Self {
-        Self {
-            kernel,
-            file: site.file(),
-            line: site.line(),
-            kind,
-            message,
-        }
+        Self { kernel, file: site.file(), line: site.line(), kind, message }
     }
 
     /// The kernel's name.
@@ -70,11 +64,7 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "kernel `{}` failed at {}:{}: {}",
-            self.kernel, self.file, self.line, self.message
-        )
+        write!(f, "kernel `{}` failed at {}:{}: {}", self.kernel, self.file, self.line, self.message)
     }
 }
 

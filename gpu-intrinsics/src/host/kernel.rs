@@ -64,9 +64,6 @@ impl Kernel {
         let traced = SEEN
             .try_with(|seen| *seen.borrow_mut().entry(id).or_insert_with(shared))
             .unwrap_or_else(|_| shared());
-        traced
-            .get_or_init(|| Program::new(self))
-            .as_ref()
-            .map_err(Refusal::clone)
+        traced.get_or_init(|| Program::new(self)).as_ref().map_err(Refusal::clone)
     }
 }

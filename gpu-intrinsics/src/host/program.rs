@@ -29,9 +29,7 @@ pub struct Program {
 /// Runs `work` on a stack that is large enough, whatever the caller's thread has.
 fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, work);
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         thread
             .expect("cannot start a thread to translate a kernel")
             .join()
@@ -52,12 +50,7 @@ impl Program {
                 return Err(refusal(why));
             }
             let sizes = |kind: RootKind| {
-                trace
-                    .function
-                    .roots
-                    .iter()
-                    .filter(move |root| root.kind == kind)
-                    .map(|root| root.size)
+                trace.function.roots.iter().filter(move |root| root.kind == kind).map(|root| root.size)
             };
             let (traced_bytes, shared_allocations) =
                 (sizes(RootKind::Local).sum(), sizes(RootKind::Shared).count());
@@ -104,11 +97,7 @@ impl Program {
     /// The size of the report allocation: [`Report::HEADER_WORDS`], unless the kernel prints.
     pub fn report_words(&self) -> usize {
         Report::HEADER_WORDS
-            + if self.facts.prints {
-                Report::MAX_PRINTED_WORDS + 1 + Message::MAX_WORDS
-            } else {
-                0
-            }
+            + if self.facts.prints { Report::MAX_PRINTED_WORDS + 1 + Message::MAX_WORDS } else { 0 }
     }
 
     /// `words` is the start of the report allocation: at least [`Report::used_words`], or all of it.
@@ -145,22 +134,10 @@ fn survey(function: &Function) -> Facts {
     ir::visit(&function.body, &mut |statement| {
         facts.has_barriers |= matches!(statement, Stmt::Barrier);
         facts.prints |= matches!(statement, Stmt::Print { .. });
-        let defined = if let &Stmt::Let(value) = statement {
-            Some(value)
-        } else {
-            None
-        };
-        for value in defined
-            .into_iter()
-            .chain(statement.uses())
-            .map(|value| function[value])
-        {
+        let defined = if let &Stmt::Let(value) = statement { Some(value) } else { None };
+        for value in defined.into_iter().chain(statement.uses()).map(|value| function[value]) {
             if value.ty == Type::F64
-                || value
-                    .expr
-                    .operands()
-                    .iter()
-                    .any(|&operand| function[operand].ty == Type::F64)
+                || value.expr.operands().iter().any(|&operand| function[operand].ty == Type::F64)
             {
                 facts.uses_f64.get_or_insert_with(|| place(value.site));
             }
@@ -172,10 +149,7 @@ fn survey(function: &Function) -> Facts {
             accessed.extend(function.targets(address, function[value].ty, true));
         }
     });
-    let locals = accessed
-        .iter()
-        .map(|&root| &function[root])
-        .filter(|root| root.kind == RootKind::Local);
+    let locals = accessed.iter().map(|&root| &function[root]).filter(|root| root.kind == RootKind::Local);
     facts.local_bytes = locals.clone().map(|root| root.size).sum();
     // The text names the types of what it declares, even where it computes nothing with them.
     if locals
@@ -187,9 +161,7 @@ fn survey(function: &Function) -> Facts {
         )
         .any(|root| root.types.contains(&Type::F64))
     {
-        facts
-            .uses_f64
-            .get_or_insert_with(|| place(function.values[0].site));
+        facts.uses_f64.get_or_insert_with(|| place(function.values[0].site));
     }
     facts
 }

@@ -121,10 +121,7 @@ macro_rules! view {
 
 fn position<const RANK: usize>(shape: [usize; RANK], index: [usize; RANK]) -> usize {
     shape.into_iter().zip(index).fold(0, |position, (extent, at)| {
-        assert!(
-            at < extent,
-            "index out of bounds: the len is {extent} but the index is {at}"
-        );
+        assert!(at < extent, "index out of bounds: the len is {extent} but the index is {at}");
         position * extent + at
     })
 }

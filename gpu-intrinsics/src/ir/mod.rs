@@ -183,21 +183,12 @@ impl std::ops::Index<RootId> for Function {
 
 impl Function {
     pub fn add(&mut self, expr: Expr, ty: Type, site: Site) -> ValueId {
-        self.values.push(Value {
-            expr,
-            ty,
-            name: "",
-            site,
-        });
+        self.values.push(Value { expr, ty, name: "", site });
         ValueId(self.values.len() as u32 - 1)
     }
 
     pub fn constant(&self, id: ValueId) -> Option<Word> {
-        if let Expr::Const(word) = self[id].expr {
-            Some(word)
-        } else {
-            None
-        }
+        if let Expr::Const(word) = self[id].expr { Some(word) } else { None }
     }
 
     /// The allocations that an access of type `ty` can go to.
@@ -228,10 +219,7 @@ impl Expr {
     }
 
     pub fn map(self, mut new: impl FnMut(ValueId) -> ValueId) -> Self {
-        let mut address = |Address { root, offset }| Address {
-            root: new(root),
-            offset: new(offset),
-        };
+        let mut address = |Address { root, offset }| Address { root: new(root), offset: new(offset) };
         match self {
             Expr::Read(at) => Expr::Read(address(at)),
             Expr::Load(at) => Expr::Load(address(at)),

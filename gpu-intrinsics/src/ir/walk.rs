@@ -26,10 +26,7 @@ impl Stmt {
 pub fn visit<'a>(block: &'a [Stmt], each: &mut impl FnMut(&'a Stmt)) {
     for statement in block {
         each(statement);
-        statement
-            .blocks()
-            .into_iter()
-            .for_each(|inner| visit(inner, each));
+        statement.blocks().into_iter().for_each(|inner| visit(inner, each));
     }
 }
 

@@ -255,11 +255,7 @@ impl<A: Cursor, B: Cursor<Item = A::Item>> Cursor for Chain<A, B> {
     }
 
     fn take_item(&mut self) -> A::Item {
-        if self.2 {
-            self.1.take_item()
-        } else {
-            self.0.take_item()
-        }
+        if self.2 { self.1.take_item() } else { self.0.take_item() }
     }
 }
 
@@ -326,11 +322,7 @@ impl<C: Cursor> Cursor for Skip<C> {
     }
 
     fn skip_items(&mut self, count: usize) {
-        if C::IS_PURE {
-            self.0.skip_items(count)
-        } else {
-            self.1 = self.1.saturating_add(count)
-        }
+        if C::IS_PURE { self.0.skip_items(count) } else { self.1 = self.1.saturating_add(count) }
     }
 }
 
@@ -361,11 +353,7 @@ impl<C: Cursor> Cursor for Take<C> {
     const IS_PURE: bool = C::IS_PURE;
 
     fn has_item(&mut self) -> bool {
-        if C::IS_PURE {
-            (self.1 > 0) & self.0.has_item()
-        } else {
-            self.1 > 0 && self.0.has_item()
-        }
+        if C::IS_PURE { (self.1 > 0) & self.0.has_item() } else { self.1 > 0 && self.0.has_item() }
     }
 
     fn take_item(&mut self) -> C::Item {
@@ -441,8 +429,7 @@ impl<C: Cursor> Cursor for StepBy<C> {
 impl<C: BackCursor + ExactCursor> BackCursor for StepBy<C> {
     fn has_last(&mut self) -> bool {
         self.remaining() > 0 && {
-            self.inner
-                .skip_last((self.inner.remaining() - self.owed - 1) % self.step);
+            self.inner.skip_last((self.inner.remaining() - self.owed - 1) % self.step);
             self.inner.has_last()
         }
     }
@@ -455,13 +442,6 @@ impl<C: BackCursor + ExactCursor> BackCursor for StepBy<C> {
 #[library(local_self)]
 impl<C: ExactCursor> ExactCursor for StepBy<C> {
     fn remaining(&self) -> usize {
-        select(
-            self.spent,
-            0,
-            self.inner
-                .remaining()
-                .saturating_sub(self.owed)
-                .div_ceil(self.step),
-        )
+        select(self.spent, 0, self.inner.remaining().saturating_sub(self.owed).div_ceil(self.step))
     }
 }

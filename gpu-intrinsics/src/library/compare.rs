@@ -60,10 +60,7 @@ impl<T: std::cmp::Ord> T {
 #[library(extension = PartialOrder)]
 impl<T: PartialOrd> T {
     fn partial_cmp(&self, other: &T) -> Option<Ordering> {
-        some_if(
-            (*self <= *other) | (*self > *other),
-            ordering(*self < *other, *self > *other),
-        )
+        some_if((*self <= *other) | (*self > *other), ordering(*self < *other, *self > *other))
     }
 
     fn lt(&self, other: &T) -> bool {

@@ -176,11 +176,7 @@ impl<T: Float> T {
 
     fn next_up(self) -> T {
         let (bits, one) = (self.to_bits(), <T::Bits>::ONE);
-        let next = select(
-            self == T::ZERO,
-            one,
-            select(self > T::ZERO, bits + one, bits - one),
-        );
+        let next = select(self == T::ZERO, one, select(self > T::ZERO, bits + one, bits - one));
         select(self < T::INFINITY, T::from_bits(next), self)
     }
 
@@ -217,13 +213,8 @@ impl<T: Float> T {
     }
 
     fn total_cmp(&self, other: &T) -> Ordering {
-        let rank = |value: T| {
-            select(
-                value.is_sign_negative(),
-                !value.to_bits(),
-                value.to_bits() | sign::<T>(),
-            )
-        };
+        let rank =
+            |value: T| select(value.is_sign_negative(), !value.to_bits(), value.to_bits() | sign::<T>());
         rank(*self).cmp(&rank(*other))
     }
 }

@@ -38,11 +38,7 @@ fn saturated<T: Int>((value, overflowed): (T, bool), downwards: bool) -> T {
 #[library]
 fn swap_groups<T: Int>(value: T::Unsigned, width: u32) -> T::Unsigned {
     let low: T::Unsigned = cast(u64::MAX / ((1 << width) + 1));
-    select(
-        width < T::BITS,
-        (value & low) << width | (value >> width) & low,
-        value,
-    )
+    select(width < T::BITS, (value & low) << width | (value >> width) & low, value)
 }
 
 #[library(extension = IntMethods)]
@@ -141,11 +137,7 @@ impl<T: Int> T {
         self / other + cast(self % other != T::ZERO)
     }
     fn is_multiple_of(self, other: T) -> bool {
-        select(
-            other == T::ZERO,
-            self,
-            self % select(other == T::ZERO, T::ONE, other),
-        ) == T::ZERO
+        select(other == T::ZERO, self, self % select(other == T::ZERO, T::ONE, other)) == T::ZERO
     }
 
     fn next_multiple_of(self, other: T) -> T {
@@ -170,11 +162,7 @@ impl<T: Int> T {
     }
 
     fn isqrt(self) -> T {
-        check!(
-            Panic,
-            self >= T::ZERO,
-            "argument of integer square root cannot be negative"
-        );
+        check!(Panic, self >= T::ZERO, "argument of integer square root cannot be negative");
         let (mut root, square) = (0, cast::<_, u64>(self));
         for step in 0..T::BITS / 2 {
             let larger = root | 1 << (T::BITS / 2 - 1 - step);
@@ -184,11 +172,7 @@ impl<T: Int> T {
     }
 
     fn ilog2(self) -> u32 {
-        check!(
-            Panic,
-            self > T::ZERO,
-            "argument of integer logarithm must be positive"
-        );
+        check!(Panic, self > T::ZERO, "argument of integer logarithm must be positive");
         T::BITS - 1 - self.leading_zeros()
     }
 
@@ -197,16 +181,8 @@ impl<T: Int> T {
     }
 
     fn ilog(self, base: T) -> u32 {
-        check!(
-            Panic,
-            base > T::ONE,
-            "base of integer logarithm must be at least 2"
-        );
-        check!(
-            Panic,
-            self > T::ZERO,
-            "argument of integer logarithm must be positive"
-        );
+        check!(Panic, base > T::ONE, "base of integer logarithm must be at least 2");
+        check!(Panic, self > T::ZERO, "argument of integer logarithm must be positive");
         let (mut rest, mut log) = (self, 0);
         while rest >= base {
             rest /= base;
@@ -237,11 +213,7 @@ impl<T: Int> T {
         self.count_ones() == 1
     }
     fn next_power_of_two(self) -> T {
-        select(
-            self <= T::ONE,
-            T::ZERO,
-            !T::ZERO >> (self - T::ONE).leading_zeros(),
-        ) + T::ONE
+        select(self <= T::ONE, T::ZERO, !T::ZERO >> (self - T::ONE).leading_zeros()) + T::ONE
     }
 
     fn rotate_left(self, count: u32) -> T {
@@ -253,16 +225,10 @@ impl<T: Int> T {
         self.rotate_left(0 - count)
     }
     fn swap_bytes(self) -> T {
-        cast(swap_groups::<T>(
-            swap_groups::<T>(swap_groups::<T>(cast(self), 8), 16),
-            32,
-        ))
+        cast(swap_groups::<T>(swap_groups::<T>(swap_groups::<T>(cast(self), 8), 16), 32))
     }
     fn reverse_bits(self) -> T {
-        cast(swap_groups::<T>(
-            swap_groups::<T>(swap_groups::<T>(cast(self.swap_bytes()), 4), 2),
-            1,
-        ))
+        cast(swap_groups::<T>(swap_groups::<T>(swap_groups::<T>(cast(self.swap_bytes()), 4), 2), 1))
     }
     fn to_le(self) -> T {
         self
@@ -289,10 +255,7 @@ impl<T: Int> T {
 
     fn overflowing_mul(self, other: T) -> (T, bool) {
         let low = self * other;
-        (
-            low,
-            binary::<op::MulHigh, T>(self, other) != low >> (T::BITS - 1) >> 1,
-        )
+        (low, binary::<op::MulHigh, T>(self, other) != low >> (T::BITS - 1) >> 1)
     }
 
     fn overflowing_div(self, other: T) -> (T, bool) {
@@ -415,11 +378,7 @@ impl<T: Int> T {
         some_if(self > T::ZERO, self.max(T::ONE).ilog10())
     }
     fn checked_ilog(self, base: T) -> Option<u32> {
-        if self > T::ZERO && base > T::ONE {
-            Some(self.ilog(base))
-        } else {
-            None
-        }
+        if self > T::ZERO && base > T::ONE { Some(self.ilog(base)) } else { None }
     }
     fn checked_next_power_of_two(self) -> Option<T> {
         some_if(self.next_power_of_two() != T::ZERO, self.next_power_of_two())
@@ -469,10 +428,7 @@ impl<T: Int> T {
         saturated(self.overflowing_abs(), false)
     }
     fn saturating_pow(self, exponent: u32) -> T {
-        saturated(
-            self.overflowing_pow(exponent),
-            (self < T::ZERO) & (exponent & 1 == 1),
-        )
+        saturated(self.overflowing_pow(exponent), (self < T::ZERO) & (exponent & 1 == 1))
     }
     fn saturating_add_signed(self, other: T::Signed) -> T {
         saturated(self.overflowing_add_signed(other), other.is_negative())

@@ -50,17 +50,10 @@ impl<C: Cursor> C {
         Take(self, count)
     }
     fn filter<P: FnMut(&C::Item) -> bool>(self, keep: P) -> Filter<C, P, C::Item> {
-        Filter {
-            inner: self,
-            keep,
-            found: unspecified(),
-        }
+        Filter { inner: self, keep, found: unspecified() }
     }
     fn take_while<P: FnMut(&C::Item) -> bool>(self, keep: P) -> TakeWhile<C, P, C::Item> {
-        TakeWhile {
-            filter: self.filter(keep),
-            done: false,
-        }
+        TakeWhile { filter: self.filter(keep), done: false }
     }
 
     fn skip(self, count: usize) -> Skip<C> {
@@ -71,12 +64,7 @@ impl<C: Cursor> C {
 
     fn step_by(self, step: usize) -> StepBy<C> {
         check!(Panic, step != 0, "assertion failed: step != 0");
-        StepBy {
-            inner: self,
-            step,
-            owed: 0,
-            spent: false,
-        }
+        StepBy { inner: self, step, owed: 0, spent: false }
     }
 
     fn len(&self) -> usize
@@ -94,11 +82,7 @@ impl<C: Cursor> C {
     fn nth(&mut self, skipped: usize) -> Option<C::Item> {
         let mut cursor = *self;
         cursor.skip_items(skipped);
-        let item = if cursor.has_item() {
-            Some(cursor.take_item())
-        } else {
-            None
-        };
+        let item = if cursor.has_item() { Some(cursor.take_item()) } else { None };
         *self = cursor;
         item
     }
@@ -187,19 +171,11 @@ impl<C: Cursor> C {
     }
 
     fn min_by_key<K: Ord, F: FnMut(&C::Item) -> K>(self, mut key: F) -> Option<C::Item> {
-        Some(
-            self.map(|item| (key(&item), item))
-                .reduce(|a, b| if b.0 < a.0 { b } else { a })?
-                .1,
-        )
+        Some(self.map(|item| (key(&item), item)).reduce(|a, b| if b.0 < a.0 { b } else { a })?.1)
     }
 
     fn max_by_key<K: Ord, F: FnMut(&C::Item) -> K>(self, mut key: F) -> Option<C::Item> {
-        Some(
-            self.map(|item| (key(&item), item))
-                .reduce(|a, b| if b.0 < a.0 { a } else { b })?
-                .1,
-        )
+        Some(self.map(|item| (key(&item), item)).reduce(|a, b| if b.0 < a.0 { a } else { b })?.1)
     }
 
     /// Each thread writes the cursor back as it leaves, so the copy can stay uniform for the others.

@@ -36,20 +36,12 @@ impl<T> Option<T> {
     }
 
     fn unwrap(self) -> T {
-        check!(
-            Panic,
-            is_some(self),
-            "called `Option::unwrap()` on a `None` value"
-        );
+        check!(Panic, is_some(self), "called `Option::unwrap()` on a `None` value");
         payload(self)
     }
 
     fn unwrap_unchecked(self) -> T {
-        assume!(
-            Panic,
-            is_some(self),
-            "called `Option::unwrap_unchecked()` on a `None` value"
-        );
+        assume!(Panic, is_some(self), "called `Option::unwrap_unchecked()` on a `None` value");
         payload(self)
     }
 
@@ -69,19 +61,11 @@ impl<T> Option<T> {
         Some(change(self?))
     }
     fn map_or<U, F: FnOnce(T) -> U>(self, default: U, change: F) -> U {
-        if let Some(value) = self {
-            change(value)
-        } else {
-            default
-        }
+        if let Some(value) = self { change(value) } else { default }
     }
 
     fn map_or_else<U, D: FnOnce() -> U, F: FnOnce(T) -> U>(self, default: D, change: F) -> U {
-        if let Some(value) = self {
-            change(value)
-        } else {
-            default()
-        }
+        if let Some(value) = self { change(value) } else { default() }
     }
 
     fn and<U>(self, other: Option<U>) -> Option<U> {

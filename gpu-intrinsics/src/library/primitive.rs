@@ -77,11 +77,7 @@ pub fn unspecified<T>() -> T {
 pub fn some_if<T>(test: bool, value: T) -> Option<T> {
     machine!(|m| build(m, |option, m| {
         option.store::<bool>(test.0, m);
-        assign(
-            value,
-            form::only_payload(Place::<_, Option<T>, _>::sized(option), m),
-            m,
-        );
+        assign(value, form::only_payload(Place::<_, Option<T>, _>::sized(option), m), m);
     }))
 }
 
@@ -115,11 +111,7 @@ pub fn host_default<T: Default>() -> T {
 #[library]
 pub fn clamp<T: Prim + PartialOrd + Debug>(value: T, min: T, max: T) -> T {
     if const { T::SCALAR_TYPE.is_float() } {
-        check!(
-            Panic,
-            min <= max,
-            "min > max, or either was NaN. min = {min:?}, max = {max:?}"
-        );
+        check!(Panic, min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
     } else {
         check!(Panic, min <= max, "min > max. min = {min:?}, max = {max:?}");
     }

@@ -105,11 +105,7 @@ held_as!([T: Value] RangeInclusive<T> => Inclusive<T>, |range| Inclusive {
 /// `start..=end`
 #[library]
 pub fn inclusive<T>(start: T, end: T) -> RangeInclusive<T> {
-    recast(Inclusive {
-        start,
-        end,
-        exhausted: false,
-    })
+    recast(Inclusive { start, end, exhausted: false })
 }
 
 #[library]
@@ -124,11 +120,7 @@ impl<T: Int> Cursor for RangeInclusive<T> {
     const IS_PURE: bool = true;
 
     fn has_item(&mut self) -> bool {
-        let Inclusive {
-            start,
-            end,
-            exhausted,
-        } = parts(self);
+        let Inclusive { start, end, exhausted } = parts(self);
         !exhausted & (start <= end)
     }
 
@@ -144,11 +136,7 @@ impl<T: Int> Cursor for RangeInclusive<T> {
 
     fn take_stepping(&mut self, step: usize) -> (T, bool) {
         let Inclusive { start, end, .. } = parts(self);
-        self = recast(Inclusive {
-            start: start + cast(step),
-            end,
-            exhausted: runs_off(start, step),
-        });
+        self = recast(Inclusive { start: start + cast(step), end, exhausted: runs_off(start, step) });
         (start, false)
     }
 }
@@ -157,22 +145,14 @@ impl<T: Int> Cursor for RangeInclusive<T> {
 impl<T: Int> BackCursor for RangeInclusive<T> {
     fn take_last(&mut self) -> T {
         let Inclusive { start, end, .. } = parts(self);
-        self = recast(Inclusive {
-            start,
-            end: end - T::ONE,
-            exhausted: end == T::MIN,
-        });
+        self = recast(Inclusive { start, end: end - T::ONE, exhausted: end == T::MIN });
         end
     }
 
     fn skip_last(&mut self, count: usize) {
         let Inclusive { start, end, .. } = parts(self);
         let exhausted = !self.has_item() | (count > distance(start, end));
-        self = recast(Inclusive {
-            start,
-            end: end - cast(count),
-            exhausted,
-        });
+        self = recast(Inclusive { start, end: end - cast(count), exhausted });
     }
 }
 

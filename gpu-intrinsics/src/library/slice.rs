@@ -87,22 +87,14 @@ impl<T, R: RangeKey> Index<R> for [T] {
     fn index(&self, range: R) -> &[T] {
         let len = len(self);
         let (start, end) = range.bounds(len);
-        check!(
-            OutOfBounds,
-            start <= len,
-            "range start index {start} out of range for slice of length {len}"
-        );
+        check!(OutOfBounds, start <= len, "range start index {start} out of range for slice of length {len}");
         check!(
             OutOfBounds,
             select(R::CLOSED, end < len, end <= len),
             "range end index {end} out of range for slice of length {len}"
         );
         let end = end + R::CLOSED as usize;
-        check!(
-            OutOfBounds,
-            start <= end,
-            "slice index starts at {start} but ends at {end}"
-        );
+        check!(OutOfBounds, start <= end, "slice index starts at {start} but ends at {end}");
         part(self, start, end - start)
     }
 }
@@ -110,20 +102,8 @@ impl<T, R: RangeKey> Index<R> for [T] {
 #[library]
 fn pieces<T, R, const EXACT: bool>(slice: &[T], size: usize) -> Walk<Pieces<'_, T, R, EXACT>> {
     check!(Panic, size != 0, "chunk size must be non-zero");
-    let count = if EXACT {
-        len(slice) / size
-    } else {
-        len(slice).div_ceil(size)
-    };
-    walk(
-        Pieces {
-            slice,
-            size,
-            stride: size,
-            item: PhantomData,
-        },
-        count,
-    )
+    let count = if EXACT { len(slice) / size } else { len(slice).div_ceil(size) };
+    walk(Pieces { slice, size, stride: size, item: PhantomData }, count)
 }
 
 #[library(extension = SliceMethods)]
@@ -143,11 +123,7 @@ impl<T> [T] {
 
     fn get_unchecked<K: Key<T>>(&self, key: K) -> &K::Output {
         let len = len(self);
-        assume!(
-            OutOfBounds,
-            key.fits(len),
-            "`get_unchecked` is out of range for a slice of length {len}"
-        );
+        assume!(OutOfBounds, key.fits(len), "`get_unchecked` is out of range for a slice of length {len}");
         key.unchecked(self)
     }
 
@@ -170,10 +146,7 @@ impl<T> [T] {
         some_if(len(self) > 0, (element(self, 0), part(self, 1, len(self) - 1)))
     }
     fn split_last(&self) -> Option<(&T, &[T])> {
-        some_if(
-            len(self) > 0,
-            (element(self, len(self) - 1), part(self, 0, len(self) - 1)),
-        )
+        some_if(len(self) > 0, (element(self, len(self) - 1), part(self, 0, len(self) - 1)))
     }
 
     fn split_at(&self, middle: usize) -> (&[T], &[T]) {
@@ -190,10 +163,7 @@ impl<T> [T] {
 
     fn reverse(&mut self) {
         for index in 0..len(self) / 2 {
-            super::swap::<T>(
-                recast(element(self, index)),
-                recast(element(self, len(self) - 1 - index)),
-            );
+            super::swap::<T>(recast(element(self, index)), recast(element(self, len(self) - 1 - index)));
         }
     }
 
@@ -248,15 +218,7 @@ impl<T> [T] {
 
     fn windows(&self, size: usize) -> Walk<Pieces<'_, T, &[T], true>> {
         check!(Panic, size != 0, "window size must be non-zero");
-        walk(
-            Pieces {
-                slice: self,
-                size,
-                stride: 1,
-                item: PhantomData,
-            },
-            len(self).saturating_sub(size - 1),
-        )
+        walk(Pieces { slice: self, size, stride: 1, item: PhantomData }, len(self).saturating_sub(size - 1))
     }
 }
 

@@ -27,11 +27,7 @@ pub struct Walk<P> {
 
 #[library]
 pub fn walk<P>(source: P, count: usize) -> Walk<P> {
-    Walk {
-        source,
-        start: 0,
-        end: count,
-    }
+    Walk { source, start: 0, end: count }
 }
 
 #[library(local_self)]
@@ -76,11 +72,7 @@ impl<P: Positions> BackCursor for Walk<P> {
 #[library(local_self)]
 impl<P: Positions> ExactCursor for Walk<P> {
     fn remaining(&self) -> usize {
-        Range {
-            start: self.start,
-            end: self.end,
-        }
-        .remaining()
+        Range { start: self.start, end: self.end }.remaining()
     }
 }
 
@@ -121,11 +113,7 @@ impl<T, R, const EXACT: bool> Positions for Pieces<'_, T, R, EXACT> {
         recast(part(
             self.slice,
             start,
-            if EXACT {
-                self.size
-            } else {
-                self.size.min(len(self.slice) - start)
-            },
+            if EXACT { self.size } else { self.size.min(len(self.slice) - start) },
         ))
     }
 }

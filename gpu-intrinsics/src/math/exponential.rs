@@ -63,12 +63,7 @@ fn half_exp<T: Real, const FMA: bool>(x: T) -> T {
 pub(super) fn sinh<T: Real, const FMA: bool>(x: T) -> T {
     let a = x.abs();
     let half = half_exp::<T, FMA>(a);
-    select(
-        a < T::of(1.0),
-        odd_series::<T, FMA>(a, a * a, T::SINH),
-        half - T::of(0.25) / half,
-    )
-    .copysign(x)
+    select(a < T::of(1.0), odd_series::<T, FMA>(a, a * a, T::SINH), half - T::of(0.25) / half).copysign(x)
 }
 
 #[inline(always)]

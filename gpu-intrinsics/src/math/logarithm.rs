@@ -10,19 +10,12 @@ use super::tables::{LN_F32, LN_F64};
 pub(super) fn decompose<T: Real>(x: T) -> (T, T) {
     let subnormal = x < two_to(1 - T::BIAS);
     let bits = select(subnormal, x * two_to(T::FRACTION as i32), x).bits();
-    let bias = select(
-        subnormal,
-        T::of(f64::from(T::BIAS) + T::FRACTION as f64),
-        T::of(T::BIAS.into()),
-    );
+    let bias = select(subnormal, T::of(f64::from(T::BIAS) + T::FRACTION as f64), T::of(T::BIAS.into()));
     let one = T::of(1.0);
     // The sum carries into the exponent exactly where the significand reaches √2.
     let stored = (bits + (one.bits() - T::of(FRAC_1_SQRT_2).bits())) >> T::FRACTION;
     let significand = T::from_bits(bits + one.bits() - (stored << T::FRACTION));
-    (
-        Integer::<T>::from_low_bits(stored).value() - bias,
-        significand - one,
-    )
+    (Integer::<T>::from_low_bits(stored).value() - bias, significand - one)
 }
 
 /// `logarithm` where `x` is finite and positive, and elsewhere what every logarithm gives.
@@ -74,10 +67,7 @@ pub(super) fn log10<T: Real, const FMA: bool>(x: T) -> T {
     let (e, f) = decompose(x);
     let small = mad::<T, FMA>(e, T::LOG10_2[1], tail::<T, FMA>(f) * T::of(LOG10_E));
     let small = mad::<T, FMA>(f, T::of(LOG10_E - 0.5), small);
-    or_special(
-        x,
-        mad::<T, FMA>(e, T::LOG10_2[0], mad::<T, FMA>(f, T::of(0.5), small)),
-    )
+    or_special(x, mad::<T, FMA>(e, T::LOG10_2[0], mad::<T, FMA>(f, T::of(0.5), small)))
 }
 
 /// `ln(2^doublings (1 + x))`.
@@ -86,10 +76,7 @@ fn ln_1p_scaled<T: Real, const FMA: bool>(x: T, doublings: T) -> T {
     let sum = x + T::of(1.0);
     let lost = (x - (sum - T::of(1.0))) / sum;
     let (e, f) = decompose(sum);
-    or_special(
-        sum,
-        assemble::<T, FMA>(e + doublings, f, tail::<T, FMA>(f) + lost),
-    )
+    or_special(sum, assemble::<T, FMA>(e + doublings, f, tail::<T, FMA>(f) + lost))
 }
 
 #[inline(always)]
@@ -113,11 +100,7 @@ pub(super) fn asinh<T: Real, const FMA: bool>(x: T) -> T {
 #[inline(always)]
 pub(super) fn acosh<T: Real, const FMA: bool>(x: T) -> T {
     let t = x - T::of(1.0);
-    select(
-        t < T::of(0.0),
-        T::of(f64::NAN),
-        area::<T, FMA>(x, t + mad::<T, FMA>(t, t, t + t).sqrt()),
-    )
+    select(t < T::of(0.0), T::of(f64::NAN), area::<T, FMA>(x, t + mad::<T, FMA>(t, t, t + t).sqrt()))
 }
 
 #[inline(always)]

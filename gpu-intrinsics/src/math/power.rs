@@ -23,10 +23,7 @@ fn exact_product<const FMA: bool>(a: f64, b: f64) -> Pair {
         return [product, a.mul_add(b, -product)];
     }
     // Halves of 26 bits multiply without rounding.
-    let (a1, b1) = (
-        f64::from_bits(a.to_bits() & !0 << 27),
-        f64::from_bits(b.to_bits() & !0 << 27),
-    );
+    let (a1, b1) = (f64::from_bits(a.to_bits() & !0 << 27), f64::from_bits(b.to_bits() & !0 << 27));
     let (a2, b2) = (a - a1, b - b1);
     [product, a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2]
 }
@@ -34,10 +31,7 @@ fn exact_product<const FMA: bool>(a: f64, b: f64) -> Pair {
 #[inline(always)]
 fn product<const FMA: bool>(a: Pair, b: Pair) -> Pair {
     let [high, low] = exact_product::<FMA>(a[0], b[0]);
-    [
-        high,
-        mad::<f64, FMA>(a[0], b[1], mad::<f64, FMA>(a[1], b[0], low)),
-    ]
+    [high, mad::<f64, FMA>(a[0], b[1], mad::<f64, FMA>(a[1], b[0], low))]
 }
 
 /// `e + log2(1 + f)` to some 64 bits, by `ln(1 + f) = 2s + 2s³/3 + s⁵ P(s²)` with `s = f / (2 + f)`.
@@ -48,10 +42,7 @@ fn precise_log2<const FMA: bool>(e: f64, f: f64) -> Pair {
     let sf = exact_product::<FMA>(s, f);
     let s = [s, (f - 2.0 * s - sf[0] - sf[1]) * reciprocal];
     let square = product::<FMA>(s, s);
-    let series = exact_sum(
-        TWO_THIRDS[0],
-        square[0] * polynomial::<f64, FMA>(square[0], POW_F64),
-    );
+    let series = exact_sum(TWO_THIRDS[0], square[0] * polynomial::<f64, FMA>(square[0], POW_F64));
     let tail = product::<FMA>(product::<FMA>(square, s), [series[0], series[1] + TWO_THIRDS[1]]);
     let ln = exact_sum(2.0 * s[0], tail[0]);
     let log2 = product::<FMA>([ln[0], ln[1] + mad::<f64, FMA>(2.0, s[1], tail[1])], LOG2_E);
@@ -118,19 +109,11 @@ pub(super) fn cbrt<T: Real, const FMA: bool>(x: T) -> T {
     let third = Integer::nearest_product::<FMA>(e, 1.0 / 3.0);
     let left = mad::<T, FMA>(third.value(), T::of(-3.0), e);
     let cube = (one + f) * Integer::nearest(left).exp2();
-    let root_of_left = select(
-        left > zero,
-        T::of(CBRT_2),
-        select(left < zero, T::of(1.0 / CBRT_2), one),
-    );
+    let root_of_left = select(left > zero, T::of(CBRT_2), select(left < zero, T::of(1.0 / CBRT_2), one));
     // One step of Newton's method doubles the precision.
     let guess = polynomial::<T, FMA>(f, T::CBRT) * root_of_left;
     let root = mad::<T, FMA>(cube / (guess * guess) - guess, T::of(1.0 / 3.0), guess);
-    select(
-        (a > zero) & (a < T::of(f64::INFINITY)),
-        (root * third.exp2()).copysign(x),
-        x,
-    )
+    select((a > zero) & (a < T::of(f64::INFINITY)), (root * third.exp2()).copysign(x), x)
 }
 
 #[inline(always)]
@@ -142,9 +125,5 @@ pub(super) fn hypot<T: Real, const FMA: bool>(x: T, y: T) -> T {
     let scale = select(huge, two_to(-shift), select(tiny, two_to(shift), one));
     let unscale = select(huge, two_to(shift), select(tiny, two_to(-shift), one));
     let (p, q) = (a * scale, b * scale);
-    select(
-        (a == infinity) | (b == infinity),
-        infinity,
-        mad::<T, FMA>(p, p, q * q).sqrt() * unscale,
-    )
+    select((a == infinity) | (b == infinity), infinity, mad::<T, FMA>(p, p, q * q).sqrt() * unscale)
 }

@@ -15,27 +15,9 @@ unsafe extern "C" {
 
 /// Special values and the ends of both types' ranges, with either sign.
 fn edges() -> impl Iterator<Item = f64> + Clone {
-    let small = [
-        0.0,
-        5e-324,
-        1e-310,
-        f64::MIN_POSITIVE,
-        1.4e-45,
-        1e-40,
-        f32::MIN_POSITIVE.into(),
-        1e-9,
-    ];
-    let plain = [
-        0.5, 1.0, 1.5, 2.0, 3.0, 88.7, 89.4, 103.9, 127.9, 149.0, 709.7, 710.4, 745.0, 1074.0,
-    ];
-    let large = [
-        8388609.0,
-        4503599627370497.0,
-        f32::MAX.into(),
-        f64::MAX,
-        f64::INFINITY,
-        f64::NAN,
-    ];
+    let small = [0.0, 5e-324, 1e-310, f64::MIN_POSITIVE, 1.4e-45, 1e-40, f32::MIN_POSITIVE.into(), 1e-9];
+    let plain = [0.5, 1.0, 1.5, 2.0, 3.0, 88.7, 89.4, 103.9, 127.9, 149.0, 709.7, 710.4, 745.0, 1074.0];
+    let large = [8388609.0, 4503599627370497.0, f32::MAX.into(), f64::MAX, f64::INFINITY, f64::NAN];
     small.into_iter().chain(plain).chain(large).flat_map(|x| [x, -x])
 }
 
@@ -47,12 +29,7 @@ fn samples<T: Real>() -> Vec<(T, T)> {
         // Multiples of an irrational number spread evenly over -1..1.
         let [u, v] = [2f64, 3.0].map(|n| (f64::from(i) * n.sqrt()).fract() * 2.0 - 1.0);
         let (anywhere, near_one) = ((u * range).exp2(), 1.0 + v * (u.abs() * -20.0).exp2());
-        pairs.extend([
-            (u, v),
-            (u * 4.0, v * 4.0),
-            (u * range, (v * 9.0).round()),
-            (-anywhere, v * anywhere),
-        ]);
+        pairs.extend([(u, v), (u * 4.0, v * 4.0), (u * range, (v * 9.0).round()), (-anywhere, v * anywhere)]);
         pairs.extend([(anywhere, v), (near_one, u * range / near_one.log2())]);
         pairs.push(((u * 2e5).round() * FRAC_PI_2, (v * range).exp2()));
     }
@@ -62,24 +39,12 @@ fn samples<T: Real>() -> Vec<(T, T)> {
 fn ulps<T: Real>(got: T, exact: f64) -> f64 {
     let (got, rounded) = (got.wide(), T::of(exact).wide());
     if got.is_nan() || exact.is_nan() {
-        return if got.is_nan() && exact.is_nan() {
-            0.0
-        } else {
-            f64::INFINITY
-        };
+        return if got.is_nan() && exact.is_nan() { 0.0 } else { f64::INFINITY };
     }
     if got.is_sign_negative() != exact.is_sign_negative() || rounded.is_infinite() || exact == 0.0 {
-        return if got.to_bits() == rounded.to_bits() {
-            0.0
-        } else {
-            f64::INFINITY
-        };
+        return if got.to_bits() == rounded.to_bits() { 0.0 } else { f64::INFINITY };
     }
-    let binade = exact
-        .abs()
-        .log2()
-        .floor()
-        .clamp(f64::from(1 - T::BIAS), T::BIAS.into());
+    let binade = exact.abs().log2().floor().clamp(f64::from(1 - T::BIAS), T::BIAS.into());
     (got - exact).abs() / (binade - T::FRACTION as f64).exp2()
 }
 
@@ -92,10 +57,7 @@ fn check<T: Real>(variants: [Lanes<T>; 2], reference: fn(f64, f64) -> f64, bound
             for ((a, b), got) in chunk.iter().map(|(a, b)| (a.wide(), b.wide())).zip(results) {
                 let error = ulps(got, reference(a, b));
                 let (name, got) = (std::any::type_name::<T>(), got.wide());
-                assert!(
-                    error <= bound,
-                    "{name}, FMA {fma}: ({a:e}, {b:e}) gave {got:e}, {error} ulp off"
-                );
+                assert!(error <= bound, "{name}, FMA {fma}: ({a:e}, {b:e}) gave {got:e}, {error} ulp off");
             }
         }
     }

@@ -35,20 +35,12 @@ impl<T: Real> Reduced<T> {
         let r = if FMA {
             subtract_multiple::<T, FMA>(x, n.value(), &T::HALF_PI)
         } else {
-            let parts: &[f64] = if T::SINGLE {
-                &HALF_PI_FOR_F32
-            } else {
-                &HALF_PI_FOR_F64
-            };
+            let parts: &[f64] = if T::SINGLE { &HALF_PI_FOR_F32 } else { &HALF_PI_FOR_F64 };
             T::of(subtract_multiple::<f64, FMA>(x.wide(), n.value().wide(), parts))
         };
         let square = r * r;
         let cos_r = mad::<T, FMA>(square, polynomial::<T, FMA>(square, T::COS), T::of(1.0));
-        Self {
-            n,
-            sin_r: odd_series::<T, FMA>(r, square, T::SIN),
-            cos_r,
-        }
+        Self { n, sin_r: odd_series::<T, FMA>(r, square, T::SIN), cos_r }
     }
 
     /// The sine of the angle plus a number of quarter turns.
@@ -78,11 +70,7 @@ pub(super) fn tan<T: Real, const FMA: bool>(x: T) -> T {
 /// `quarters × π/2 + angle`, with more of π than one float holds.
 #[inline(always)]
 fn turn<T: Real, const FMA: bool>(quarters: T, angle: T) -> T {
-    mad::<T, FMA>(
-        quarters,
-        T::HALF_PI[0],
-        mad::<T, FMA>(quarters, T::HALF_PI[1], angle),
-    )
+    mad::<T, FMA>(quarters, T::HALF_PI[0], mad::<T, FMA>(quarters, T::HALF_PI[1], angle))
 }
 
 /// Whether `a > 1/2`, and `acos(a)` if so or else `asin(a)`.
@@ -91,10 +79,7 @@ fn smaller_arc<T: Real, const FMA: bool>(a: T) -> (bool, T) {
     // acos(a) = 2 asin(√((1 - a) / 2))
     let steep = a > T::of(0.5);
     let square = select(steep, mad::<T, FMA>(a, T::of(-0.5), T::of(0.5)), a * a);
-    (
-        steep,
-        odd_series::<T, FMA>(select(steep, T::of(2.0) * square.sqrt(), a), square, T::ASIN),
-    )
+    (steep, odd_series::<T, FMA>(select(steep, T::of(2.0) * square.sqrt(), a), square, T::ASIN))
 }
 
 #[inline(always)]

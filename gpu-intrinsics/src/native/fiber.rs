@@ -82,27 +82,13 @@ impl Fiber<'_> {
     /// Calls `run` for each of the fiber's tiles that has a thread in it.
     #[inline(always)]
     pub fn for_each_tile(&self, mut run: impl FnMut(Position)) {
-        let (
-            Geometry {
-                blocks,
-                block: size,
-                threads,
-            },
-            [columns, rows],
-        ) = (self.job.geometry, self.job.tile);
+        let (Geometry { blocks, block: size, threads }, [columns, rows]) = (self.job.geometry, self.job.tile);
         let first = self.units.start;
-        let mut block = [
-            first % blocks.x,
-            first / blocks.x % blocks.y,
-            first / blocks.x / blocks.y,
-        ];
+        let mut block = [first % blocks.x, first / blocks.x % blocks.y, first / blocks.x / blocks.y];
         for _ in self.units.clone() {
             let limit = |axis: usize, size: usize, threads: usize| size.min(threads - block[axis] * size);
-            let limit = [
-                limit(0, size.x, threads.x),
-                limit(1, size.y, threads.y),
-                limit(2, size.z, threads.z),
-            ];
+            let limit =
+                [limit(0, size.x, threads.x), limit(1, size.y, threads.y), limit(2, size.z, threads.z)];
             let mut thread = self.only.unwrap_or([0; 3]);
             while thread[0] < limit[0] && thread[1] < limit[1] && thread[2] < limit[2] {
                 run(Position {
@@ -146,38 +132,31 @@ impl Fiber<'_> {
     #[inline(never)]
     pub fn shared(&self, mark: Mark, size: usize) -> *mut u8 {
         let (place, mut allocations) = (mark(), self.scratch.allocations.borrow_mut());
-        let offset = allocations
-            .iter()
-            .find(|(known, _)| *known == place)
-            .map(|&(_, offset)| offset)
-            .unwrap_or_else(|| {
-                let offset = self.scratch.used.get();
-                self.scratch.used.set(offset + size.div_ceil(size_of::<Line>()));
-                allocations.push((place, offset));
-                offset
-            });
+        let offset =
+            allocations.iter().find(|(known, _)| *known == place).map(|&(_, offset)| offset).unwrap_or_else(
+                || {
+                    let offset = self.scratch.used.get();
+                    self.scratch.used.set(offset + size.div_ceil(size_of::<Line>()));
+                    allocations.push((place, offset));
+                    offset
+                },
+            );
         self.scratch.start.wrapping_add(offset).cast()
     }
 
     /// The address of a shared slice that the launch has sized.
     pub fn shared_argument(&self, index: usize) -> *mut u8 {
-        self.scratch
-            .start
-            .wrapping_add(super::schedule::argument_lines(self.job, index))
-            .cast()
+        self.scratch.start.wrapping_add(super::schedule::argument_lines(self.job, index)).cast()
     }
 
     /// Room that lasts as long as the fiber.
     #[inline(never)]
     pub fn lasting(&self, mark: Mark, size: usize) -> *mut u8 {
         let (place, mut slots) = (mark(), self.lasting.borrow_mut());
-        let index = slots
-            .iter()
-            .position(|(known, _)| *known == place)
-            .unwrap_or_else(|| {
-                slots.push((place, vec![Line([0; 64]); size.div_ceil(size_of::<Line>())]));
-                slots.len() - 1
-            });
+        let index = slots.iter().position(|(known, _)| *known == place).unwrap_or_else(|| {
+            slots.push((place, vec![Line([0; 64]); size.div_ceil(size_of::<Line>())]));
+            slots.len() - 1
+        });
         slots[index].1.as_mut_ptr().cast()
     }
 }

@@ -109,19 +109,11 @@ impl<'a> Job<'a> {
 
     pub(super) fn fail(&self, site: Site, kind: FaultKind, message: String) {
         let fault = Fault::new(self.program.kernel().name, site, kind, message);
-        self.report
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .fault
-            .get_or_insert(fault);
+        self.report.lock().unwrap_or_else(PoisonError::into_inner).fault.get_or_insert(fault);
         self.stopped.store(true, Relaxed);
     }
 
     pub(super) fn print(&self, text: &str) {
-        self.report
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .output
-            .push_str(text);
+        self.report.lock().unwrap_or_else(PoisonError::into_inner).output.push_str(text);
     }
 }

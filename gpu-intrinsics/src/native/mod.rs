@@ -31,7 +31,7 @@ impl Entries {
     pub const fn new<E: Entry>(debug: bool) -> Self {
         Self {
             thread: thread::start::<E>,
-            lanes: if debug { None } else { Some(lanes::starts::<E>()) },
+            lanes: if debug && !cfg!(feature = "__debug-lanes") { None } else { Some(lanes::starts::<E>()) },
         }
     }
 }

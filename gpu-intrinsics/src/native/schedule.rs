@@ -58,9 +58,8 @@ pub fn run(job: &Job, units: Range<usize>) -> io::Result<()> {
         let next = |&thread: &[usize; 3]| {
             Some(advance(thread, job.tile, block.into())).filter(|next| next[2] < block.z)
         };
-        let tiles: Vec<_> = std::iter::successors(Some([0; 3]), next)
-            .map(|tile| (tile, Lasting::default()))
-            .collect();
+        let tiles: Vec<_> =
+            std::iter::successors(Some([0; 3]), next).map(|tile| (tile, Lasting::default())).collect();
         with_stacks(tiles.len(), job.stack_bytes, |stacks| {
             let spawn =
                 |(tile, lasting): &(_, _)| spawn(job, &scratch, units.clone(), Some(*tile), lasting, stacks);
@@ -94,14 +93,7 @@ fn spawn(
     // SAFETY: `run` retires every task while the borrows last, and `Job::new`'s caller vouches for `start`.
     unsafe {
         Coroutine::with_stack_unchecked(stack, move |yielder, ()| {
-            (job.start)(&Fiber {
-                job,
-                scratch,
-                yielder,
-                units,
-                only,
-                lasting,
-            })
+            (job.start)(&Fiber { job, scratch, yielder, units, only, lasting })
         })
     }
 }
@@ -144,9 +136,7 @@ fn take_turns(job: &Job, tasks: &mut [Task]) {
         }
         while !polling.is_empty() {
             if job.is_stopped()
-                || !std::mem::take(&mut polling)
-                    .into_iter()
-                    .all(|index| resume(index, &mut polling))
+                || !std::mem::take(&mut polling).into_iter().all(|index| resume(index, &mut polling))
             {
                 return;
             }

@@ -40,10 +40,7 @@ pub fn with_stacks(count: usize, size: usize, work: impl FnOnce(&mut Vec<Default
         large.0.pop().unwrap_or_default()
     };
     if set.size < size {
-        set = Set {
-            size: size.next_power_of_two(),
-            stacks: Vec::new(),
-        };
+        set = Set { size: size.next_power_of_two(), stacks: Vec::new() };
     }
     let result = (set.stacks.len()..count)
         .try_for_each(|_| DefaultStack::new(set.size).map(|stack| set.stacks.push(stack)));

@@ -46,13 +46,7 @@ fn run(fiber: &Fiber, kernel: fn(&mut Thread)) {
     let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
     let site = fiber.job.program.kernel().site;
     fiber.for_each_tile(|position| {
-        kernel(&mut Thread {
-            fiber,
-            position,
-            alive: true,
-            site,
-            mark: typeid::of::<()>,
-        })
+        kernel(&mut Thread { fiber, position, alive: true, site, mark: typeid::of::<()> })
     });
 }
 
@@ -62,10 +56,7 @@ impl Storage for Thread {
     type Block<C: Copy> = C;
 }
 
-#[allow(
-    clippy::not_unsafe_ptr_arg_deref,
-    reason = "only the portable form has a machine"
-)]
+#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "only the portable form has a machine")]
 impl Machine for Thread {
     type Cells = Self;
     type Local = *mut u8;
@@ -94,12 +85,7 @@ impl Machine for Thread {
 
     #[inline]
     fn binary<O: Operation, T: Prim>(&mut self, a: T, b: T) -> T {
-        T::from_scalar_word(eval::binary(
-            O::OP,
-            T::SCALAR_TYPE,
-            a.into_scalar_word(),
-            b.into_scalar_word(),
-        ))
+        T::from_scalar_word(eval::binary(O::OP, T::SCALAR_TYPE, a.into_scalar_word(), b.into_scalar_word()))
     }
 
     #[inline]
@@ -236,10 +222,7 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn address(&mut self, address: *mut u8) -> Pointer {
-        Pointer {
-            address,
-            space: Space::Local,
-        }
+        Pointer { address, space: Space::Local }
     }
 
     #[inline(always)]
@@ -254,15 +237,8 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn element(&mut self, pointer: Pointer, index: usize, stride: Distance) -> Pointer {
-        let stride = if let Space::Local = pointer.space {
-            stride.local
-        } else {
-            stride.memory
-        };
-        Pointer {
-            address: self.local_element(pointer.address, index, stride),
-            ..pointer
-        }
+        let stride = if let Space::Local = pointer.space { stride.local } else { stride.memory };
+        Pointer { address: self.local_element(pointer.address, index, stride), ..pointer }
     }
 
     #[inline]
@@ -307,18 +283,11 @@ impl Machine for Thread {
     #[inline]
     fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Pointer {
         match passing {
-            Passing::Shared => Pointer {
-                address: self.fiber.shared_argument(index),
-                space: Space::Quiet,
-            },
-            Passing::Global { mutable: true, .. } => Pointer {
-                address: self.fiber.job.arguments[index].address,
-                space: Space::Racy,
-            },
-            _ => Pointer {
-                address: self.fiber.job.arguments[index].address,
-                space: Space::Quiet,
-            },
+            Passing::Shared => Pointer { address: self.fiber.shared_argument(index), space: Space::Quiet },
+            Passing::Global { mutable: true, .. } => {
+                Pointer { address: self.fiber.job.arguments[index].address, space: Space::Racy }
+            }
+            _ => Pointer { address: self.fiber.job.arguments[index].address, space: Space::Quiet },
         }
     }
 
@@ -329,10 +298,7 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn table<T: Value>(&mut self, values: &[T]) -> Pointer {
-        Pointer {
-            address: values.as_ptr().cast_mut().cast(),
-            space: Space::Quiet,
-        }
+        Pointer { address: values.as_ptr().cast_mut().cast(), space: Space::Quiet }
     }
 
     fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C {
@@ -345,16 +311,12 @@ impl Machine for Thread {
     }
 
     fn shared<T: Value>(&mut self) -> Pointer {
-        Pointer {
-            address: self.fiber.shared(self.mark, size_of::<T>()),
-            space: Space::Quiet,
-        }
+        Pointer { address: self.fiber.shared(self.mark, size_of::<T>()), space: Space::Quiet }
     }
 
     #[inline]
     fn coordinate(&mut self, coordinate: Coordinate, axis: usize) -> usize {
-        self.position
-            .coordinate(&self.fiber.job.geometry, coordinate, axis)
+        self.position.coordinate(&self.fiber.job.geometry, coordinate, axis)
     }
 
     fn barrier(&mut self) {

@@ -55,11 +55,7 @@ pub trait Scalar:
     /// `self as U`.
     #[inline]
     fn cast<U: Scalar>(self) -> U {
-        U::from_scalar_word(eval::cast(
-            Self::SCALAR_TYPE,
-            U::SCALAR_TYPE,
-            self.into_scalar_word(),
-        ))
+        U::from_scalar_word(eval::cast(Self::SCALAR_TYPE, U::SCALAR_TYPE, self.into_scalar_word()))
     }
 
     /// `value as Self`, which is how generic code writes a literal. In a kernel, a constant needs no `f64`

@@ -18,12 +18,8 @@ pub fn run(function: &mut Function) {
     if !has_barrier(&function.body) {
         return;
     }
-    let mut analysis = Analysis {
-        function,
-        unsteady: HashSet::new(),
-        scattered: HashSet::new(),
-        needed: HashSet::new(),
-    };
+    let mut analysis =
+        Analysis { function, unsteady: HashSet::new(), scattered: HashSet::new(), needed: HashSet::new() };
     loop {
         let before = (analysis.unsteady.len(), analysis.scattered.len());
         analysis.find_unsteady(&function.body, true, &mut Vec::new());
@@ -90,10 +86,8 @@ impl Analysis<'_> {
                     }
                 }
                 Stmt::Assign(moves) => {
-                    let unsteady: Vec<_> = moves
-                        .iter()
-                        .filter(|(_, value)| !together || !self.is_steady(*value))
-                        .collect();
+                    let unsteady: Vec<_> =
+                        moves.iter().filter(|(_, value)| !together || !self.is_steady(*value)).collect();
                     self.unsteady.extend(unsteady.into_iter().map(|(phi, _)| *phi));
                 }
                 Stmt::Exit { label, .. } if !together || !self.uses_steady(statement) => {
@@ -118,10 +112,7 @@ impl Analysis<'_> {
     /// Whether a loop's later passes may lack some threads.
     fn scatters_in(&self, region: &ir::Region) -> bool {
         let inner = |label: Label| {
-            ir::contains(
-                &region.body,
-                &|s| matches!(s, Stmt::Region(inner) if inner.label == label),
-            )
+            ir::contains(&region.body, &|s| matches!(s, Stmt::Region(inner) if inner.label == label))
         };
         region.repeats
             && ir::contains(
@@ -160,15 +151,10 @@ impl Analysis<'_> {
             Some(Stmt::Guarded(run)) => run.push(statement),
             _ => out.push(Stmt::Guarded(vec![statement])),
         };
-        let last_barrier = block
-            .iter()
-            .rposition(|statement| has_barrier(std::slice::from_ref(statement)));
+        let last_barrier = block.iter().rposition(|statement| has_barrier(std::slice::from_ref(statement)));
         for (index, statement) in block.iter().enumerate() {
             let ahead = last_barrier.is_some_and(|last| index < last);
-            let skips: Skips = outer
-                .iter()
-                .map(|(&label, &skips)| (label, skips || ahead))
-                .collect();
+            let skips: Skips = outer.iter().map(|(&label, &skips)| (label, skips || ahead)).collect();
             let steady = together && self.uses_steady(statement);
             match statement {
                 &Stmt::Let(value)

@@ -9,9 +9,7 @@ pub fn sources(function: &Function, mut work: Vec<ValueId>) -> HashSet<ValueId> 
     let mut inputs: HashMap<ValueId, Vec<ValueId>> = HashMap::new();
     ir::visit(&function.body, &mut |statement| {
         if let Stmt::Assign(moves) = statement {
-            moves
-                .iter()
-                .for_each(|&(phi, value)| inputs.entry(phi).or_default().push(value));
+            moves.iter().for_each(|&(phi, value)| inputs.entry(phi).or_default().push(value));
         }
     });
     let mut seen = HashSet::new();

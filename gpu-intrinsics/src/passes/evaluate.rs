@@ -20,11 +20,8 @@ type Cells = BTreeMap<Cell, ValueId>;
 pub fn run(trace: Function) -> Function {
     let mut in_memory = HashSet::new();
     loop {
-        let start = Function {
-            roots: trace.roots.clone(),
-            notes: trace.notes.clone(),
-            ..Function::default()
-        };
+        let start =
+            Function { roots: trace.roots.clone(), notes: trace.notes.clone(), ..Function::default() };
         let before = in_memory.len();
         let mut evaluator = Evaluator {
             trace: &trace,
@@ -141,9 +138,7 @@ impl Evaluator<'_> {
         let expr = self.function()[value].expr;
         if !expr.is_leaf() && self.state.in_scope.insert(value) {
             self.state.log.push(Change::Scope(value));
-            expr.operands()
-                .into_iter()
-                .for_each(|operand| _ = self.define(operand));
+            expr.operands().into_iter().for_each(|operand| _ = self.define(operand));
             self.out.push(Stmt::Let(value));
         }
         value
@@ -190,18 +185,11 @@ impl Evaluator<'_> {
 
     fn in_units(&mut self, Address { root, offset }: Address, ty: Type) -> Address {
         let offset = self.folder.in_units(offset, ty.size());
-        Address {
-            root,
-            offset: self.define(offset),
-        }
+        Address { root, offset: self.define(offset) }
     }
 
     fn cell_value(&mut self, cell: Cell, ty: Type) -> ValueId {
-        self.state
-            .cells
-            .get(&cell)
-            .copied()
-            .unwrap_or_else(|| self.folder.pure(Expr::Undefined, ty))
+        self.state.cells.get(&cell).copied().unwrap_or_else(|| self.folder.pure(Expr::Undefined, ty))
     }
 
     fn compute(&mut self, expr: Expr, ty: Type) -> ValueId {
@@ -270,13 +258,8 @@ impl Evaluator<'_> {
                 self.values[traced.0 as usize] = Some(self.compute(expr, ty));
             }
             &Stmt::Store(Address { root, offset }, value) => {
-                let (address, value) = (
-                    Address {
-                        root: self.get(root),
-                        offset: self.get(offset),
-                    },
-                    self.get(value),
-                );
+                let (address, value) =
+                    (Address { root: self.get(root), offset: self.get(offset) }, self.get(value));
                 self.store(address, value);
             }
             Stmt::Region(region) => return self.region(region),
@@ -285,10 +268,7 @@ impl Evaluator<'_> {
                 let stays = test.map_or(Some(false), |test| self.decide(test));
                 if stays != Some(true) {
                     self.edge(label);
-                    self.out.push(Stmt::Exit {
-                        label,
-                        unless: test.filter(|_| stays.is_none()),
-                    });
+                    self.out.push(Stmt::Exit { label, unless: test.filter(|_| stays.is_none()) });
                     test.into_iter().for_each(|test| self.learn(test));
                 }
                 return stays != Some(false);
@@ -299,16 +279,8 @@ impl Evaluator<'_> {
                 if holds != Some(true) {
                     let words = words.iter().map(|&word| self.get(word)).collect();
                     self.learn(test);
-                    let test = if holds.is_some() {
-                        self.folder.word(0, Type::Bool)
-                    } else {
-                        test
-                    };
-                    self.out.push(Stmt::Check {
-                        test,
-                        note: *note,
-                        words,
-                    });
+                    let test = if holds.is_some() { self.folder.word(0, Type::Bool) } else { test };
+                    self.out.push(Stmt::Check { test, note: *note, words });
                 }
                 return holds != Some(false);
             }
@@ -323,18 +295,14 @@ impl Evaluator<'_> {
 
     /// Notes a way from here to the end of a region.
     fn edge(&mut self, label: Label) {
-        let target = self
-            .exits
-            .iter_mut()
-            .rfind(|open| open.label == label)
-            .expect("an exit is inside its region");
+        let target =
+            self.exits.iter_mut().rfind(|open| open.label == label).expect("an exit is inside its region");
         // A temporary that is made inside the region can outlive it only through a reference.
-        let cells = self.state.written(target.start, |root| {
-            root < target.first_root || self.pointed_to.contains(&root)
-        });
+        let cells = self
+            .state
+            .written(target.start, |root| root < target.first_root || self.pointed_to.contains(&root));
         target.edges.push((cells, self.moves.len()));
-        self.out
-            .push(Stmt::Assign(vec![(PENDING, ValueId(self.moves.len() as u32))]));
+        self.out.push(Stmt::Assign(vec![(PENDING, ValueId(self.moves.len() as u32))]));
         self.moves.push(Vec::new());
     }
 
@@ -350,10 +318,7 @@ impl Evaluator<'_> {
         } else {
             self.body(region, |this| this.edge(region.label))
         };
-        let cells: BTreeSet<Cell> = edges
-            .iter()
-            .flat_map(|(cells, _)| cells.keys().copied())
-            .collect();
+        let cells: BTreeSet<Cell> = edges.iter().flat_map(|(cells, _)| cells.keys().copied()).collect();
         for cell in cells {
             let before = self.state.cells.get(&cell).copied();
             let inputs: Vec<_> = (edges.iter())
@@ -369,9 +334,7 @@ impl Evaluator<'_> {
                 continue;
             }
             let phi = self.phi(cell, self.function()[first].ty);
-            inputs
-                .into_iter()
-                .for_each(|(value, moves)| self.moves[moves].push((phi, value)));
+            inputs.into_iter().for_each(|(value, moves)| self.moves[moves].push((phi, value)));
             self.state.set(cell, phi);
         }
         self.out.push(Stmt::Region(Region { body, ..*region }));
@@ -391,10 +354,7 @@ impl Evaluator<'_> {
             at_end(self);
         }
         self.state.undo(start);
-        (
-            std::mem::replace(&mut self.out, outer),
-            self.exits.pop().expect("pushed above").edges,
-        )
+        (std::mem::replace(&mut self.out, outer), self.exits.pop().expect("pushed above").edges)
     }
 
     /// Supposes that a pass changes only the cells that it is known to, until that turns out to be so.
@@ -466,10 +426,7 @@ impl Evaluator<'_> {
             }
             self.state.undo(log);
             self.out.truncate(out);
-            self.exits
-                .iter_mut()
-                .zip(edges)
-                .for_each(|(open, count)| open.edges.truncate(count));
+            self.exits.iter_mut().zip(edges).for_each(|(open, count)| open.edges.truncate(count));
         }
     }
 
@@ -484,9 +441,7 @@ impl Evaluator<'_> {
                         if let [(PENDING, index)] = moves[..] {
                             *moves = std::mem::take(&mut self.moves[index.0 as usize]);
                         }
-                        moves
-                            .iter()
-                            .for_each(|&(phi, value)| inputs.entry(phi).or_default().push(value));
+                        moves.iter().for_each(|&(phi, value)| inputs.entry(phi).or_default().push(value));
                     }
                     Stmt::Store(address, _) => chosen.push(address.root),
                     &mut Stmt::Let(value) => match function[value].expr {
@@ -511,11 +466,7 @@ impl Evaluator<'_> {
                     _ => {}
                 }
             }
-            self.in_memory.extend(
-                roots
-                    .iter()
-                    .filter(|&&root| function[root].kind == RootKind::Local),
-            );
+            self.in_memory.extend(roots.iter().filter(|&&root| function[root].kind == RootKind::Local));
             function.candidates.insert(root, roots.into_iter().collect());
         }
         function.body = self.out;

@@ -16,11 +16,7 @@ pub struct Folder {
 
 impl Folder {
     pub fn new(function: Function, site: Site) -> Self {
-        Self {
-            function,
-            site,
-            known: HashMap::new(),
-        }
+        Self { function, site, known: HashMap::new() }
     }
 
     pub fn word(&mut self, word: Word, ty: Type) -> ValueId {
@@ -28,10 +24,7 @@ impl Folder {
     }
 
     fn intern(&mut self, expr: Expr, ty: Type) -> ValueId {
-        *self
-            .known
-            .entry((expr, ty))
-            .or_insert_with(|| self.function.add(expr, ty, self.site))
+        *self.known.entry((expr, ty)).or_insert_with(|| self.function.add(expr, ty, self.site))
     }
 
     pub fn pure(&mut self, expr: Expr, ty: Type) -> ValueId {
@@ -48,11 +41,7 @@ impl Folder {
     fn evaluated(&self, expr: Expr, ty: Type) -> Option<Word> {
         let function = &self.function;
         let word = |value: ValueId| {
-            if let Expr::Undefined = function[value].expr {
-                Some(0)
-            } else {
-                function.constant(value)
-            }
+            if let Expr::Undefined = function[value].expr { Some(0) } else { function.constant(value) }
         };
         Some(match expr {
             Expr::Unary(op, a) => eval::unary(op, ty, word(a)?),
@@ -73,10 +62,7 @@ impl Folder {
                     return None;
                 };
                 let offset = (word(offset)? as usize).wrapping_mul(ty.size());
-                scalars
-                    .iter()
-                    .find(|scalar| (scalar.0, scalar.1) == (offset, ty))?
-                    .2
+                scalars.iter().find(|scalar| (scalar.0, scalar.1) == (offset, ty))?.2
             }
             _ => return None,
         })
@@ -111,23 +97,12 @@ impl Folder {
             return Some(self.word(matches!(op, Op::Eq | Op::Le | Op::Ge).into(), Type::Bool));
         }
         if let (Type::Bool, Op::Eq | Op::Ne, Some(wanted)) = (ty, op, self.function.constant(b)) {
-            return Some(if (wanted != 0) == (op == Op::Eq) {
-                a
-            } else {
-                self.not(a)
-            });
+            return Some(if (wanted != 0) == (op == Op::Eq) { a } else { self.not(a) });
         }
         let ((a_low, a_high), (b_low, b_high)) = (self.range(a), self.range(b));
-        let (first, second) = (
-            eval::compare(op, ty, a_low, b_high),
-            eval::compare(op, ty, a_high, b_low),
-        );
+        let (first, second) = (eval::compare(op, ty, a_low, b_high), eval::compare(op, ty, a_high, b_low));
         let apart = eval::compare(Op::Lt, ty, a_high, b_low) || eval::compare(Op::Lt, ty, b_high, a_low);
-        let decided = if let Op::Eq | Op::Ne = op {
-            apart
-        } else {
-            first == second
-        };
+        let decided = if let Op::Eq | Op::Ne = op { apart } else { first == second };
         decided.then(|| self.word(first.into(), Type::Bool))
     }
 

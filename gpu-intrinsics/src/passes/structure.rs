@@ -42,10 +42,7 @@ fn without_exits(function: &mut Function, mut block: Vec<Stmt>, label: Label, de
         block.pop();
     }
     let branch = block.iter().position(|statement| match statement {
-        Stmt::Exit {
-            label: target,
-            unless,
-        } => *target == label && unless.is_some(),
+        Stmt::Exit { label: target, unless } => *target == label && unless.is_some(),
         Stmt::If { then, otherwise, .. } => otherwise.is_empty() && ends_in_exit(then, label),
         _ => false,
     });
@@ -61,9 +58,7 @@ fn without_exits(function: &mut Function, mut block: Vec<Stmt>, label: Label, de
                 otherwise: rest,
             });
         }
-        Some(Stmt::Exit {
-            unless: Some(test), ..
-        }) => conditional(function, test, rest, &mut block),
+        Some(Stmt::Exit { unless: Some(test), .. }) => conditional(function, test, rest, &mut block),
         _ => unreachable!("found above"),
     }
     block
@@ -81,17 +76,11 @@ fn conditional(function: &mut Function, test: ValueId, mut then: Vec<Stmt>, bloc
         Stmt::Assign(moves) => matches!(block.last(), Some(Stmt::Assign(same)) if same == moves),
         _ => false,
     };
-    let only_tests = then
-        .split_last()
-        .is_some_and(|(_, before)| before.iter().all(is_free));
+    let only_tests = then.split_last().is_some_and(|(_, before)| before.iter().all(is_free));
     let site = function[test].site;
     let combined = match then.last_mut() {
         None => return,
-        Some(Stmt::If {
-            test: inner,
-            otherwise,
-            ..
-        }) if only_tests && otherwise.is_empty() => {
+        Some(Stmt::If { test: inner, otherwise, .. }) if only_tests && otherwise.is_empty() => {
             *inner = function.add(Expr::Binary(Op::BitAnd, test, *inner), Type::Bool, site);
             *inner
         }
@@ -100,11 +89,7 @@ fn conditional(function: &mut Function, test: ValueId, mut then: Vec<Stmt>, bloc
             *never
         }
         _ => {
-            return block.push(Stmt::If {
-                test,
-                then,
-                otherwise: Vec::new(),
-            });
+            return block.push(Stmt::If { test, then, otherwise: Vec::new() });
         }
     };
     then.insert(then.len() - 1, Stmt::Let(combined));

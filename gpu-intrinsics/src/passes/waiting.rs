@@ -37,26 +37,9 @@ pub fn run(function: &mut Function) -> bool {
                 && let Some(&(_, site)) = waiting.iter().find(|(label, _)| *label == region.label)
             {
                 // The first fault is the one reported, so this note never is.
-                function.notes.push(Note {
-                    message: Message::ABANDONED,
-                    site,
-                    words: 0,
-                });
-                let (test, note) = (
-                    function.add(Expr::Healthy, Type::Bool, site),
-                    function.notes.len() - 1,
-                );
-                region.body.splice(
-                    0..0,
-                    [
-                        Stmt::Let(test),
-                        Stmt::Check {
-                            test,
-                            note,
-                            words: Vec::new(),
-                        },
-                    ],
-                );
+                function.notes.push(Note { message: Message::ABANDONED, site, words: 0 });
+                let (test, note) = (function.add(Expr::Healthy, Type::Bool, site), function.notes.len() - 1);
+                region.body.splice(0..0, [Stmt::Let(test), Stmt::Check { test, note, words: Vec::new() }]);
             }
         }
     });

@@ -80,11 +80,7 @@ impl Type {
     /// An integer type's smallest value.
     #[inline(always)]
     pub const fn min_word(self) -> Word {
-        if self.is_signed() {
-            Word::MAX << (self.bits() - 1)
-        } else {
-            0
-        }
+        if self.is_signed() { Word::MAX << (self.bits() - 1) } else { 0 }
     }
 
     /// An integer type's largest value.

@@ -20,7 +20,10 @@ use crate::{
 pub enum Avx2 {}
 
 pub fn is_available() -> bool {
-    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
 }
 
 #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
@@ -147,8 +150,12 @@ impl Simd for Avx2 {
                 (Op::Abs, _) => Self::binary::<op::BitAnd, T>(a, Self::splat::<T>(!sign)),
                 (Op::Sqrt, Type::F32) => each!(4, [a] _mm256_sqrt_ps(a)),
                 (Op::Sqrt, Type::F64) => each!(8, [a] _mm256_sqrt_pd(a)),
-                (Op::Floor, Type::F32) => each!(4, [a] _mm256_round_ps::<{ _MM_FROUND_TO_NEG_INF | EXACT }>(a)),
-                (Op::Ceil, Type::F32) => each!(4, [a] _mm256_round_ps::<{ _MM_FROUND_TO_POS_INF | EXACT }>(a)),
+                (Op::Floor, Type::F32) => {
+                    each!(4, [a] _mm256_round_ps::<{ _MM_FROUND_TO_NEG_INF | EXACT }>(a))
+                }
+                (Op::Ceil, Type::F32) => {
+                    each!(4, [a] _mm256_round_ps::<{ _MM_FROUND_TO_POS_INF | EXACT }>(a))
+                }
                 (Op::Trunc, Type::F32) => each!(4, [a] _mm256_round_ps::<{ _MM_FROUND_TO_ZERO | EXACT }>(a)),
                 _ => portable::unary::<Self, O, T>(a),
             }
@@ -163,8 +170,12 @@ impl Simd for Avx2 {
                 (Op::Mul, Type::F32) => each!(4, [a b] _mm256_mul_ps(a, b)),
                 (Op::Div, Type::F32) => each!(4, [a b] _mm256_div_ps(a, b)),
                 // The instructions give their second operand if either is NaN.
-                (Op::Min, Type::F32) => each!(4, [a b] _mm256_blendv_ps(_mm256_min_ps(b, a), b, _mm256_cmp_ps::<_CMP_UNORD_Q>(a, a))),
-                (Op::Max, Type::F32) => each!(4, [a b] _mm256_blendv_ps(_mm256_max_ps(b, a), b, _mm256_cmp_ps::<_CMP_UNORD_Q>(a, a))),
+                (Op::Min, Type::F32) => {
+                    each!(4, [a b] _mm256_blendv_ps(_mm256_min_ps(b, a), b, _mm256_cmp_ps::<_CMP_UNORD_Q>(a, a)))
+                }
+                (Op::Max, Type::F32) => {
+                    each!(4, [a b] _mm256_blendv_ps(_mm256_max_ps(b, a), b, _mm256_cmp_ps::<_CMP_UNORD_Q>(a, a)))
+                }
                 (Op::Add, Type::F64) => each!(8, [a b] _mm256_add_pd(a, b)),
                 (Op::Sub, Type::F64) => each!(8, [a b] _mm256_sub_pd(a, b)),
                 (Op::Mul, Type::F64) => each!(8, [a b] _mm256_mul_pd(a, b)),
@@ -210,7 +221,8 @@ impl Simd for Avx2 {
                 ty => {
                     // There is only `==` and a signed `>`.
                     let bias = Self::splat::<T>(if ty.is_signed() { 0 } else { 1 << 31 });
-                    let (a, b) = (Self::binary::<op::BitXor, T>(a, bias), Self::binary::<op::BitXor, T>(b, bias));
+                    let (a, b) =
+                        (Self::binary::<op::BitXor, T>(a, bias), Self::binary::<op::BitXor, T>(b, bias));
                     let lanes: Narrow = match O::OP {
                         Op::Eq | Op::Ne => each!(4, [a b] _mm256_cmpeq_epi32(a, b)),
                         Op::Gt | Op::Le => each!(4, [a b] _mm256_cmpgt_epi32(a, b)),
@@ -236,7 +248,9 @@ impl Simd for Avx2 {
         if const { size_of::<T>() < 8 } {
             unsafe { each!(4, [lanes a b] _mm256_blendv_ps(b, a, lanes)) }
         } else if const { T::SCALAR_TYPE.is_float() } {
-            unsafe { each!(8, [lanes a b] _mm256_blendv_pd(b, a, _mm256_castsi256_pd(_mm256_cvtepi32_epi64(lanes)))) }
+            unsafe {
+                each!(8, [lanes a b] _mm256_blendv_pd(b, a, _mm256_castsi256_pd(_mm256_cvtepi32_epi64(lanes))))
+            }
         } else {
             portable::select::<Self, T>(mask.bits, a, b)
         }
@@ -245,7 +259,9 @@ impl Simd for Avx2 {
     fn cast<A: Prim, B: Prim>(a: Vector<A>) -> Vector<B> {
         unsafe {
             match const { (A::SCALAR_TYPE, lane_type(B::SCALAR_TYPE)) } {
-                (Type::U8 | Type::I8 | Type::U16 | Type::I16 | Type::I32, Type::F32) => each!(4, [a] _mm256_cvtepi32_ps(a)),
+                (Type::U8 | Type::I8 | Type::U16 | Type::I16 | Type::I32, Type::F32) => {
+                    each!(4, [a] _mm256_cvtepi32_ps(a))
+                }
                 (Type::F32, Type::F64) => each!(8, [a] _mm256_cvtps_pd(a)),
                 (Type::F64, Type::F32) => each!(8, [a] _mm256_cvtpd_ps(a)),
                 (Type::F32, Type::U32 | Type::I32) if size_of::<B>() < 4 || B::SCALAR_TYPE.is_signed() => {
@@ -267,7 +283,9 @@ impl Simd for Avx2 {
     unsafe fn load_rows<T: Prim>(rows: Rows, racy: bool) -> Vector<T> {
         unsafe {
             match T::SCALAR_TYPE {
-                Type::Bool | Type::U8 => each!(4, [rows] _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load_8(rows, racy)))),
+                Type::Bool | Type::U8 => {
+                    each!(4, [rows] _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load_8(rows, racy))))
+                }
                 Type::I8 => each!(4, [rows] _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(load_8(rows, racy)))),
                 Type::U16 => each!(4, [rows] _mm256_cvtepu16_epi32(load_16(rows, racy))),
                 Type::I16 => each!(4, [rows] _mm256_cvtepi16_epi32(load_16(rows, racy))),

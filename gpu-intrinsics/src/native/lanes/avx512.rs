@@ -131,8 +131,12 @@ impl Simd for Avx512 {
             match const { lane_type(T::SCALAR_TYPE) } {
                 Type::F32 => by!(2, _mm512_cmp_ps_mask, _CMP_EQ_OQ _CMP_NEQ_UQ _CMP_LT_OQ _CMP_LE_OQ),
                 Type::F64 => by!(4, _mm512_cmp_pd_mask, _CMP_EQ_OQ _CMP_NEQ_UQ _CMP_LT_OQ _CMP_LE_OQ),
-                Type::U32 => by!(2, _mm512_cmp_epu32_mask, _MM_CMPINT_EQ _MM_CMPINT_NE _MM_CMPINT_LT _MM_CMPINT_LE),
-                Type::I32 => by!(2, _mm512_cmp_epi32_mask, _MM_CMPINT_EQ _MM_CMPINT_NE _MM_CMPINT_LT _MM_CMPINT_LE),
+                Type::U32 => {
+                    by!(2, _mm512_cmp_epu32_mask, _MM_CMPINT_EQ _MM_CMPINT_NE _MM_CMPINT_LT _MM_CMPINT_LE)
+                }
+                Type::I32 => {
+                    by!(2, _mm512_cmp_epi32_mask, _MM_CMPINT_EQ _MM_CMPINT_NE _MM_CMPINT_LT _MM_CMPINT_LE)
+                }
                 _ => portable::compare::<Self, O, T>(a, b),
             }
         }

@@ -68,7 +68,20 @@ pub fn run<I: Simd, E: Entry>(fiber: &Fiber) {
     fiber.for_each_tile(|position| {
         let threads = tile.covering(position.active);
         let (mask, site, mark) = (I::mask(threads), E::SITE, typeid::of::<()>);
-        E::run(&mut Lanes::<I> { mask, alive: true, depth: 0, floor: 0, site, mark, threads, tile, position, geometry, arguments, fiber });
+        E::run(&mut Lanes::<I> {
+            mask,
+            alive: true,
+            depth: 0,
+            floor: 0,
+            site,
+            mark,
+            threads,
+            tile,
+            position,
+            geometry,
+            arguments,
+            fiber,
+        });
     });
 }
 
@@ -89,10 +102,20 @@ impl<I: Simd> Lanes<I> {
 
 #[cold]
 #[inline(never)]
-fn fail<I: Simd>(fiber: &Fiber, site: Site, message: Message, words: &[Reg<I, u64>], failed: u32, tile: &Tile) -> ! {
+fn fail<I: Simd>(
+    fiber: &Fiber,
+    site: Site,
+    message: Message,
+    words: &[Reg<I, u64>],
+    failed: u32,
+    tile: &Tile,
+) -> ! {
     // A fiber's frames must own nothing when it stops.
     let mut scalars = [0; Message::MAX_WORDS];
-    scalars.iter_mut().zip(words).for_each(|(scalar, word)| *scalar = word.lane(failed.trailing_zeros() as usize, tile));
+    scalars
+        .iter_mut()
+        .zip(words)
+        .for_each(|(scalar, word)| *scalar = word.lane(failed.trailing_zeros() as usize, tile));
     fiber.fail(site, message, &scalars)
 }
 
@@ -162,7 +185,13 @@ impl<I: Simd> Machine for Lanes<I> {
     fn enter(&mut self) -> Region<I> {
         self.depth += 1;
         // SAFETY: all zeros is the empty mask.
-        Region { entered: self.mask, waiting: unsafe { std::mem::zeroed() }, reached: false, depth: self.depth, floor: self.floor }
+        Region {
+            entered: self.mask,
+            waiting: unsafe { std::mem::zeroed() },
+            reached: false,
+            depth: self.depth,
+            floor: self.floor,
+        }
     }
 
     fn enter_loop(&mut self) -> Region<I> {
@@ -181,8 +210,10 @@ impl<I: Simd> Machine for Lanes<I> {
     fn exit_unless(&mut self, test: Reg<I, bool>, region: &mut Region<I>) -> bool {
         if test.shape.irregular {
             let staying = I::logic::<op::BitAnd>(self.mask, test.mask());
-            region.waiting = I::logic::<op::BitOr>(region.waiting, I::logic::<op::BitXor>(self.mask, staying));
-            (self.mask, self.alive, self.floor) = (staying, I::bits(staying) != 0, self.floor.max(region.depth));
+            region.waiting =
+                I::logic::<op::BitOr>(region.waiting, I::logic::<op::BitXor>(self.mask, staying));
+            (self.mask, self.alive, self.floor) =
+                (staying, I::bits(staying) != 0, self.floor.max(region.depth));
         } else if test.shape.base == 0 {
             self.exit(region);
         }
@@ -199,7 +230,8 @@ impl<I: Simd> Machine for Lanes<I> {
         if self.floor >= region.depth {
             self.floor = region.floor.max(escape.depth);
         }
-        self.mask = if self.alive { I::logic::<op::BitOr>(self.mask, region.waiting) } else { region.waiting };
+        self.mask =
+            if self.alive { I::logic::<op::BitOr>(self.mask, region.waiting) } else { region.waiting };
         self.alive |= region.reached | (I::bits(region.waiting) != 0);
         self.alive
     }
@@ -301,7 +333,11 @@ impl<I: Simd> Machine for Lanes<I> {
     fn load_pointer(&mut self, pointer: Pointer<I>) -> Pointer<I> {
         let local = self.assume_local(pointer);
         // SAFETY: as in `load`.
-        if pointer.is_one_variable() { self.read_block(local) } else { unsafe { pointer.gather_pointers(self.warp()) } }
+        if pointer.is_one_variable() {
+            self.read_block(local)
+        } else {
+            unsafe { pointer.gather_pointers(self.warp()) }
+        }
     }
 
     fn store_pointer(&mut self, pointer: Pointer<I>, value: Pointer<I>) {
@@ -321,7 +357,10 @@ impl<I: Simd> Machine for Lanes<I> {
     fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Pointer<I> {
         match passing {
             Passing::Shared => Pointer::to_memory(self.fiber.shared_argument(index), false),
-            _ => Pointer::to_memory(self.arguments[index].address, matches!(passing, Passing::Global { mutable: true, .. })),
+            _ => Pointer::to_memory(
+                self.arguments[index].address,
+                matches!(passing, Passing::Global { mutable: true, .. }),
+            ),
         }
     }
 
@@ -349,7 +388,14 @@ impl<I: Simd> Machine for Lanes<I> {
         let per_thread = matches!(coordinate, Coordinate::ThreadIdx | Coordinate::GlobalId);
         let (along_x, along_y) = (per_thread && axis == 0, per_thread && axis == 1);
         let base = self.position.coordinate(&self.geometry, coordinate, axis) as Word;
-        Reg::of_shape(Shape { base, dx: along_x.into(), dy: along_y.into(), along_x, along_y, irregular: false })
+        Reg::of_shape(Shape {
+            base,
+            dx: along_x.into(),
+            dy: along_y.into(),
+            along_x,
+            along_y,
+            irregular: false,
+        })
     }
 
     fn barrier(&mut self) {
@@ -381,13 +427,25 @@ impl<I: Simd> Machine for Lanes<I> {
         }
         // In a loop, all of this but the last comparison is usually the same on every pass.
         let (span, known) = index.shape.span(&tile);
-        let limit = if known & !index.shape.irregular & len.shape.is_uniform() { len.shape.base.saturating_sub(span) } else { 0 };
+        let limit = if known & !index.shape.irregular & len.shape.is_uniform() {
+            len.shape.base.saturating_sub(span)
+        } else {
+            0
+        };
         if index.shape.base >= limit {
             std::hint::cold_path();
             I::outlined(move || {
-                let failed = bits & super::portable::compared::<op::Ge, usize>(index.vector(&tile), len.vector(&tile));
+                let failed =
+                    bits & super::portable::compared::<op::Ge, usize>(index.vector(&tile), len.vector(&tile));
                 if failed != 0 {
-                    fail::<I>(fiber, site, Message::INDEX, &[len.cast(&tile), index.cast(&tile)], failed, &tile);
+                    fail::<I>(
+                        fiber,
+                        site,
+                        Message::INDEX,
+                        &[len.cast(&tile), index.cast(&tile)],
+                        failed,
+                        &tile,
+                    );
                 }
             });
         }

@@ -72,18 +72,24 @@ impl<I: Simd> Pointer<I> {
         let (offset, local, tile) = (self.offset, self.local, *tile);
         let offset = I::outlined(move || {
             let (offset, count) = (offset.vector(&tile), count.vector(&tile));
-            let moved = |lane: usize, size: usize| offset.0[lane].wrapping_add(count.0[lane].wrapping_mul(size as Word));
+            let moved = |lane: usize, size: usize| {
+                offset.0[lane].wrapping_add(count.0[lane].wrapping_mul(size as Word))
+            };
             if local == 0 && stride.memory.is_power_of_two() {
                 return collect::<u64>(|lane| moved(lane, 1 << stride.memory.trailing_zeros()));
             }
-            collect::<u64>(|lane| moved(lane, if local >> lane & 1 == 0 { stride.memory } else { stride.local }))
+            collect::<u64>(|lane| {
+                moved(lane, if local >> lane & 1 == 0 { stride.memory } else { stride.local })
+            })
         });
         Self { offset: Reg::of_vector(offset), ..self }
     }
 
     /// Lanes may point into different allocations, so the address takes whichever has been exposed.
     fn address(&self, lane: usize, tile: &Tile) -> *mut u8 {
-        std::ptr::with_exposed_provenance_mut(self.base.expose_provenance().wrapping_add(self.offset.lane(lane, tile) as usize))
+        std::ptr::with_exposed_provenance_mut(
+            self.base.expose_provenance().wrapping_add(self.offset.lane(lane, tile) as usize),
+        )
     }
 
     fn is_local(&self, lane: usize) -> bool {
@@ -103,17 +109,25 @@ impl<I: Simd> Pointer<I> {
 
     /// `self` in the lanes of `warp`, and `other` in the rest.
     pub fn blend(self, warp: Warp, other: Self) -> Self {
-        let same = (self.base == other.base) & self.offset.shape.is_uniform() & other.offset.shape.is_uniform();
+        let same =
+            (self.base == other.base) & self.offset.shape.is_uniform() & other.offset.shape.is_uniform();
         if other.base.is_null() | (same & (self.local == other.local) & (self.racy == other.racy)) {
             return self;
         }
         let offset = I::outlined(move || {
-            let address = |lane| if warp.bits >> lane & 1 != 0 { &self } else { &other }.address(lane, &warp.tile);
+            let address =
+                |lane| if warp.bits >> lane & 1 != 0 { &self } else { &other }.address(lane, &warp.tile);
             collect::<u64>(|lane| address(lane).addr().wrapping_sub(other.base.addr()) as Word)
         });
         // Where neither is local, this stays a constant.
         let local = other.local ^ (self.local ^ other.local) & warp.bits;
-        Self { offset: Reg::of_vector(offset), base: other.base, local, depth: self.depth.min(other.depth), racy: self.racy | other.racy }
+        Self {
+            offset: Reg::of_vector(offset),
+            base: other.base,
+            local,
+            depth: self.depth.min(other.depth),
+            racy: self.racy | other.racy,
+        }
     }
 
     /// # Safety
@@ -149,13 +163,19 @@ impl<I: Simd> Pointer<I> {
         unsafe {
             if self.local == 0 {
                 let (offsets, base) = (self.offset.vector(tile), self.base.expose_provenance());
-                let load = |lane: usize| memory::load::<T>(std::ptr::with_exposed_provenance(base.wrapping_add(offsets.0[lane] as usize)), true);
+                let load = |lane: usize| {
+                    memory::load::<T>(
+                        std::ptr::with_exposed_provenance(base.wrapping_add(offsets.0[lane] as usize)),
+                        true,
+                    )
+                };
                 if warp.bits == !0 {
                     return collect::<T>(load);
                 }
                 active(warp.bits).for_each(|lane| set_lane::<T>(&mut vector, lane, load(lane)));
             } else {
-                active(warp.bits).for_each(|lane| set_lane::<T>(&mut vector, lane, self.load_lane::<T>(lane, tile)));
+                active(warp.bits)
+                    .for_each(|lane| set_lane::<T>(&mut vector, lane, self.load_lane::<T>(lane, tile)));
             }
         }
         vector
@@ -166,7 +186,13 @@ impl<I: Simd> Pointer<I> {
     unsafe fn load_lane<T: Prim>(&self, lane: usize, tile: &Tile) -> Word {
         let at = self.address(lane, tile);
         // SAFETY: the caller's.
-        unsafe { if self.is_local(lane) { (*at.cast::<Reg<I, T>>()).lane(lane, tile) } else { memory::load::<T>(at, true) } }
+        unsafe {
+            if self.is_local(lane) {
+                (*at.cast::<Reg<I, T>>()).lane(lane, tile)
+            } else {
+                memory::load::<T>(at, true)
+            }
+        }
     }
 
     /// # Safety
@@ -181,7 +207,8 @@ impl<I: Simd> Pointer<I> {
             I::outlined(move || {
                 let (offsets, base) = (self.offset.vector(&warp.tile), self.base.expose_provenance());
                 for lane in active(warp.bits) {
-                    let at: *mut u8 = std::ptr::with_exposed_provenance_mut(base.wrapping_add(offsets.0[lane] as usize));
+                    let at: *mut u8 =
+                        std::ptr::with_exposed_provenance_mut(base.wrapping_add(offsets.0[lane] as usize));
                     let word = super::vector::lane::<T>(&vector, lane);
                     if self.is_local(lane) {
                         (*at.cast::<Reg<I, T>>()).set_lane(lane, word, &warp.tile);
@@ -204,7 +231,11 @@ impl<I: Simd> Pointer<I> {
                 let word = unsafe {
                     if self.is_local(lane) {
                         let word = self.load_lane::<T>(lane, tile);
-                        (*at.cast::<Reg<I, T>>()).set_lane(lane, eval::atomic(op, T::SCALAR_TYPE, word, a, b), tile);
+                        (*at.cast::<Reg<I, T>>()).set_lane(
+                            lane,
+                            eval::atomic(op, T::SCALAR_TYPE, word, a, b),
+                            tile,
+                        );
                         word
                     } else if op == AtomicOp::Add {
                         // The commonest gets a loop with no choice of operation in it.

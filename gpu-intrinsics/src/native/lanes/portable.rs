@@ -92,13 +92,20 @@ fn all_small<T: Prim>(a: &Vector<T>) -> bool {
 
 #[flatten]
 pub fn binary<I: Simd, O: Operation, T: Prim>(a: Vector<T>, b: Vector<T>) -> Vector<T> {
-    if const { O::OP.is_transcendental() } { math::<I, O, T>(a, b) } else { apart::<I, _>(move || lanewise::<O, T>(a, b)) }
+    if const { O::OP.is_transcendental() } {
+        math::<I, O, T>(a, b)
+    } else {
+        apart::<I, _>(move || lanewise::<O, T>(a, b))
+    }
 }
 
 #[flatten]
 pub fn lanewise<O: Operation, T: Prim>(a: Vector<T>, b: Vector<T>) -> Vector<T> {
     // No processor divides integers in vectors, but a quotient of doubles is exact enough for small ones.
-    if const { matches!(O::OP, Op::Div | Op::Rem) && T::SCALAR_TYPE.is_integer() } && all_small::<T>(&a) && all_small::<T>(&b) {
+    if const { matches!(O::OP, Op::Div | Op::Rem) && T::SCALAR_TYPE.is_integer() }
+        && all_small::<T>(&a)
+        && all_small::<T>(&b)
+    {
         return collect::<T>(|index| {
             let (a, b) = (lane::<T>(&a, index) as i32, (lane::<T>(&b, index) as i32).max(1));
             // SAFETY: the quotient is from 0 to `a`.
@@ -118,14 +125,19 @@ pub fn compare<I: Simd, O: Operation, T: Prim>(a: Vector<T>, b: Vector<T>) -> I:
 pub fn compared<O: Operation, T: Prim>(a: Vector<T>, b: Vector<T>) -> u32 {
     let mut bits = 0;
     for index in 0..LANES {
-        bits |= u32::from(eval::compare(O::OP, T::SCALAR_TYPE, lane::<T>(&a, index), lane::<T>(&b, index))) << index;
+        bits |= u32::from(eval::compare(O::OP, T::SCALAR_TYPE, lane::<T>(&a, index), lane::<T>(&b, index)))
+            << index;
     }
     bits
 }
 
 #[flatten]
 pub fn mul_add<I: Simd, T: Prim>(a: Vector<T>, b: Vector<T>, c: Vector<T>) -> Vector<T> {
-    apart::<I, _>(move || collect::<T>(|index| eval::mul_add(T::SCALAR_TYPE, lane::<T>(&a, index), lane::<T>(&b, index), lane::<T>(&c, index))))
+    apart::<I, _>(move || {
+        collect::<T>(|index| {
+            eval::mul_add(T::SCALAR_TYPE, lane::<T>(&a, index), lane::<T>(&b, index), lane::<T>(&c, index))
+        })
+    })
 }
 
 #[flatten]
@@ -135,7 +147,9 @@ pub fn select<I: Simd, T: Prim>(bits: u32, a: Vector<T>, b: Vector<T>) -> Vector
 
 #[flatten]
 pub fn selected<T: Prim>(bits: u32, a: Vector<T>, b: Vector<T>) -> Vector<T> {
-    collect::<T>(|index| std::hint::select_unpredictable(bits & 1 << index != 0, lane::<T>(&a, index), lane::<T>(&b, index)))
+    collect::<T>(|index| {
+        std::hint::select_unpredictable(bits & 1 << index != 0, lane::<T>(&a, index), lane::<T>(&b, index))
+    })
 }
 
 #[flatten]

@@ -1,5 +1,7 @@
 //! One scalar for each thread of a warp, and arithmetic on that.
 
+use std::mem::MaybeUninit;
+
 use gpu_macros::flatten;
 
 use super::{
@@ -16,7 +18,7 @@ use crate::{
 /// uniform or irregular. A float has only lanes: LLVM itself sees which of those are all alike.
 #[repr(C)]
 pub struct Reg<I: Simd, T: Prim> {
-    lanes: <T::RegisterClass as Class>::Pick<I::Mask, Narrow, Wide>,
+    lanes: MaybeUninit<<T::RegisterClass as Class>::Pick<I::Mask, Narrow, Wide>>,
     pub shape: Shape,
 }
 
@@ -46,7 +48,7 @@ impl<I: Simd, T: Prim> Reg<I, T> {
 
     /// An integer.
     pub fn of_shape(shape: Shape) -> Self {
-        Self { lanes: retype(zeros::<T>()), shape }
+        Self { lanes: MaybeUninit::uninit(), shape }
     }
 
     /// A `bool` is true where the vector is not 0.
@@ -73,7 +75,10 @@ impl<I: Simd, T: Prim> Reg<I, T> {
             Self::of_vector(vector)
         } else if const { Self::TYPE.is_signed() } {
             let spare = I::splat::<i32>((32 - Self::TYPE.bits()).into());
-            Self::of_vector(retype(I::binary::<op::Shr, i32>(I::binary::<op::Shl, i32>(retype(vector), spare), spare)))
+            Self::of_vector(retype(I::binary::<op::Shr, i32>(
+                I::binary::<op::Shl, i32>(retype(vector), spare),
+                spare,
+            )))
         } else {
             Self::of_vector(I::binary::<op::BitAnd, T>(vector, I::splat::<T>(Self::TYPE.max_word())))
         }
@@ -147,7 +152,9 @@ impl<I: Simd, T: Prim> Reg<I, T> {
         if const { size_of::<T>() == 8 } {
             // These are mostly indices, which are mostly regular, and they would take half the registers.
             let tile = *tile;
-            return Self::of_vector(I::outlined(move || portable::lanewise::<O, T>(self.vector(&tile), other.vector(&tile))));
+            return Self::of_vector(I::outlined(move || {
+                portable::lanewise::<O, T>(self.vector(&tile), other.vector(&tile))
+            }));
         }
         let mut right = other.vector(tile);
         if const { matches!(O::OP, Op::Shl | Op::Shr) } {
@@ -173,7 +180,8 @@ impl<I: Simd, T: Prim> Reg<I, T> {
         }
         // Regular values mostly compare alike in all lanes, which their ends show.
         let ((a_last, a_rises), (b_last, b_rises)) = (a.last(ty, tile), b.last(ty, tile));
-        let (first, second) = (eval::compare(O::OP, ty, a.base, b_last), eval::compare(O::OP, ty, a_last, b.base));
+        let (first, second) =
+            (eval::compare(O::OP, ty, a.base, b_last), eval::compare(O::OP, ty, a_last, b.base));
         let apart = eval::compare(Op::Lt, ty, a_last, b.base) | eval::compare(Op::Lt, ty, b_last, a.base);
         let alike = if let Op::Eq | Op::Ne = O::OP { apart } else { first == second };
         let tile = *tile;
@@ -191,7 +199,9 @@ impl<I: Simd, T: Prim> Reg<I, T> {
             Self::of_mask(I::logic::<op::BitXor>(other.mask(), I::logic::<op::BitAnd>(differs, mask)))
         } else if const { size_of::<T>() == 8 && !Self::IS_FLOAT } {
             let (bits, tile) = (I::bits(mask), *tile);
-            Self::of_vector(I::outlined(move || portable::selected::<T>(bits, self.vector(&tile), other.vector(&tile))))
+            Self::of_vector(I::outlined(move || {
+                portable::selected::<T>(bits, self.vector(&tile), other.vector(&tile))
+            }))
         } else {
             Self::of_vector(I::select::<T>(mask, self.vector(tile), other.vector(tile)))
         }

@@ -15,29 +15,30 @@ pub fn tile(block: Dim3) -> [usize; 2] {
     [columns, LANES / columns]
 }
 
-/// The column and the row of each group's first lane.
+/// The width of a warp's rows. It is one number because every copy of it costs build time.
 #[derive(Clone, Copy)]
 pub struct Tile {
-    pub columns: [Word; LANES / GROUP],
-    pub rows: [Word; LANES / GROUP],
+    shift: u32,
 }
 
 #[flatten]
 impl Tile {
     pub fn new([columns, _]: [usize; 2]) -> Self {
-        let (last, shift) = (columns as Word - 1, columns.trailing_zeros());
-        Self { columns: [0, 8 & last, 16 & last, 24 & last], rows: [0, 8 >> shift, 16 >> shift, 24 >> shift] }
+        Self { shift: columns.trailing_zeros() }
+    }
+
+    /// The column and the row of a group's first lane.
+    fn start(&self, group: usize) -> (Word, Word) {
+        let lane = (group * GROUP) as Word;
+        (lane & ((1 << self.shift) - 1), lane >> self.shift)
     }
 
     /// The lanes that are in the first `columns` and `rows`.
     pub fn covering(&self, [columns, rows]: [usize; 2]) -> u32 {
-        let (columns, rows) = (columns as Word, rows as Word);
-        if columns > self.columns[3] + 7 && rows > self.rows[3] {
+        if columns * rows == LANES {
             return !0;
         }
-        (0..LANES / GROUP).filter(|&group| self.rows[group] < rows).fold(0, |bits, group| {
-            bits | ((1 << columns.saturating_sub(self.columns[group]).min(8)) - 1) << (GROUP * group)
-        })
+        (0..rows).fold(0, |bits, row| bits | (u32::MAX >> (LANES - columns)) << (row << self.shift))
     }
 }
 
@@ -58,7 +59,8 @@ pub struct Shape {
 
 #[flatten]
 impl Shape {
-    pub const IRREGULAR: Self = Self { base: 0, dx: 0, dy: 0, along_x: false, along_y: false, irregular: true };
+    pub const IRREGULAR: Self =
+        Self { base: 0, dx: 0, dy: 0, along_x: false, along_y: false, irregular: true };
 
     pub fn uniform(base: Word) -> Self {
         Self { base, irregular: false, ..Self::IRREGULAR }
@@ -70,7 +72,8 @@ impl Shape {
 
     /// The value in a group's first lane, not yet wrapped.
     pub fn in_group(self, group: usize, tile: &Tile) -> Word {
-        self.base.wrapping_add(self.dx.wrapping_mul(tile.columns[group])).wrapping_add(self.dy.wrapping_mul(tile.rows[group]))
+        let (column, row) = tile.start(group);
+        self.base.wrapping_add(self.dx.wrapping_mul(column)).wrapping_add(self.dy.wrapping_mul(row))
     }
 
     pub fn in_lane(self, lane: usize, tile: &Tile) -> Word {
@@ -89,22 +92,47 @@ impl Shape {
     }
 
     pub fn scaled(self, factor: Word, ty: Type) -> Self {
-        Self { base: ty.wrap(self.base.wrapping_mul(factor)), dx: self.dx.wrapping_mul(factor), dy: self.dy.wrapping_mul(factor), ..self }
+        Self {
+            base: ty.wrap(self.base.wrapping_mul(factor)),
+            dx: self.dx.wrapping_mul(factor),
+            dy: self.dy.wrapping_mul(factor),
+            ..self
+        }
     }
 
     /// The shape of an operation on integers, which is `irregular` if the lanes have to be computed.
     pub fn combined(op: Op, ty: Type, a: Self, b: Self) -> Self {
-        let (along_x, along_y, irregular) = (a.along_x | b.along_x, a.along_y | b.along_y, a.irregular | b.irregular);
+        let (along_x, along_y, irregular) =
+            (a.along_x | b.along_x, a.along_y | b.along_y, a.irregular | b.irregular);
         let base = eval::binary(op, ty, a.base, b.base);
         match op {
-            Op::Add => Self { base, dx: a.dx.wrapping_add(b.dx), dy: a.dy.wrapping_add(b.dy), along_x, along_y, irregular },
-            Op::Sub => Self { base, dx: a.dx.wrapping_sub(b.dx), dy: a.dy.wrapping_sub(b.dy), along_x, along_y, irregular },
+            Op::Add => Self {
+                base,
+                dx: a.dx.wrapping_add(b.dx),
+                dy: a.dy.wrapping_add(b.dy),
+                along_x,
+                along_y,
+                irregular,
+            },
+            Op::Sub => Self {
+                base,
+                dx: a.dx.wrapping_sub(b.dx),
+                dy: a.dy.wrapping_sub(b.dy),
+                along_x,
+                along_y,
+                irregular,
+            },
             Op::Mul => {
-                let step = |from_a: Word, from_b: Word| from_a.wrapping_mul(b.base).wrapping_add(from_b.wrapping_mul(a.base));
+                let step = |from_a: Word, from_b: Word| {
+                    from_a.wrapping_mul(b.base).wrapping_add(from_b.wrapping_mul(a.base))
+                };
                 let irregular = irregular | !(a.is_uniform() | b.is_uniform());
                 Self { base, dx: step(a.dx, b.dx), dy: step(a.dy, b.dy), along_x, along_y, irregular }
             }
-            Op::Shl => Self { irregular: a.irregular | !b.is_uniform(), ..a.scaled(eval::binary(op, ty.unsigned(), 1, b.base), ty) },
+            Op::Shl => Self {
+                irregular: a.irregular | !b.is_uniform(),
+                ..a.scaled(eval::binary(op, ty.unsigned(), 1, b.base), ty)
+            },
             _ => Self { irregular: irregular | along_x | along_y, ..Self::uniform(base) },
         }
     }

@@ -141,7 +141,9 @@ pub trait Simd: Sized + 'static {
     /// As for [`memory::load`], for a group of elements at each row.
     unsafe fn load_rows<T: Prim>(rows: Rows, racy: bool) -> Vector<T> {
         // SAFETY: the caller's.
-        portable::apart::<Self, _>(move || collect::<T>(|lane| unsafe { memory::load::<T>(in_rows::<T>(&rows, lane), racy) }))
+        portable::apart::<Self, _>(move || {
+            collect::<T>(|lane| unsafe { memory::load::<T>(in_rows::<T>(&rows, lane), racy) })
+        })
     }
 
     /// # Safety
