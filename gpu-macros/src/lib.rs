@@ -7,6 +7,7 @@ mod cfg;
 mod check;
 mod errors;
 mod flatten;
+mod fragments;
 mod item;
 mod lower;
 mod names;

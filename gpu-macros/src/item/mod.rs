@@ -33,7 +33,7 @@ pub struct Context<'a> {
 
 pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     // rustc explains a syntax error better than syn does.
-    let Ok(item) = syn::parse2::<Item>(tokens.clone()) else {
+    let Ok(item) = crate::fragments::parse_item(tokens.clone()) else {
         return tokens;
     };
     let (mut options, errors) = (Options::new(role), Errors::default());
