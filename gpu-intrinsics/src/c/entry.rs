@@ -161,8 +161,11 @@ impl Printer<'_> {
         signature.prologue.push("u32 fault = 0;".into());
         signature.prologue.extend((0..words).map(|index| format!("u64 fault{index} = 0;")));
         if self.used.votes {
+            // For why it is volatile, see `variables`.
             let (shared, barrier) = (self.spelling.shared_variable, self.spelling.barrier);
-            signature.prologue.push(format!("{shared} u32 any_fault; u32 stop; any_fault = 0; {barrier}"));
+            signature.prologue.push(format!(
+                "volatile {shared} u32 any_fault; u32 stop; any_fault = 0; {barrier}"
+            ));
         }
         let claim = self.atomic_helper(AtomicOp::CompareExchange, Type::U32, Space::Global, 2);
         let words: String =

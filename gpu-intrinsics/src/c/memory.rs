@@ -79,6 +79,7 @@ impl Printer<'_> {
     /// The scalar at `index` as a C lvalue.
     pub(super) fn place(&mut self, id: RootId, index: &str, ty: Type) -> String {
         let (root, name, kept) = (&self.function[id], self.root_name(id), stored(ty));
+        self.used.indexed.extend(index.parse::<i64>().is_err().then_some(id));
         match root.kind {
             RootKind::Table(_) => {
                 self.used.tables.insert((id, ty));
@@ -169,7 +170,11 @@ impl Printer<'_> {
         let declarations = self.roots.iter().filter_map(|(&id, name)| {
             let root = &self.function[id];
             let qualifier = match root.kind {
-                RootKind::Shared => format!("{} ", self.spelling.shared_variable),
+                RootKind::Shared if self.used.indexed.contains(&id) => {
+                    format!("{} ", self.spelling.shared_variable)
+                }
+                // PoCL lets LLVM make a private variable of one that every thread writes before it reads.
+                RootKind::Shared => format!("volatile {} ", self.spelling.shared_variable),
                 RootKind::Local => String::new(),
                 _ => return None,
             };

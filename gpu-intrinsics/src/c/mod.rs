@@ -46,6 +46,8 @@ pub fn print(kernel: &Kernel, function: &Function, facts: &Facts, dialect: Diale
 /// What the body has turned out to need from the rest of the text.
 #[derive(Default)]
 struct Used {
+    /// The allocations that are accessed at an index that is not a constant.
+    indexed: BTreeSet<RootId>,
     /// The most words of any fault, if there is one.
     fault_words: Option<usize>,
     votes: bool,
