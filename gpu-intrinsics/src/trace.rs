@@ -188,10 +188,6 @@ impl Tracer {
     fn second_word(&mut self, at: Address) -> Address {
         self.local_field(at, size_of::<u64>())
     }
-
-    fn in_whole_blocks(&mut self, what: &'static str) {
-        self.trace.needs_whole_blocks.get_or_insert(what);
-    }
 }
 
 impl Storage for Tracer {
@@ -436,6 +432,10 @@ impl Machine for Tracer {
             self.in_whole_blocks("grid_dim");
         }
         self.value(Expr::Coordinate(coordinate, axis), Type::U64)
+    }
+
+    fn in_whole_blocks(&mut self, what: &'static str) {
+        self.trace.needs_whole_blocks.get_or_insert(what);
     }
 
     fn barrier(&mut self) {

@@ -145,6 +145,8 @@ pub trait Machine: Storage + Sized {
     fn shared<T: Value>(&mut self) -> Self::Ptr;
 
     fn coordinate(&mut self, coordinate: Coordinate, axis: usize) -> Self::Reg<usize>;
+    /// Notes that `what` has a meaning only if the launch chooses the block.
+    fn in_whole_blocks(&mut self, _what: &'static str) {}
     fn barrier(&mut self);
     fn fence(&mut self);
 

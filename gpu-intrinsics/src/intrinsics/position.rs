@@ -4,7 +4,7 @@ use gpu_macros::{flatten, library};
 
 use crate::{
     Dim3,
-    form::{Coordinate, Handle, Machine, Val, build, stride},
+    form::{Coordinate, Handle, Machine, Val, build, stride, unit},
 };
 
 #[flatten]
@@ -52,4 +52,27 @@ pub fn global_id() -> Dim3 {
 #[library(host)]
 pub fn global_size() -> Dim3 {
     machine!(|m| position(Coordinate::GlobalSize, m))
+}
+
+/// The threads of a warp: 32.
+#[library(host)]
+pub fn warp_size() -> usize {
+    32
+}
+
+/// The thread's position in its warp. A block's threads form warps in order, with x varying fastest, so a
+/// kernel that asks must be launched with a `Grid`.
+#[library(host)]
+pub fn lane_id() -> usize {
+    needs_warps();
+    let (at, size) = (thread_idx(), block_dim());
+    ((at.z * size.y + at.y) * size.x + at.x) % warp_size()
+}
+
+#[library]
+fn needs_warps() {
+    machine!(|m| {
+        m.in_whole_blocks("lane_id");
+        unit(m)
+    })
 }

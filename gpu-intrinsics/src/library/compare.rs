@@ -28,7 +28,7 @@ impl<T: std::cmp::Ord> T {
     }
 
     fn min(self, other: T) -> T {
-        if T::IS_SCALAR {
+        if const { T::IS_SCALAR } {
             recast(binary::<op::Min, Tag<T>>(recast(self), recast(other)))
         } else if other < self {
             other
@@ -38,7 +38,7 @@ impl<T: std::cmp::Ord> T {
     }
 
     fn max(self, other: T) -> T {
-        if T::IS_SCALAR {
+        if const { T::IS_SCALAR } {
             recast(binary::<op::Max, Tag<T>>(recast(self), recast(other)))
         } else if other < self {
             self
@@ -48,7 +48,7 @@ impl<T: std::cmp::Ord> T {
     }
 
     fn clamp(self, min: T, max: T) -> T {
-        if T::IS_SCALAR {
+        if const { T::IS_SCALAR } {
             recast(clamp::<Tag<T>>(recast(self), recast(min), recast(max)))
         } else {
             check!(Panic, min <= max, "assertion failed: min <= max");

@@ -51,8 +51,15 @@ pub trait PlainClone {}
 
 impl<T: Copy> PlainClone for T {}
 
-#[library(extension = Default)]
-impl<T: std::default::Default> T {
+#[library]
+pub trait Default {
+    fn default() -> Self;
+}
+
+use self::Default as Made;
+
+#[library]
+impl<T: std::default::Default> Made for T {
     fn default() -> T {
         host_default()
     }

@@ -362,6 +362,10 @@ impl<T: Int> T {
     fn checked_sub_signed(self, other: T::Signed) -> Option<T> {
         checked(self.overflowing_sub_signed(other))
     }
+    fn checked_signed_diff(self, other: T) -> Option<T::Signed> {
+        let difference: T::Signed = cast(self - other);
+        checked((difference, (self < other) != difference.is_negative()))
+    }
     fn checked_add_unsigned(self, other: T::Unsigned) -> Option<T> {
         checked(self.overflowing_add_unsigned(other))
     }

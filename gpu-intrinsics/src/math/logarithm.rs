@@ -92,19 +92,19 @@ fn area<T: Real, const FMA: bool>(x: T, excess: T) -> T {
 }
 
 #[inline(always)]
-pub(super) fn asinh<T: Real, const FMA: bool>(x: T) -> T {
+pub(crate) fn asinh<T: Real, const FMA: bool>(x: T) -> T {
     let (a, one) = (x.abs(), T::of(1.0));
     area::<T, FMA>(a, a + a * a / (one + mad::<T, FMA>(a, a, one).sqrt())).copysign(x)
 }
 
 #[inline(always)]
-pub(super) fn acosh<T: Real, const FMA: bool>(x: T) -> T {
+pub(crate) fn acosh<T: Real, const FMA: bool>(x: T) -> T {
     let t = x - T::of(1.0);
     select(t < T::of(0.0), T::of(f64::NAN), area::<T, FMA>(x, t + mad::<T, FMA>(t, t, t + t).sqrt()))
 }
 
 #[inline(always)]
-pub(super) fn atanh<T: Real, const FMA: bool>(x: T) -> T {
+pub(crate) fn atanh<T: Real, const FMA: bool>(x: T) -> T {
     let a = x.abs();
     (T::of(0.5) * ln_1p_scaled::<T, FMA>((a + a) / (T::of(1.0) - a), T::of(-0.0))).copysign(x)
 }

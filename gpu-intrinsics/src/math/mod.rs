@@ -13,6 +13,7 @@ mod tables;
 mod tests;
 mod trigonometry;
 
+pub(crate) use logarithm::{acosh, asinh, atanh};
 use real::Real;
 
 const LANES: usize = 32;

@@ -4,7 +4,7 @@ use std::num::Wrapping;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Shl, Shr, Sub};
 
 /// The coefficients of each `P` below, and constants as sums of falling parts.
-pub(super) trait Tables: Sized + 'static {
+pub(crate) trait Tables: Sized + 'static {
     /// `exp(x) = 1 + x + x² P(x)` for `|x| ≤ ln(2) / 2`.
     const EXP: &[Self];
     /// `2^x = 1 + x P(x)` for `|x| ≤ 1/2`.
@@ -30,7 +30,7 @@ pub(super) trait Tables: Sized + 'static {
 }
 
 /// A binary float. Every operation here is one vector instruction on every instruction set.
-pub(super) trait Real:
+pub(crate) trait Real:
     Tables
     + Copy
     + PartialOrd

@@ -4,6 +4,7 @@
 //! here. Callers that pass constants for `op` and `ty` are left with one arm.
 
 use super::{AtomicOp, Op, Type, Word};
+use crate::math;
 
 /// Evaluates `$body` with the named words read as floats of type `$ty`.
 macro_rules! as_float {
@@ -46,9 +47,10 @@ pub fn unary(op: Op, ty: Type, a: Word) -> Word {
             Op::Sinh => a.sinh(),
             Op::Cosh => a.cosh(),
             Op::Tanh => a.tanh(),
-            Op::Asinh => a.asinh(),
-            Op::Acosh => a.acosh(),
-            Op::Atanh => a.atanh(),
+            // The formulas of `std` for these three overflow, or lose digits, near the ends of their domains.
+            Op::Asinh => math::asinh::<_, false>(a),
+            Op::Acosh => math::acosh::<_, false>(a),
+            Op::Atanh => math::atanh::<_, false>(a),
             Op::Cbrt => a.cbrt(),
             _ => undefined(op, ty),
         });

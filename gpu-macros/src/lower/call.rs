@@ -167,6 +167,12 @@ impl Lowering<'_> {
                     arguments.closures.extend(body);
                     pair
                 }
+                Expr::Reference(reference) if let Expr::Closure(closure) = bare(&reference.expr) => {
+                    let (pair, body) = self.closure(closure);
+                    arguments.closures.extend(body);
+                    let place = self.temporary(pair, span_of(expr));
+                    self.borrow(reference, place)
+                }
                 Expr::Path(path) if path.path.is_ident("Some") => {
                     let (pair, body) =
                         self.closure(&parse_quote_spanned!(span_of(expr)=> |__value| #path(__value)));

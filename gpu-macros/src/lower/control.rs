@@ -27,6 +27,12 @@ impl Lowering<'_> {
                 pair.extend(self.condition(right, failed));
                 pair
             }
+            // What such a condition rules out need not make sense for the types at hand, so not even a
+            // recorder may go there.
+            Expr::Const(constant) if self.is_library() => {
+                let exit = self.exit(failed);
+                Pair::new(quote!(let _: bool = #constant;), quote!(if !#constant { #exit }))
+            }
             Expr::Let(matching) => {
                 let (mut pair, subject) = self.subject(&matching.expr, [&*matching.pat]);
                 pair.extend(self.refutable(&matching.pat, &subject, failed));

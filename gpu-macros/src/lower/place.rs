@@ -1,6 +1,6 @@
 //! Place expressions, and what reads, borrows or assigns to them.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprReference, Ident, Pat, UnOp, parse_quote};
 
@@ -77,13 +77,15 @@ impl Lowering<'_> {
                 )
             }
             _ => {
-                let (Pair { probe, live }, slot) = (self.value(expr), self.slot(span));
-                Pair::new(
-                    quote!((#probe)),
-                    quote_spanned!(span=> __gpu::declare(#live, #slot, "", #m)),
-                )
+                let value = self.value(expr);
+                self.temporary(value, span)
             }
         }
+    }
+
+    pub(super) fn temporary(&mut self, Pair { probe, live }: Pair, span: Span) -> Pair {
+        let (slot, m) = (self.slot(span), &self.m);
+        Pair::new(quote!((#probe)), quote_spanned!(span=> __gpu::declare(#live, #slot, "", #m)))
     }
 
     /// A place whose accesses are put down to its line, unless it is just a variable.
@@ -101,13 +103,18 @@ impl Lowering<'_> {
     }
 
     pub(super) fn reference(&mut self, reference: &ExprReference) -> Pair {
-        let (m, span, mutability) = (self.m.clone(), reference.and_token.span, reference.mutability);
-        let access = if mutability.is_some() {
+        let access = if reference.mutability.is_some() {
             Access::Write
         } else {
             Access::Borrow
         };
-        let Pair { probe, live } = self.place(&reference.expr, access);
+        let place = self.place(&reference.expr, access);
+        self.borrow(reference, place)
+    }
+
+    /// `reference`, given the place of its operand.
+    pub(super) fn borrow(&self, reference: &ExprReference, Pair { probe, live }: Pair) -> Pair {
+        let (m, span, mutability) = (self.m.clone(), reference.and_token.span, reference.mutability);
         let borrow = if mutability.is_some() {
             quote!(borrow_mut)
         } else {
