@@ -1,0 +1,41 @@
+//! A kernel means what the same Rust means, on every back end.
+//!
+//! Most tests run a `#[device]` function in a kernel and on the host, and compare. Operands arrive in
+//! buffers, so that no compiler can fold them, and neighbouring threads take different paths.
+
+// Kernels spell out the construct under test, even where there is a neater way.
+#![allow(clippy::complexity, clippy::style, clippy::suspicious, clippy::eq_op, clippy::never_loop)]
+
+#[macro_use]
+mod support;
+
+mod access_patterns;
+mod atomics;
+mod barriers;
+mod casts;
+mod closures;
+mod control_flow;
+mod cross_crate;
+mod enums;
+mod expressions;
+mod faults;
+mod floats;
+mod functions;
+mod generics;
+mod grids;
+mod integers;
+mod iterators;
+mod layout;
+mod macros;
+mod memory_kinds;
+mod names;
+mod options;
+mod patterns;
+mod printing;
+mod references;
+mod shared_memory;
+mod slices;
+mod structs;
+mod traits;
+mod transcendentals;
+mod validity;
