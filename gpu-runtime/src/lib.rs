@@ -28,9 +28,9 @@ pub use gpu_intrinsics::{
     Atomic, AtomicInt, ConstantSlice, DeviceCopy, Dim3, Float, Int, Scalar, SharedSlice, View2, View2Mut,
     View3, View3Mut, atomic_add, atomic_and, atomic_compare_exchange, atomic_dec, atomic_exchange,
     atomic_inc, atomic_load, atomic_max, atomic_min, atomic_or, atomic_store, atomic_sub, atomic_xor,
-    block_dim, block_idx, global_id, global_size, grid_dim, lane_id, warp_size,
+    block_dim, block_idx, global_id, global_size, grid_dim,
     host::{Fault, FaultKind, Isa},
-    memory_fence, shared, sync_threads, thread_idx,
+    lane_id, memory_fence, shared, sync_threads, thread_idx, warp_size,
 };
 pub use gpu_macros::{DeviceCopy, device, kernel};
 pub use launch::{Argument, Grid, Launch};

@@ -163,9 +163,9 @@ impl Printer<'_> {
         if self.used.votes {
             // For why it is volatile, see `variables`.
             let (shared, barrier) = (self.spelling.shared_variable, self.spelling.barrier);
-            signature.prologue.push(format!(
-                "volatile {shared} u32 any_fault; u32 stop; any_fault = 0; {barrier}"
-            ));
+            signature
+                .prologue
+                .push(format!("volatile {shared} u32 any_fault; u32 stop; any_fault = 0; {barrier}"));
         }
         let claim = self.atomic_helper(AtomicOp::CompareExchange, Type::U32, Space::Global, 2);
         let words: String =
