@@ -13,6 +13,17 @@ pub fn twin(name: &Ident) -> Ident {
     format_ident!("__gpu_{}", name.unraw(), span = name.span())
 }
 
+/// The name of a method's marker.
+pub fn marker(name: &Ident) -> Ident {
+    format_ident!("__has_{}", name.unraw(), span = name.span())
+}
+
+/// Whether the library has a method or an associated function of this name. Those have no markers.
+pub fn is_in_library(name: &Ident) -> bool {
+    let name = name.unraw().to_string();
+    include_str!("library_names.txt").lines().any(|known| known == name)
+}
+
 /// The name of a free function's twin, in the struct that has the function's name.
 pub fn free_twin(span: Span) -> Ident {
     Ident::new("__gpu_call", span)

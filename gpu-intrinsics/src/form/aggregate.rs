@@ -363,6 +363,10 @@ pub trait DerivedEquality: Value {
         b: Place<M, Self, B>,
         m: &mut M,
     ) -> M::Reg<bool> {
+        if const { M::RECORDS } && Self::has_unlike_equality_on_host() {
+            let name = type_name::<Self>();
+            m.refuse(format_args!("`{name}` has a `PartialEq` of its own; put `#[device]` on that impl"));
+        }
         fields_equal::<M, Self, A, B>(a.handle, b.handle, m)
     }
 }

@@ -8,11 +8,13 @@ use std::{marker::PhantomData, mem::MaybeUninit};
 
 use gpu_macros::flatten;
 
-use super::{Access, Machine, Val, Value, Witness, any, coerce, place::copy, witness};
+use super::{Access, DeviceFunction, Machine, Val, Value, Witness, any, coerce, place::copy, witness};
 
 /// The live copy of a function or a closure: a Rust closure that captures only witnesses.
+#[diagnostic::on_unimplemented(message = "a kernel can only call functions that are marked `#[device]`")]
 pub trait Code<M>: Fn(&mut M, Frame) + Copy + 'static {}
 
+#[diagnostic::do_not_recommend]
 impl<M, F: Fn(&mut M, Frame) + Copy + 'static> Code<M> for F {}
 
 /// Gives a closure the signature of [`Code`].
@@ -134,7 +136,10 @@ impl<M, P, R, C> Call<M, P, R, C> {
     }
 
     /// Takes what the twin returned, and gives what the function would have.
-    pub fn returned(self, _code: C) -> R {
+    pub fn returned(self, _code: C) -> R
+    where
+        C: DeviceFunction,
+    {
         any()
     }
 }
@@ -180,33 +185,6 @@ pub trait MaybeStandard {
 }
 
 impl<T> MaybeStandard for T {}
-
-/// Where a call of `ARITY` arguments goes if its function has no twin.
-pub struct Unmarked<const ARITY: usize>;
-
-#[diagnostic::on_unimplemented(
-    message = "a kernel can only call functions that are marked `#[device]`",
-    label = "this function is not",
-    note = "put `#[device]` on its definition; the language guide lists what kernels can use from `std`"
-)]
-pub trait Marked<S> {}
-
-macro_rules! unmarked {
-    ($($first:ident $($rest:ident)*)?) => {
-        impl Unmarked<{ <[&str]>::len(&[$(stringify!($first), $(stringify!($rest)),*)?]) }> {
-            #[allow(clippy::too_many_arguments)]
-            pub fn __gpu_call<$($first, $($rest,)*)? S, C>($(_: $first, $(_: $rest,)*)? _: S) -> C
-            where
-                (): Marked<S>,
-            {
-                any()
-            }
-        }
-        $(unmarked!($($rest)*);)?
-    };
-}
-
-unmarked!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11);
 
 /// Whether an impl of a `#[device]` trait is `#[device]` itself.
 pub trait Marking {

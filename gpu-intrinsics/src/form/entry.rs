@@ -24,7 +24,9 @@ pub unsafe trait Entry: 'static {
 /// The type of a parameter that is not passed by value.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take a parameter of type `{Self}`",
-    note = "kernels take `DeviceCopy` values, and references, slices and views of them"
+    label = "this cannot cross between the host and a device",
+    note = "kernels take `DeviceCopy` values, and references, slices and views of them; take `&[T]` for a `Vec<T>`",
+    note = "a struct or enum needs `#[derive(Clone, Copy, DeviceCopy)]` and `#[repr(C)]`"
 )]
 pub trait Borrowed: Value {
     type Element: DeviceCopy;
@@ -58,6 +60,7 @@ pub fn receive_borrowed<T: Borrowed, M: Machine>(index: usize, m: &mut M) -> Val
 macro_rules! borrowed {
     ($($ty:ty: $passing:expr, |$index:ident, $m:ident| $len:expr;)*) => {$(
         #[flatten]
+        #[diagnostic::do_not_recommend]
         impl<T: DeviceCopy> Borrowed for $ty {
             type Element = T;
             const PASSING: Passing = $passing;

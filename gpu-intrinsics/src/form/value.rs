@@ -157,6 +157,11 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     /// Visits the fields of a value on the host.
     fn visit_host_parts(&self, _visitor: &mut impl PartVisitor) {}
 
+    /// Whether the host's `==` is seen not to compare field by field.
+    fn has_unlike_equality_on_host() -> bool {
+        false
+    }
+
     /// Calls `scalar` with the offset, the type and the value of each scalar, for a value that starts at `offset`.
     #[inline]
     fn visit_host_scalars(&self, offset: usize, scalar: &mut dyn FnMut(usize, Type, Word)) {

@@ -81,5 +81,14 @@ impl<const OK: usize> Gate<OK> {
     }
 }
 
+/// The same for a type that is written out.
+pub trait Through<T> {
+    type Passed;
+}
+
+impl<T, const OK: usize> Through<T> for Gate<OK> {
+    type Passed = T;
+}
+
 /// Compiles only if both have the same type.
 pub fn same<F>(_: F, _: F) {}

@@ -108,6 +108,7 @@ macro_rules! view {
         }
 
         #[flatten]
+        #[diagnostic::do_not_recommend]
         impl<T: DeviceCopy> Borrowed for $name<'_, T> {
             type Element = T;
             const PASSING: Passing = Passing::Global { rank: $rank, mutable: $is_mutable };

@@ -34,5 +34,5 @@ pub mod methods {
         range::{InclusiveMethods as _, RangeMethods as _},
         slice::{ArrayMethods as _, SliceMethods as _},
     };
-    pub use crate::form::MaybeStandard as _;
+    pub use crate::form::{LastLevel as _, MaybeStandard as _};
 }

@@ -12,6 +12,7 @@ use syn::{
 use super::{
     Context,
     layout::{self, HostLayout, Repr},
+    sample,
 };
 use crate::{errors::Errors, flatten, names, options::Options};
 
@@ -87,7 +88,7 @@ impl Data {
     }
 
     /// Each variant, with the indices of its fields among all fields.
-    fn numbered(&self) -> impl Iterator<Item = (&Variant, std::ops::Range<usize>)> {
+    pub fn numbered(&self) -> impl Iterator<Item = (&Variant, std::ops::Range<usize>)> {
         self.variants.iter().scan(0, |first, variant| {
             *first += variant.fields.len();
             Some((variant, *first - variant.fields.len()..*first))
@@ -148,9 +149,14 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     let value = value(&data, &layout, &generics, &ty, &cells_type, context);
     let device_copy = (crosses && data.repr.is_fixed()).then(|| device_copy(&data, &generics, &ty, context));
     let (allow, items) = (names::allow_lints(), &layout.items);
+    // A generic type is checked where a kernel makes a value of it.
+    let no_destructor = (input.generics.params.is_empty() && !is_foreign(context)).then(|| {
+        let why = "kernels do not run destructors, so their types cannot have one; call a method in place of `Drop`";
+        quote_spanned!(name.span()=> ::core::assert!(!::core::mem::needs_drop::<#name>(), #why);)
+    });
     quote! {
         #allow
-        const _: () = { #items #cells #value #device_copy };
+        const _: () = { #items #cells #value #device_copy #no_destructor };
     }
 }
 
@@ -176,7 +182,7 @@ fn cells(
         .collect();
     let types = data
         .fields()
-        .map(|Field { ty, .. }| quote_spanned!(ty.span()=> #private::On<__S, #ty>));
+        .map(|Field { ty, .. }| quote_spanned!(ty.span()=> <#ty as #private::Value>::OnMachine<__S>));
     let items = quote! {
         #[repr(C)]
         pub struct __Cells #declared #clause {
@@ -261,6 +267,7 @@ fn value(
     let (private, inline) = (context.options.private(), flatten::inline());
     let (declared, _, clause) = generics.split_for_impl();
     let (table, visitors) = (variant_table(data, layout, context), visitors(data, context));
+    let equality = (generics.params.is_empty() && !is_foreign(context)).then(|| sample::equality_check(data, context));
     let (tag_type, known) = (&layout.tag_type, layout.known);
     let types = data.fields().map(|field| &field.ty);
     quote! {
@@ -293,6 +300,7 @@ fn value(
             const VARIANT_TABLE: #private::Variants = #table;
 
             #visitors
+            #equality
         }
     }
 }

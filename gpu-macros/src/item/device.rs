@@ -2,10 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, TraitItem, Type, parse_quote};
+use syn::{ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, TraitItem, Type, Visibility, parse_quote};
 
 use super::{
-    Context, bounds,
+    Context, bounds, marker,
     mirror::{self, Mirror},
     twin::{self, Header, Owner},
 };
@@ -65,7 +65,8 @@ fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenStream
             quote!(),
             context,
         );
-        quote!(#attributes #vis #twin)
+        let marker = (owner == Owner::Inherent).then(|| marker::of(vis, sig, None, context));
+        quote!(#attributes #vis #twin #marker)
     });
     quote!(#(#twins)*)
 }
@@ -286,7 +287,8 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
             TraitItem::Fn(method) => {
                 let (name, body) = (names::twin(&method.sig.ident), method.default.as_ref());
                 let twin = twin::function(&name, &method.sig, body, Owner::Trait, prologue.clone(), context);
-                twins.push(TraitItem::Verbatim(quote!(#attributes #twin)));
+                let marker = marker::of(&Visibility::Inherited, &method.sig, Some(&definition.generics), context);
+                twins.push(TraitItem::Verbatim(quote!(#attributes #twin #marker)));
             }
             TraitItem::Type(alias) => {
                 bounds::add_mirrors(&mut alias.bounds, context);

@@ -59,6 +59,33 @@ impl Parameter {
         lifetimes.visit_type_mut(&mut ty);
         ty
     }
+
+    /// A statement that fails at the user's type if that cannot cross to a device.
+    fn check(&self, context: Context) -> TokenStream {
+        let (root, private) = (&context.options.root, context.options.private());
+        let element = match &self.ty {
+            Type::Reference(reference) => match &*reference.elem {
+                Type::Slice(slice) => Some(&*slice.elem),
+                _ => None,
+            },
+            ty => self.by_value.then_some(ty),
+        };
+        let (mut ty, item) = match element {
+            Some(element) => (element.clone(), quote!(#root::DeviceCopy>::NEEDS_REPAIR)),
+            None => (self.ty.clone(), quote!(#private::Borrowed>::PASSING)),
+        };
+        SetLifetimes(parse_quote!('_)).visit_type_mut(&mut ty);
+        quote!(let _ = <#ty as #item;)
+    }
+}
+
+/// The type, unless the gate's constant failed to compile.
+fn gated(ty: Type, gate: Option<&Ident>, context: Context) -> Type {
+    let private = context.options.private();
+    match gate {
+        Some(gate) => parse_quote!(<#private::Gate<#gate> as #private::Through<#ty>>::Passed),
+        None => ty,
+    }
 }
 
 fn check_signature(function: &ItemFn, header: &Header, context: Context) {
@@ -90,16 +117,17 @@ fn check_signature(function: &ItemFn, header: &Header, context: Context) {
 
 /// The user's function, for rustc and clippy to check. Where it can be a closure in a constant, the rest is
 /// made to depend on that constant, so that a mistake is reported once.
-fn verbatim(function: &ItemFn, context: Context) -> (TokenStream, Option<Ident>) {
+fn verbatim(function: &ItemFn, parameters: &[Parameter], context: Context) -> (TokenStream, Option<Ident>) {
     let ItemFn { sig, block, .. } = function;
+    let checks = parameters.iter().filter(|_| !context.errors.any()).map(|parameter| parameter.check(context));
     if sig.generics.params.is_empty() && sig.unsafety.is_none() && !context.errors.any() {
         let (gate, inputs) = (format_ident!("__COMPILES"), &sig.inputs);
         (
-            quote!(const #gate: usize = { let _ = |#inputs| -> () #block; 0 };),
+            quote!(const #gate: usize = { #(#checks)* let _ = |#inputs| -> () #block; 0 };),
             Some(gate),
         )
     } else {
-        (quote!(const _: () = { #[allow(dead_code)] #sig #block };), None)
+        (quote!(const _: () = { #[allow(dead_code)] #sig #block }; #(#checks)*), None)
     }
 }
 
@@ -108,7 +136,6 @@ pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
     let (root, private) = (&context.options.root, context.options.private());
     let header = Header::new(sig, context);
     check_signature(function, &header, context);
-    let (verbatim, gate) = verbatim(function, context);
 
     let parameters: Vec<_> = header
         .parameters
@@ -116,13 +143,14 @@ pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
         .enumerate()
         .map(|(index, (pattern, ty))| Parameter::new(index, pattern, ty))
         .collect();
+    let (verbatim, gate) = verbatim(function, &parameters, context);
     let mut generics = bounds::for_twin(&sig.generics, context);
     generics.params = generics
         .params
         .into_iter()
         .filter(|p| !matches!(p, GenericParam::Lifetime(_)))
         .collect();
-    let entry = entry(function, header, &parameters, &generics, gate, context);
+    let entry = entry(function, header, &parameters, &generics, gate.clone(), context);
     if context.errors.any() {
         return refused(function, &verbatim, context);
     }
@@ -142,7 +170,8 @@ pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
         } else {
             quote!(argument)
         };
-        quote_spanned!(ty.span()=> #private::#pack(#name))
+        let value = gate.as_ref().map_or(quote!(#name), |gate| quote!(#private::Gate::<#gate>.pass(#name)));
+        quote_spanned!(ty.span()=> #private::#pack(#value))
     });
     let (_, instance, clause) = generics.split_for_impl();
     let (name, unsafety, declared, allow) =
@@ -193,7 +222,7 @@ fn entry(
     for (index, parameter) in parameters.iter().enumerate() {
         let (name, ty) = (
             parameter.name.unraw().to_string(),
-            parameter.ty(SetLifetimes::to_static()),
+            gated(parameter.ty(SetLifetimes::to_static()), gate.as_ref(), context),
         );
         let [describe, receive] = if parameter.by_value {
             [quote!(value_parameter), quote!(receive_value)]

@@ -6,7 +6,9 @@ mod data;
 mod device;
 mod kernel;
 mod layout;
+mod marker;
 pub mod mirror;
+mod sample;
 mod twin;
 
 use proc_macro2::TokenStream;

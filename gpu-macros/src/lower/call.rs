@@ -97,7 +97,14 @@ impl Callee {
                         .segments
                         .last_mut()
                         .expect("a path has a segment")
-                        .ident = twin;
+                        .ident = twin.clone();
+                    if let Some(arity) = arity.filter(|_| !library && generics.is_none() && !names::is_in_library(&name)) {
+                        let parameters = (0..=arity).map(|_| quote!(_: impl ::core::marker::Sized));
+                        callee.fallback = quote_spanned! {span=>
+                            trait __Lookup { fn #twin(#(#parameters),*) -> __gpu::NotDevice { __gpu::NotDevice } }
+                            impl<__T: __gpu::KnownToKernels> __Lookup for __T {}
+                        };
+                    }
                     quote!(#plain #generics)
                 }
             };
@@ -129,8 +136,14 @@ impl Callee {
             };
             callee.fallback = quote_spanned!(span=> type __Callee = __gpu::library::#name;);
             callee.proof = quote_spanned!(span=> __Callee::is_standard(#named, ::core::#module::#name, ::core::#module::#name::<#sample>););
-        } else if let Some(arity) = arity.filter(|&arity| arity <= MAX_UNMARKED_ARITY) {
-            callee.fallback = quote_spanned!(span=> type __Callee = __gpu::Unmarked<#arity>;);
+        } else {
+            // Also where the arity does not fit, since the alias of an enclosing call would show through.
+            let count = arity.unwrap_or(0).min(MAX_UNMARKED_ARITY);
+            callee.fallback = quote_spanned!(span=> type __Callee = __gpu::Unmarked<#count>;);
+        }
+        // A misspelt variable ends up here. With a macro to import, only the verbatim body reports it.
+        if arity.is_none() && plain.path.get_ident().is_some() {
+            callee.fallback.extend(quote!(macro_rules! #name { () => {} }));
         }
         callee
     }
@@ -247,6 +260,7 @@ impl Lowering<'_> {
             probe: receiver,
             live: place,
         } = self.located_place(&call.receiver, Access::Receiver(site.clone()));
+        let receiver = self.with_marker_check(receiver, &call.method, &site);
         let Arguments {
             probes,
             mut values,
@@ -270,6 +284,25 @@ impl Lowering<'_> {
             }),
             quote_spanned!(span=> __gpu::call(#arguments, #site, #m)),
         )
+    }
+
+    /// The probe of a receiver, which fails in the user's terms if the method has no twin.
+    fn with_marker_check(&self, receiver: TokenStream, method: &Ident, site: &Ident) -> TokenStream {
+        if self.is_library() || names::is_in_library(method) {
+            return receiver;
+        }
+        let (marker, reference) = (names::marker(method), names::hidden("receiver"));
+        quote_spanned!(method.span()=> (*{
+            let #reference = &(#receiver);
+            {
+                trait __Lookup: ::core::marker::Sized {
+                    fn #marker(self, _: impl ::core::marker::Sized) -> __gpu::Level<Self> { __gpu::any() }
+                }
+                impl<__T: __gpu::Fallback> __Lookup for __T {}
+                #reference.#marker(#site).deeper().#marker(#site).deeper().#marker(#site).device_method();
+            }
+            __gpu::place_of(#reference)
+        }))
     }
 
     fn closure_call(&mut self, call: &ExprCall) -> Pair {

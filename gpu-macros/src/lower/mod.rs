@@ -24,7 +24,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, Ident, Pat, Stmt, Type, parse_quote};
 
-pub use self::operator::assigns;
+pub use self::{operator::assigns, region::any_token};
 use self::{region::Regions, scope::Scope};
 use crate::{
     check, flatten,
@@ -132,8 +132,10 @@ impl<'a> Lowering<'a> {
         hidden(&format!("{stem}{}", self.names))
     }
 
-    fn declare_witness(&mut self, stem: &str, value: TokenStream) -> Ident {
-        let name = self.name(stem);
+    /// rustc often blames a witness for a type that kernels lack, so it stands at the user's token.
+    fn declare_witness(&mut self, stem: &str, span: Span, value: TokenStream) -> Ident {
+        let mut name = self.name(&format!("__gpu_{stem}"));
+        name.set_span(span);
         self.witnesses.extend(match &self.gate {
             Some(gate) => quote!(let #name = __gpu::Gate::<#gate>.pass(#value);),
             None => quote!(let #name = #value;),
@@ -142,11 +144,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn witness(&mut self, span: Span) -> Ident {
-        self.declare_witness("ty", quote_spanned!(span=> __gpu::witness()))
+        self.declare_witness("ty", span, quote_spanned!(span=> __gpu::witness()))
     }
 
     fn call_site(&mut self, span: Span) -> Ident {
-        self.declare_witness("call", quote_spanned!(span=> __gpu::call_site::<__M, _, _, _>()))
+        self.declare_witness("call", span, quote_spanned!(span=> __gpu::call_site::<__M, _, _, _>()))
     }
 
     /// `&mut` to room for a variable.

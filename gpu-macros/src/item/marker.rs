@@ -1,0 +1,67 @@
+//! The marker beside each method's twin, by which a probe sees that there is one. `form::lookup` in
+//! `gpu-intrinsics` describes the search.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::{GenericParam, Generics, Signature, Type, Visibility};
+
+use super::{Context, bounds, twin};
+use crate::{lower::any_token, names, options::Role};
+
+/// The marker of a method, with its attributes. `of_trait` is the generics of the trait that declares it.
+pub fn of(
+    vis: &Visibility,
+    method: &Signature,
+    of_trait: Option<&Generics>,
+    context: Context,
+) -> TokenStream {
+    if context.options.role == Role::Library || method.receiver().is_none() {
+        return TokenStream::new();
+    }
+    let (name, private, attributes) =
+        (names::marker(&method.ident), context.options.private(), twin::attributes());
+
+    // A trait's generic arguments have to be inferred, so the marker takes them from the call's types.
+    let mut fresh = Vec::new();
+    let mut tie = |ty: Option<&Type>| match (ty, of_trait) {
+        (Some(ty), Some(generics))
+            if mentions(ty, generics, &[]) && !mentions(ty, &method.generics, &["impl", "Self"]) =>
+        {
+            quote!(#ty)
+        }
+        _ => {
+            fresh.push(format_ident!("__Any{}", fresh.len()));
+            fresh.last().to_token_stream()
+        }
+    };
+    let parameters = method.inputs.iter().map(|input| match input {
+        syn::FnArg::Receiver(_) => tie(None),
+        syn::FnArg::Typed(typed) => tie(Some(&typed.ty)),
+    });
+    let parameters = names::list(parameters.collect::<Vec<_>>());
+    let output = tie(Some(&bounds::output_type(&method.output)));
+    let lifetimes = method.generics.lifetimes().map(|parameter| &parameter.lifetime);
+    let sized = of_trait.map(|_| quote!(where Self: ::core::marker::Sized));
+    quote! {
+        #attributes
+        #vis fn #name<#(#lifetimes,)* __M, __C, #(#fresh),*>(&self, _: #private::Call<__M, #parameters, #output, __C>)
+            -> #private::Level<#private::Found>
+        #sized
+        {
+            #private::any()
+        }
+    }
+}
+
+/// Whether the type names a type or const parameter, or has one of the words.
+fn mentions(ty: &Type, generics: &Generics, words: &[&str]) -> bool {
+    any_token(ty.to_token_stream(), &mut |token| {
+        let TokenTree::Ident(word) = token else { return false };
+        words.iter().any(|other| word == other)
+            || generics.params.iter().any(|parameter| match parameter {
+                GenericParam::Type(parameter) => parameter.ident == *word,
+                GenericParam::Const(parameter) => parameter.ident == *word,
+                GenericParam::Lifetime(_) => false,
+            })
+    })
+}
