@@ -21,7 +21,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-pub use backend::{Api, BlockLimits, DeviceInfo, DeviceKind, Language};
+pub use backend::{Api, BlockLimits, DeviceInfo, DeviceKind, Language, cpu::EmulatorOptions};
 pub use device::{ApiStatus, Device, set_cache_dir};
 pub use error::{Error, Result};
 pub use gpu_intrinsics::{

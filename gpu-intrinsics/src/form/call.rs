@@ -66,10 +66,14 @@ pub fn run<M: Machine, C: Code<M>, A, R: Value>(_: Witness<C>, arguments: A, m: 
     let mut result =
         if const { M::RECORDS } { MaybeUninit::zeroed() } else { MaybeUninit::<Val<M, R>>::uninit() };
     if const { !M::RECORDS } || m.begin_call(typeid::of::<C>) {
+        let caller = if const { M::EMULATES } { m.descend() } else { 0 };
         conjure::<C>()(
             m,
             Frame { arguments: (&raw const arguments).cast(), result: result.as_mut_ptr().cast() },
         );
+        if const { M::EMULATES } {
+            m.ascend(caller);
+        }
         m.end_call();
     }
     // SAFETY: on any other machine, code that returns has called `Frame::finish`.

@@ -56,7 +56,7 @@ pub fn call_closure<
     // What the library does after it has called a closure is still put down to the user's call.
     let site = m.site();
     let result = F::call_place(place, arguments.pass(m), m);
-    m.locate(site);
+    m.relocate(site);
     result
 }
 

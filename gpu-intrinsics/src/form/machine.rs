@@ -7,7 +7,7 @@ use gpu_macros::flatten;
 use super::{Message, Value};
 use crate::{
     host::Passing,
-    scalar::{AtomicOp, Operation, Prim, op},
+    scalar::{AtomicOp, Op, Operation, Prim, Type, op},
 };
 
 /// A place in the user's source.
@@ -59,9 +59,17 @@ pub trait Machine: Storage + Sized {
     /// Whether the machine only takes notes, and so goes on past code that never returns.
     const RECORDS: bool = false;
 
+    /// Whether the machine may be the emulator, and so is told of calls and of integer operators.
+    const EMULATES: bool = false;
+
     /// Sets the place that faults and accesses are put down to.
     fn locate(&mut self, site: Site);
     fn site(&self) -> Site;
+    /// Goes back to an earlier [`site`](Self::site), in code that may be the library's.
+    #[inline(always)]
+    fn relocate(&mut self, site: Site) {
+        self.locate(site);
+    }
 
     fn constant<T: Prim>(&mut self, value: T) -> Self::Reg<T>;
     fn unary<O: Operation, T: Prim>(&mut self, a: Self::Reg<T>) -> Self::Reg<T>;
@@ -174,6 +182,13 @@ pub trait Machine: Storage + Sized {
         true
     }
     fn end_call(&mut self) {}
+    /// Starts a call, and returns what [`ascend`](Self::ascend) needs at its end.
+    fn descend(&mut self) -> usize {
+        0
+    }
+    fn ascend(&mut self, _caller: usize) {}
+    /// Announces an operator that can overflow, with its operands as words.
+    fn operator(&mut self, _op: Op, _ty: Type, _a: Self::Reg<u64>, _b: Self::Reg<u64>) {}
     /// Rejects the kernel. Every kernel is recorded before it runs, so only a recorder gets here.
     fn refuse(&mut self, _why: std::fmt::Arguments<'_>) {}
 }

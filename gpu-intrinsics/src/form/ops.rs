@@ -40,13 +40,21 @@ pub fn arithmetic<O: Operation, M: Machine, T: Prim>(a: M::Reg<T>, b: M::Reg<T>,
             m.check(fits, overflow, []);
         }
     }
+    if const { M::EMULATES && matches!(O::OP, Op::Add | Op::Sub | Op::Mul) && T::SCALAR_TYPE.is_integer() } {
+        let (a, b) = (m.word::<T>(a), m.word::<T>(b));
+        m.operator(O::OP, T::SCALAR_TYPE, a, b);
+    }
     m.binary::<O, T>(a, b)
 }
 
 /// The right operand in the type of the left, which only a shift count does not have already.
 #[flatten]
-fn right<M: Machine, T: Prim, B: Operand>(b: Val<M, B>, m: &mut M) -> M::Reg<T> {
+fn right<O: Operation, M: Machine, T: Prim, B: Operand>(b: Val<M, B>, m: &mut M) -> M::Reg<T> {
     let b = B::into_register(b, m);
+    if const { M::EMULATES && matches!(O::OP, Op::Shl | Op::Shr) } {
+        let count = m.word::<B::OperandScalar>(b);
+        m.operator(O::OP, T::SCALAR_TYPE, count, count);
+    }
     m.cast::<B::OperandScalar, T>(b)
 }
 
@@ -66,7 +74,7 @@ macro_rules! binary {
         #[diagnostic::do_not_recommend]
         impl<A: Operand + core::ops::$name<B>, B: Operand> $name<B> for A {
             fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, b: Val<M, B>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
-                let (a, b) = (A::into_register(a, m), right::<M, A::OperandScalar, B>(b, m));
+                let (a, b) = (A::into_register(a, m), right::<op::$name, M, A::OperandScalar, B>(b, m));
                 retype(arithmetic::<op::$name, M, A::OperandScalar>(a, b, m))
             }
         }
@@ -85,7 +93,7 @@ macro_rules! binary {
         #[diagnostic::do_not_recommend]
         impl<A: Prim + core::ops::$assign<B>, B: Operand> $assign<B> for A {
             fn apply_operator<M: Machine, H: Handle<M>>(b: Val<M, B>, a: Place<M, A, H>, m: &mut M) {
-                let (b, old) = (right::<M, A, B>(b, m), a.handle.load::<A>(m));
+                let (b, old) = (right::<op::$name, M, A, B>(b, m), a.handle.load::<A>(m));
                 a.handle.store::<A>(arithmetic::<op::$name, M, A>(old, b, m), m);
             }
         }
@@ -122,6 +130,10 @@ macro_rules! unary {
         impl<A: Operand + core::ops::$name> $name for A {
             fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
                 let a = A::into_register(a, m);
+                if const { M::EMULATES && matches!(Op::$name, Op::Neg) && A::OperandScalar::SCALAR_TYPE.is_integer() } {
+                    let a = m.word::<A::OperandScalar>(a);
+                    m.operator(Op::Neg, A::OperandScalar::SCALAR_TYPE, a, a);
+                }
                 retype(m.unary::<op::$name, A::OperandScalar>(a))
             }
         }

@@ -24,6 +24,14 @@ pub enum FaultKind {
     Panic,
     /// A barrier that only some threads of a block reached.
     DivergentBarrier,
+    /// On the emulator: two threads' accesses to one place, one of them a write, with nothing to order them.
+    DataRace,
+    /// On the emulator: a read of shared memory that no thread of the block has written.
+    UnwrittenRead,
+    /// On the emulator, if asked for: an integer operator whose result wrapped.
+    Overflow,
+    /// On the emulator, if asked for: the first NaN or infinity that an operation produced.
+    NonFinite,
 }
 
 impl Fault {

@@ -6,7 +6,7 @@ mod program;
 mod signature;
 mod source;
 
-pub use crate::native::{Engine, Isa, Job};
+pub use crate::native::{Checks, Engine, Isa, Job};
 pub use fault::{Fault, FaultKind, Refusal, Report};
 pub use kernel::Kernel;
 pub use program::Program;

@@ -89,6 +89,16 @@ impl Program {
         &self.facts
     }
 
+    /// The user's name for the shared memory of this size that is allocated at `site`, if it has just one.
+    pub(crate) fn shared_name(&self, site: Site, size: usize) -> Option<&'static str> {
+        let mut names = self.function.values.iter().filter_map(|value| {
+            let Expr::Root(root) = value.expr else { return None };
+            let root = &self.function[root];
+            (root.kind == RootKind::Shared && root.size == size && value.site == site).then_some(root.name)
+        });
+        names.next().filter(|&first| !first.is_empty() && names.all(|name| name == first))
+    }
+
     /// Prints it.
     pub fn source(&self, dialect: Dialect) -> Source {
         with_deep_stack(|| c::print(self.kernel, &self.function, &self.facts, dialect))

@@ -147,9 +147,10 @@ impl<T: Float> T {
     fn powi(self, exponent: i32) -> T {
         let (mut power, mut base, mut rest) = (T::ONE, self, exponent.unsigned_abs());
         while rest > 0 {
-            power = select(rest & 1 == 1, power * base, power);
-            base *= base;
+            // No product is computed in vain, since the emulator would report its overflow.
+            power *= select(rest & 1 == 1, base, T::ONE);
             rest >>= 1;
+            base *= select(rest > 0, base, T::ONE);
         }
         if exponent < 0 { power.recip() } else { power }
     }

@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use super::{Isa, Start, lanes, schedule};
+use super::{Checks, Isa, Start, emulator::Emulator, lanes, schedule};
 use crate::{
     form::Site,
     host::{Fault, FaultKind, Geometry, HostArgument, Program, Report},
@@ -19,8 +19,8 @@ use crate::{
 pub enum Engine {
     /// Warps in SIMD lanes. The instruction set must be available.
     Lanes(Isa),
-    /// One thread at a time, with checks. Call `run` once, with all units.
-    Emulator,
+    /// One thread at a time, with checks.
+    Emulator(Checks),
 }
 
 /// One launch on the host's processor. Making one allocates nothing.
@@ -28,7 +28,7 @@ pub struct Job<'a> {
     pub(super) program: &'static Program,
     pub(super) geometry: Geometry,
     pub(super) arguments: &'a [HostArgument],
-    pub(super) emulates: bool,
+    pub(super) emulator: Option<Emulator>,
     pub(super) start: Start,
     /// The columns and rows of a block that run together.
     pub(super) tile: [usize; 2],
@@ -37,7 +37,8 @@ pub struct Job<'a> {
     report: Mutex<Report>,
 }
 
-// SAFETY: the arguments' memory is only read, or is accessed as `memory` describes.
+// SAFETY: the arguments' memory is only read, or is accessed as `memory` describes. An emulator stays on
+// one thread.
 unsafe impl Sync for Job<'_> {}
 
 impl<'a> Job<'a> {
@@ -48,7 +49,7 @@ impl<'a> Job<'a> {
 
     /// # Safety
     /// `arguments` match the kernel's parameters and stay valid, the block is within the limits, and the
-    /// engine is available.
+    /// engine is available. On the emulator, `run` is called once, with all units.
     pub unsafe fn new(
         program: &'static Program,
         engine: Engine,
@@ -68,7 +69,7 @@ impl<'a> Job<'a> {
             program,
             geometry,
             arguments,
-            emulates: matches!(engine, Engine::Emulator),
+            emulator: if let Engine::Emulator(checks) = engine { Some(Emulator::new(checks)) } else { None },
             start,
             tile,
             stack_bytes: (128 << 10) + growth * program.traced_bytes + 64 * program.traced_statements,
@@ -100,6 +101,11 @@ impl<'a> Job<'a> {
     /// The fault and the printed text.
     pub fn finish(self) -> Report {
         self.report.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the emulator may want to hold one thread back while the rest of its block runs.
+    pub(super) fn emulates_whole_blocks(&self) -> bool {
+        self.emulator.is_some() && self.program.facts().needs_whole_blocks.is_some()
     }
 
     #[inline]

@@ -4,6 +4,7 @@
 //! anywhere, and makes a fault a call that never returns, with no unwinding: the fiber is just abandoned,
 //! as its frames own nothing.
 
+mod emulator;
 mod fiber;
 mod job;
 mod lanes;
@@ -12,6 +13,7 @@ mod schedule;
 mod stacks;
 mod thread;
 
+pub use emulator::Checks;
 pub use job::{Engine, Job};
 pub use lanes::Isa;
 

@@ -54,7 +54,7 @@ pub fn run(job: &Job, units: Range<usize>) -> io::Result<()> {
         allocations: RefCell::new(allocations),
     };
 
-    let result = if facts.has_barriers || facts.waits_on_atomics {
+    let result = if facts.has_barriers || facts.waits_on_atomics || job.emulates_whole_blocks() {
         let next = |&thread: &[usize; 3]| {
             Some(advance(thread, job.tile, block.into())).filter(|next| next[2] < block.z)
         };

@@ -4,13 +4,14 @@
 use std::sync::atomic::{Ordering, fence};
 
 use super::{
+    emulator::Watcher,
     fiber::{Fiber, Pause, Position},
     memory,
 };
 use crate::{
     form::{Coordinate, Distance, Entry, Machine, Mark, Message, Site, Storage, Value},
     host::Passing,
-    scalar::{AtomicOp, Operation, Prim, eval},
+    scalar::{AtomicOp, Op, Operation, Prim, Type, eval},
 };
 
 pub struct Thread {
@@ -20,14 +21,24 @@ pub struct Thread {
     alive: bool,
     site: Site,
     mark: Mark,
+    /// A hash of the calls in progress, and [`OWN_CODE`].
+    calls: usize,
+    /// On the emulator. The other two are there if their checks were asked for.
+    watcher: Option<&'static Watcher<'static>>,
+    overflow_watcher: Option<&'static Watcher<'static>>,
+    float_watcher: Option<&'static Watcher<'static>>,
 }
+
+/// Says that the current function is the user's. Only those locate themselves, and do before each operator.
+const OWN_CODE: usize = 1;
 
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u8)]
 enum Space {
     Local,
+    ReadOnly,
     /// Memory that no other processor writes.
-    Quiet,
+    Shared,
     Racy,
 }
 
@@ -46,7 +57,27 @@ fn run(fiber: &Fiber, kernel: fn(&mut Thread)) {
     let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
     let site = fiber.job.program.kernel().site;
     fiber.for_each_tile(|position| {
-        kernel(&mut Thread { fiber, position, alive: true, site, mark: typeid::of::<()> })
+        let mut thread = Thread {
+            fiber,
+            position,
+            alive: true,
+            site,
+            mark: typeid::of::<()>,
+            calls: 0,
+            watcher: None,
+            overflow_watcher: None,
+            float_watcher: None,
+        };
+        let Some(emulator) = &fiber.job.emulator else {
+            return kernel(&mut thread);
+        };
+        let watcher = Watcher::start(emulator, fiber, &position);
+        // SAFETY: the machine is not used after the watcher ends.
+        thread.watcher = Some(unsafe { &*(&raw const watcher).cast() });
+        thread.overflow_watcher = thread.watcher.filter(|_| emulator.checks.overflow);
+        thread.float_watcher = thread.watcher.filter(|_| emulator.checks.non_finite);
+        kernel(&mut thread);
+        watcher.finish();
     });
 }
 
@@ -63,8 +94,16 @@ impl Machine for Thread {
     /// Whether the thread has exited to it.
     type Region = bool;
 
+    const EMULATES: bool = true;
+
     #[inline(always)]
     fn locate(&mut self, site: Site) {
+        self.site = site;
+        self.calls |= OWN_CODE;
+    }
+
+    #[inline(always)]
+    fn relocate(&mut self, site: Site) {
         self.site = site;
     }
 
@@ -80,12 +119,26 @@ impl Machine for Thread {
 
     #[inline]
     fn unary<O: Operation, T: Prim>(&mut self, a: T) -> T {
-        T::from_scalar_word(eval::unary(O::OP, T::SCALAR_TYPE, a.into_scalar_word()))
+        let (ty, a) = (T::SCALAR_TYPE, a.into_scalar_word());
+        let result = eval::unary(O::OP, ty, a);
+        if const { T::SCALAR_TYPE.is_float() }
+            && let Some(watcher) = self.float_watcher
+        {
+            watcher.float(self.site, Some(O::OP), ty, &[a], ty, result);
+        }
+        T::from_scalar_word(result)
     }
 
     #[inline]
     fn binary<O: Operation, T: Prim>(&mut self, a: T, b: T) -> T {
-        T::from_scalar_word(eval::binary(O::OP, T::SCALAR_TYPE, a.into_scalar_word(), b.into_scalar_word()))
+        let (ty, a, b) = (T::SCALAR_TYPE, a.into_scalar_word(), b.into_scalar_word());
+        let result = eval::binary(O::OP, ty, a, b);
+        if const { T::SCALAR_TYPE.is_float() }
+            && let Some(watcher) = self.float_watcher
+        {
+            watcher.float(self.site, Some(O::OP), ty, &[a, b], ty, result);
+        }
+        T::from_scalar_word(result)
     }
 
     #[inline]
@@ -95,12 +148,12 @@ impl Machine for Thread {
 
     #[inline]
     fn mul_add<T: Prim>(&mut self, a: T, b: T, c: T) -> T {
-        T::from_scalar_word(eval::mul_add(
-            T::SCALAR_TYPE,
-            a.into_scalar_word(),
-            b.into_scalar_word(),
-            c.into_scalar_word(),
-        ))
+        let (a, b, c) = (a.into_scalar_word(), b.into_scalar_word(), c.into_scalar_word());
+        let result = eval::mul_add(T::SCALAR_TYPE, a, b, c);
+        if let Some(watcher) = self.float_watcher {
+            watcher.float(self.site, None, T::SCALAR_TYPE, &[a, b, c], T::SCALAR_TYPE, result);
+        }
+        T::from_scalar_word(result)
     }
 
     #[inline(always)]
@@ -113,7 +166,13 @@ impl Machine for Thread {
         if const { A::SCALAR_TYPE as u8 == B::SCALAR_TYPE as u8 } {
             B::from_scalar_word(a.into_scalar_word())
         } else {
-            B::from_scalar_word(eval::cast(A::SCALAR_TYPE, B::SCALAR_TYPE, a.into_scalar_word()))
+            let result = eval::cast(A::SCALAR_TYPE, B::SCALAR_TYPE, a.into_scalar_word());
+            if const { matches!((A::SCALAR_TYPE, B::SCALAR_TYPE), (Type::F64, Type::F32)) }
+                && let Some(watcher) = self.float_watcher
+            {
+                watcher.float(self.site, None, Type::F64, &[a.into_scalar_word()], Type::F32, result);
+            }
+            B::from_scalar_word(result)
         }
     }
 
@@ -243,6 +302,11 @@ impl Machine for Thread {
 
     #[inline]
     fn load<T: Prim>(&mut self, pointer: Pointer) -> T {
+        if let Some(watcher) = self.watcher
+            && let Space::Shared | Space::Racy = pointer.space
+        {
+            watcher.load(self.site, pointer.address, size_of::<T>());
+        }
         // SAFETY: the form has checked every index on the way to this address.
         T::from_scalar_word(unsafe {
             memory::load::<T>(pointer.address, matches!(pointer.space, Space::Racy))
@@ -251,6 +315,12 @@ impl Machine for Thread {
 
     #[inline]
     fn store<T: Prim>(&mut self, pointer: Pointer, value: T) {
+        if let Some(watcher) = self.watcher
+            && let Space::Shared | Space::Racy = pointer.space
+        {
+            // SAFETY: as in `load`.
+            unsafe { watcher.store(self.site, pointer.address, size_of::<T>(), value.into_scalar_word()) };
+        }
         // SAFETY: as in `load`, and rustc has checked that the place is mutable.
         unsafe {
             memory::store::<T>(
@@ -276,18 +346,27 @@ impl Machine for Thread {
             self.fiber.yielder.suspend(Pause::Polling);
         }
         let (a, b) = (a.into_scalar_word(), b.into_scalar_word());
+        if let Some(watcher) = self.watcher {
+            watcher.atomic(self.site, at.address, size_of::<T>(), op);
+        }
         // SAFETY: as in `store`.
-        T::from_scalar_word(unsafe { memory::atomic::<T>(op, at.address, a, b, at.space == Space::Racy) })
+        let old = unsafe { memory::atomic::<T>(op, at.address, a, b, at.space == Space::Racy) };
+        if const { T::SCALAR_TYPE.is_float() }
+            && let Some(watcher) = self.float_watcher
+        {
+            watcher.float_atomic(self.site, op, T::SCALAR_TYPE, old, a);
+        }
+        T::from_scalar_word(old)
     }
 
     #[inline]
     fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Pointer {
         match passing {
-            Passing::Shared => Pointer { address: self.fiber.shared_argument(index), space: Space::Quiet },
+            Passing::Shared => Pointer { address: self.fiber.shared_argument(index), space: Space::Shared },
             Passing::Global { mutable: true, .. } => {
                 Pointer { address: self.fiber.job.arguments[index].address, space: Space::Racy }
             }
-            _ => Pointer { address: self.fiber.job.arguments[index].address, space: Space::Quiet },
+            _ => Pointer { address: self.fiber.job.arguments[index].address, space: Space::ReadOnly },
         }
     }
 
@@ -298,7 +377,7 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn table<T: Value>(&mut self, values: &[T]) -> Pointer {
-        Pointer { address: values.as_ptr().cast_mut().cast(), space: Space::Quiet }
+        Pointer { address: values.as_ptr().cast_mut().cast(), space: Space::ReadOnly }
     }
 
     fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C {
@@ -311,7 +390,11 @@ impl Machine for Thread {
     }
 
     fn shared<T: Value>(&mut self) -> Pointer {
-        Pointer { address: self.fiber.shared(self.mark, size_of::<T>()), space: Space::Quiet }
+        let address = self.fiber.shared(self.mark, size_of::<T>());
+        if let Some(watcher) = self.watcher {
+            watcher.allocation(self.site, address, size_of::<T>(), std::any::type_name::<T>());
+        }
+        Pointer { address, space: Space::Shared }
     }
 
     #[inline]
@@ -320,10 +403,16 @@ impl Machine for Thread {
     }
 
     fn barrier(&mut self) {
+        if let Some(watcher) = self.watcher {
+            watcher.barrier(self.site, self.calls);
+        }
         self.fiber.barrier(self.site);
     }
 
     fn fence(&mut self) {
+        if let Some(watcher) = self.watcher {
+            watcher.fence();
+        }
         fence(Ordering::SeqCst);
     }
 
@@ -341,7 +430,30 @@ impl Machine for Thread {
 
     #[inline]
     fn assume<const N: usize>(&mut self, test: bool, message: Message, words: [u64; N]) {
-        self.check(test || !self.fiber.job.emulates, message, words);
+        self.check(test || self.watcher.is_none(), message, words);
+    }
+
+    #[inline(always)]
+    fn descend(&mut self) -> usize {
+        let caller = self.calls;
+        if let Some(watcher) = self.watcher {
+            self.calls = watcher.call(self.site, caller | OWN_CODE) & !OWN_CODE;
+        }
+        caller
+    }
+
+    #[inline(always)]
+    fn ascend(&mut self, caller: usize) {
+        self.calls = caller;
+    }
+
+    #[inline(always)]
+    fn operator(&mut self, op: Op, ty: Type, a: u64, b: u64) {
+        if let Some(watcher) = self.overflow_watcher
+            && self.calls & OWN_CODE != 0
+        {
+            watcher.operator(self.site, op, ty, a, b);
+        }
     }
 
     fn print<const N: usize>(&mut self, message: Message, words: [u64; N]) {

@@ -64,12 +64,7 @@ pub fn comparable(left: &Expr, right: &Expr) -> [Expr; 2] {
             return expr.clone();
         }
         let (attrs, and_token, expr) = (Vec::new(), Default::default(), Box::new(expr.clone()));
-        Expr::Reference(syn::ExprReference {
-            attrs,
-            and_token,
-            mutability: None,
-            expr,
-        })
+        Expr::Reference(syn::ExprReference { attrs, and_token, mutability: None, expr })
     })
 }
 
@@ -78,6 +73,7 @@ impl Lowering<'_> {
         let (op, span) = (unary.op, unary.op.span());
         let mirror = Ident::new(if let UnOp::Neg(_) = op { "Neg" } else { "Not" }, span);
         let (Pair { probe, live }, witness, m) = (self.value(&unary.expr), self.witness(span), &self.m);
+        let live = if let UnOp::Neg(_) = op { self.at(span, live) } else { live };
         Pair::new(
             quote_spanned!(span=> #witness.see(#op (#probe))),
             quote_spanned!(span=> __gpu::ops::#mirror::apply_operator(#live, #witness, #m)),
@@ -100,10 +96,9 @@ impl Lowering<'_> {
         let (a, b, a_probe, b_probe) = (left.live, self.at(span, right.live), left.probe, right.probe);
         let probe = quote_spanned!(span=> ((#a_probe) #op (#b_probe)));
         match class {
-            Class::Equality(negate) => Pair::new(
-                probe,
-                quote_spanned!(span=> __gpu::ops::equal(#a, #b, #negate, #m)),
-            ),
+            Class::Equality(negate) => {
+                Pair::new(probe, quote_spanned!(span=> __gpu::ops::equal(#a, #b, #negate, #m)))
+            }
             Class::Ordering(name) => {
                 let name = Ident::new(name, span);
                 Pair::new(
@@ -122,19 +117,11 @@ impl Lowering<'_> {
 
     fn short_circuit(&mut self, binary: &ExprBinary, goes_on: bool) -> Pair {
         let (op, span, m) = (binary.op, binary.op.span(), self.m.clone());
-        let (
-            Pair {
-                probe: left_probe,
-                live: left,
-            },
-            result,
-            slot,
-        ) = (self.value(&binary.left), self.name("result"), self.slot(span));
+        let (Pair { probe: left_probe, live: left }, result, slot) =
+            (self.value(&binary.left), self.name("result"), self.slot(span));
         let Pair { probe, live } = self.region(Kind::Plain, |this, region| {
-            let decided = this.exit_unless(
-                quote!(__gpu::test(__gpu::read(#result, #m), #goes_on, #m)),
-                region,
-            );
+            let decided =
+                this.exit_unless(quote!(__gpu::test(__gpu::read(#result, #m), #goes_on, #m)), region);
             let Pair { probe, live } = this.into(&binary.right, Some(&result));
             Pair::new(probe, quote!(#decided #live))
         });
@@ -148,14 +135,9 @@ impl Lowering<'_> {
     /// Which it is shows only in the types, so the place is written out for both, unless that cannot matter.
     pub(super) fn compound_assignment(&mut self, binary: &ExprBinary) -> Pair {
         let (op, span, m) = (binary.op, binary.op.span(), self.m.clone());
-        let Some(Class::Assigning(name)) = class(op) else {
-            unreachable!("not a compound assignment")
-        };
+        let Some(Class::Assigning(name)) = class(op) else { unreachable!("not a compound assignment") };
         let name = Ident::new(name, span);
-        let Pair {
-            probe: value_probe,
-            live: value,
-        } = self.value(&binary.right);
+        let Pair { probe: value_probe, live: value } = self.value(&binary.right);
         let Pair { probe, live } = self.place(&binary.left, Access::Write);
         let place = self.at(span, live);
         let (left, right) = (Effects::of(&binary.left), Effects::of(&binary.right));
@@ -178,11 +160,7 @@ impl Lowering<'_> {
         RefuseTypes(self.context).visit_type(ty);
         let (Pair { probe, live }, witness, m) = (self.value(&cast.expr), self.witness(span), &self.m);
         let convert = Ident::new(
-            if let Type::Reference(_) = **ty {
-                "coerce"
-            } else {
-                "cast"
-            },
+            if let Type::Reference(_) = **ty { "coerce" } else { "cast" },
             ty.to_token_stream().span(),
         );
         let live = self.at(span, live);
@@ -230,14 +208,7 @@ fn is_coordinate(call: &Expr) -> bool {
     let Expr::Path(syn::ExprPath { path, .. }) = &**func else {
         return false;
     };
-    [
-        "thread_idx",
-        "block_idx",
-        "block_dim",
-        "grid_dim",
-        "global_id",
-        "global_size",
-    ]
-    .iter()
-    .any(|name| path.is_ident(name))
+    ["thread_idx", "block_idx", "block_dim", "grid_dim", "global_id", "global_size"]
+        .iter()
+        .any(|name| path.is_ident(name))
 }

@@ -2,19 +2,20 @@
 
 use std::{
     cmp::Reverse,
+    collections::HashMap,
     fmt,
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{Arc, LazyLock, Mutex, OnceLock},
 };
 
 use gpu_intrinsics::host::{Engine, Isa};
 
 use crate::{
-    Api, Device, DeviceKind, Error, Result,
+    Api, Device, DeviceKind, EmulatorOptions, Error, Result,
     backend::{
         Discovery,
         cpu::{Cpu, isa_name},
     },
-    setting,
+    lock, setting,
 };
 
 /// What one API offers on this machine, and why it offers no more. [`Device::report`] lists them.
@@ -142,6 +143,7 @@ impl Device {
             ("cpu", None, _) => Self::checked_cpu(),
             ("cpu", Some(name), _) if let Some(isa) = isa_named(name) => Self::cpu_with(isa),
             ("emulator", None, _) => Ok(Self::emulator()),
+            ("emulator", Some(list), _) => EmulatorOptions::parse(list).map(Self::emulator_with),
             ("cuda", _, Some(index)) => Self::cuda(index),
             ("opencl", _, Some(index)) => Self::opencl(index),
             _ => Err(Error::InvalidInput(format!(
@@ -185,8 +187,14 @@ impl Device {
 
     /// The host's processor, running one thread at a time and checking each.
     pub fn emulator() -> Self {
-        static EMULATOR: LazyLock<Device> = LazyLock::new(|| native("emulator".into(), Ok(Engine::Emulator)));
-        EMULATOR.clone()
+        Self::emulator_with(EmulatorOptions::default())
+    }
+
+    /// The emulator, with more checks or a GPU's limits. Each choice of options is a device of its own.
+    pub fn emulator_with(options: EmulatorOptions) -> Self {
+        static DEVICES: LazyLock<Mutex<HashMap<EmulatorOptions, Device>>> = LazyLock::new(Mutex::default);
+        let new = || Self::new(Arc::new(Cpu::emulator(options)));
+        lock(&DEVICES).entry(options).or_insert_with(new).clone()
     }
 
     /// What CUDA, OpenCL and the CPU each offer, and why any was passed over. The same goes to `log`.

@@ -1,5 +1,6 @@
 //! The host's own processor, as the fast fallback and as the emulator.
 
+mod emulator;
 mod queue;
 mod schedule;
 
@@ -8,6 +9,7 @@ use std::{
     sync::Arc,
 };
 
+pub use emulator::EmulatorOptions;
 use gpu_intrinsics::host::{Engine, Geometry, HostArgument, Isa, Job, Program, Report};
 use smallvec::SmallVec;
 
@@ -24,13 +26,14 @@ pub(crate) struct Cpu {
     info: DeviceInfo,
     /// An error stands for a wrong setting that `Device::cpu` had no way to return.
     engine: Result<Engine>,
+    options: EmulatorOptions,
 }
 
 impl Cpu {
     pub fn new(id: String, engine: Result<Engine>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (api, description, compute_units) = match engine {
-            Ok(Engine::Emulator) => (Api::Emulator, "one thread at a time, with checks".into(), 1),
+            Ok(Engine::Emulator(_)) => (Api::Emulator, "one thread at a time, with checks".into(), 1),
             Ok(Engine::Lanes(isa)) => (Api::Cpu, format!("{cores} threads, {}", isa_name(isa)), cores),
             Err(_) => (Api::Cpu, "unusable instruction set".into(), cores),
         };
@@ -56,7 +59,13 @@ impl Cpu {
             exact_division: true,
             subnormals: true,
         };
-        Self { info, engine }
+        Self { info, engine, options: EmulatorOptions::default() }
+    }
+
+    pub fn emulator(options: EmulatorOptions) -> Self {
+        let mut emulator = Self { options, ..Self::new(options.id(), Ok(Engine::Emulator(options.checks))) };
+        options.restrict(&mut emulator.info);
+        emulator
     }
 
     fn program(&self, entry: Entry<'_>) -> Result<(&'static Program, Engine)> {
@@ -78,6 +87,7 @@ impl Backend for Cpu {
 
     fn allocate(&self, bytes: usize, align: usize, zeroed: bool) -> Result<Memory> {
         let no_room = || Error::OutOfMemory(format!("the host has no room for {bytes} bytes"));
+        self.options.admit_buffer(bytes)?;
         // The allocator only hands out untouched zero pages at its natural alignment, so align by hand.
         let align = align.max(CACHE_LINE);
         let padded = bytes.checked_add(align).ok_or_else(no_room)?;
@@ -98,6 +108,7 @@ impl Backend for Cpu {
     fn release_cached_memory(&self) {}
 
     fn prepare(&self, program: &'static Program) -> Result<usize> {
+        self.options.admit(program)?;
         self.program(Entry::Kernel(program)).map(|_| Job::MAX_BLOCK_THREADS)
     }
 

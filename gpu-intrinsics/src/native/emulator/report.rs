@@ -1,0 +1,81 @@
+//! The words of the emulator's findings.
+
+use super::{
+    Stop,
+    history::{Access, Kind},
+    order::ThreadId,
+};
+use crate::{Dim3, form::Site, host::Geometry};
+
+/// A thread and its block, with as many coordinates as the launch has.
+pub fn thread(geometry: &Geometry, id: ThreadId) -> String {
+    let index = |number: usize, Dim3 { x, y, z }| match (y, z) {
+        (1, 1) => number.to_string(),
+        (_, 1) => format!("({}, {})", number % x, number / x),
+        _ => format!("({}, {}, {})", number % x, number / x % y, number / x / y),
+    };
+    format!("thread {} of block {}", index(id.rank(), geometry.block), index(id.block(), geometry.blocks))
+}
+
+fn line(site: Site) -> String {
+    format!("{}:{}", site.file(), site.line())
+}
+
+fn access(geometry: &Geometry, access: &Access) -> String {
+    let verb = match access.kind {
+        Kind::Read => "reads it",
+        Kind::Write => "writes it",
+        Kind::Update => "updates it",
+        Kind::AtomicRead => "reads it atomically",
+        Kind::AtomicWrite => "writes it atomically",
+    };
+    format!("{} {verb} at {}", thread(geometry, access.thread), line(access.site))
+}
+
+pub fn race(geometry: &Geometry, place: &str, first: &Access, second: &Access) -> String {
+    let (kinds, same_block) = ((first.kind, second.kind), first.thread.block() == second.thread.block());
+    let ordering = if same_block {
+        "put `sync_threads()` between the two"
+    } else {
+        "order the blocks, by two launches or by an atomic flag with `memory_fence()` on both sides"
+    };
+    let cure = match kinds {
+        _ if kinds.0.is_atomic() || kinds.1.is_atomic() => {
+            format!("make both accesses atomic, or {ordering}")
+        }
+        (Kind::Update, _) if first.site.line() == second.site.line() => {
+            "use an atomic such as `atomic_add`, or give each thread an element of its own".into()
+        }
+        (Kind::Write, Kind::Write) => format!("give each thread an element of its own, or {ordering}"),
+        _ => ordering.into(),
+    };
+    let (first, second) = (access(geometry, first), access(geometry, second));
+    format!("data race on {place}\n  {first}\n  {second}\n  help: {cure}")
+}
+
+pub fn unwritten(geometry: &Geometry, place: &str, read: &Access) -> String {
+    format!(
+        "read of {place}, which no thread of the block has written\n  {}\n  \
+         help: shared memory starts with unspecified values; write it first, then call `sync_threads()`",
+        access(geometry, read)
+    )
+}
+
+pub fn divergence(geometry: &Geometry, first: &Stop, second: &Stop) -> String {
+    let same_line = matches!((first.barrier, second.barrier), (Some(a), Some(b)) if a.0 == b.0);
+    let stop = |stop: &Stop| {
+        let thread = thread(geometry, stop.thread);
+        match stop.barrier {
+            Some((site, _)) => format!("{thread} waits at {}", line(site)),
+            None => format!("{thread} has finished"),
+        }
+    };
+    format!(
+        "{}\n  {}\n  {}{}\n  help: move the barrier out of what depends on the thread, such as an `if`, \
+         a loop's bounds or an early `return`",
+        crate::native::schedule::DIVERGENT,
+        stop(first),
+        stop(second),
+        if same_line { ", through a different call" } else { "" }
+    )
+}
