@@ -135,3 +135,43 @@ fn allows_barriers_under_what_a_block_agrees_on() {
     barriers(&mut out).launch(&Device::emulator(), Grid::new(3, 4)).unwrap();
     assert_eq!(out, [6, 6, 6, 6, 22, 22, 22, 22]);
 }
+
+mod forwarding {
+    use gpu_runtime::{Device, DeviceCopy, device, kernel};
+
+    #[device]
+    trait Number: DeviceCopy {
+        fn abs(self) -> Self;
+        fn midpoint(self, other: Self) -> Self;
+    }
+
+    macro_rules! number {
+        ($($ty:ty),*) => {$(
+            #[device]
+            impl Number for $ty {
+                fn abs(self) -> Self {
+                    self.abs()
+                }
+
+                fn midpoint(self, other: Self) -> Self {
+                    <$ty>::midpoint(self, other)
+                }
+            }
+        )*};
+    }
+
+    number!(f32, i32);
+
+    #[kernel]
+    fn mean_size<T: Number>(data: &mut [T]) {
+        data[0] = data[0].abs().midpoint(data[1].abs());
+    }
+
+    #[test]
+    fn reaches_a_numbers_own_method_of_the_same_name() {
+        let (mut floats, mut integers) = ([-1.0f32, 4.0], [-2i32, -6]);
+        mean_size(&mut floats).launch(&Device::emulator(), 1).unwrap();
+        mean_size(&mut integers).launch(&Device::emulator(), 1).unwrap();
+        assert_eq!((floats[0], integers[0]), (2.5, 4));
+    }
+}

@@ -19,7 +19,7 @@ mod range;
 mod slice;
 mod slice_cursor;
 
-pub use self::{compare::*, convert::*, cursor::*, memory::*, range::inclusive};
+pub use self::{compare::*, convert::*, cursor::*, float::FloatMethods, int::{IntCheckedMethods, IntMethods}, memory::*, range::inclusive};
 
 /// The traits that every probe has in scope.
 pub mod methods {

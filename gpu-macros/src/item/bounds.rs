@@ -54,6 +54,11 @@ pub fn for_twin(generics: &Generics, context: Context) -> Generics {
     generics
 }
 
+/// For an item of the user's that gets these generics, whose bounds are then in two places.
+pub fn allow_split_bounds() -> syn::Attribute {
+    parse_quote!(#[allow(clippy::multiple_bound_locations)])
+}
+
 /// The same without `'static`, for an impl that the host uses too.
 pub fn holding(generics: &Generics, context: Context) -> Generics {
     let private = context.options.private();

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, TraitItem, Type, Visibility, parse_quote};
 
 use super::{
-    Context, bounds, marker,
+    Context, bounds, forward, marker,
     mirror::{self, Mirror},
     twin::{self, Header, Owner},
 };
@@ -56,11 +56,15 @@ fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
 
 fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenStream {
     let attributes = twin::attributes();
-    let twins = methods(block).map(|ImplItemFn { vis, sig, block, .. }| {
+    let twins = methods(block).map(|method @ ImplItemFn { vis, sig, .. }| {
+        let body = match context.options.role {
+            Role::Library => method.block.clone(),
+            _ => forward::to_library(&block.self_ty, method),
+        };
         let twin = twin::function(
             &names::twin(&sig.ident),
             sig,
-            Some(block),
+            Some(&body),
             owner,
             quote!(),
             context,
@@ -259,6 +263,7 @@ fn own_trait_implementation(mut block: ItemImpl, context: Context) -> TokenStrea
     let twins = method_twins(&block, Owner::TraitImpl, context);
     if context.options.host {
         block.generics = bounds::holding(&block.generics, context);
+        block.attrs.push(bounds::allow_split_bounds());
         block.items.push(ImplItem::Verbatim(marking(true, context)));
     } else {
         block.generics = bounds::for_twin(&block.generics, context);
@@ -311,6 +316,7 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
     bounds::add_mirrors(&mut definition.supertraits, context);
     definition.generics = bounds::holding(&definition.generics, context);
     if host {
+        definition.attrs.push(bounds::allow_split_bounds());
         twins.push(TraitItem::Verbatim(marking(false, context)));
     } else {
         definition.items.retain(|item| !matches!(item, TraitItem::Fn(_)));

@@ -176,8 +176,10 @@ pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
     let (_, instance, clause) = generics.split_for_impl();
     let (name, unsafety, declared, allow) =
         (&sig.ident, sig.unsafety, &generics.params, names::allow_lints());
+    let split_bounds = bounds::allow_split_bounds();
     quote! {
         #(#attrs)*
+        #split_bounds
         #vis #unsafety fn #name<#lifetime, #declared>(#(#inputs),*) -> #root::Launch<#lifetime> #clause {
             #verbatim
             #entry

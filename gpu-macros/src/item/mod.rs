@@ -4,6 +4,7 @@
 mod bounds;
 mod data;
 mod device;
+mod forward;
 mod kernel;
 mod layout;
 mod marker;

@@ -1,0 +1,6 @@
+use gpu_runtime::prelude::*;
+
+#[kernel]
+struct Blur;
+
+fn main() {}

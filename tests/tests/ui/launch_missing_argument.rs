@@ -1,0 +1,12 @@
+use gpu_runtime::prelude::*;
+
+#[kernel]
+fn copy(from: &[f32], to: &mut [f32]) {
+    let i = global_id().x;
+    to[i] = from[i];
+}
+
+fn main() -> gpu_runtime::Result<()> {
+    let device = Device::cpu();
+    copy(&[1.0, 2.0]).launch(&device, 2)
+}

@@ -1,0 +1,13 @@
+use gpu_runtime::prelude::*;
+
+#[kernel]
+fn copy(from: &[f32], to: &mut [f32]) {
+    let i = global_id().x;
+    to[i] = from[i];
+}
+
+fn main() -> gpu_runtime::Result<()> {
+    let device = Device::cpu();
+    let from = device.zeros::<f64>(2)?;
+    copy(&from, &mut [0.0; 2]).launch(&device, 2)
+}

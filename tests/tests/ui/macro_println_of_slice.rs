@@ -1,0 +1,8 @@
+use gpu_runtime::prelude::*;
+
+#[kernel]
+fn k(out: &mut [u32]) {
+    println!("{:?}", out);
+}
+
+fn main() {}

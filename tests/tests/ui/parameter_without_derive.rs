@@ -1,0 +1,14 @@
+use gpu_runtime::prelude::*;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Size {
+    width: u32,
+}
+
+#[kernel]
+fn k(sizes: &[Size], out: &mut [u32]) {
+    out[0] = sizes[0].width;
+}
+
+fn main() {}

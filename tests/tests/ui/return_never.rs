@@ -1,0 +1,8 @@
+use gpu_runtime::prelude::*;
+
+#[device]
+fn fail() -> ! {
+    panic!()
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use gpu_runtime::prelude::*;
+
+#[kernel]
+fn k(out: &mut [u32]) {
+    out[0] = 1.5;
+}
+
+fn main() {}
