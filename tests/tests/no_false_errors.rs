@@ -88,7 +88,7 @@ fn methods(table: ConstantSlice<u32>, out: &mut [u32]) {
     let mut counter = Counter::new();
     counter.advance().advance();
     counter.grow(10u32);
-    let indirect = &mut &mut counter;
+    let indirect = &mut counter;
     indirect.grow(true);
     out[0] = counter.value();
     out[1] = table[..].total() + 5.total().total();

@@ -235,7 +235,7 @@ fn entry(
         received.push(quote!(#private::#receive::<#ty, __M>(#index, __machine)));
         header.parameters[index].1 = ty;
     }
-    let code = lower::kernel(&header, &function.block, gate, context);
+    let code = lower::gated(&header, &function.block, gate, context);
     let received = names::list(&received);
 
     let floats = match (context.options.fast_math, context.options.fuse) {

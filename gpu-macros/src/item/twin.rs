@@ -193,6 +193,18 @@ pub fn function(
     if let Some(body) = body.filter(|_| context.options.role != Role::Library) {
         check::recursion::check(original, body, owner, context.errors);
     }
+    let is_plain = original.generics.params.is_empty() && header.anonymous.is_empty() && original.unsafety.is_none();
+    if let Some(body) = body
+        && is_plain
+        && owner == Owner::Free
+        && context.options.role != Role::Library
+    {
+        // rustc checks a twin before the function itself. This copy fails first, in the user's terms.
+        let (gate, inputs, output) = (format_ident!("__COMPILES"), &original.inputs, &header.output);
+        let code = lower::gated(&header, body, Some(gate.clone()), context);
+        let copy = (!context.errors.any()).then(|| quote!(const #gate: usize = { let _ = |#inputs| -> #output { loop {} #body }; 0 };));
+        return quote!(#signature { #copy #code });
+    }
     let code = lower::function(&header, body, prologue, context);
     quote!(#signature { #code })
 }

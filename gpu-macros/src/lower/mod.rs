@@ -97,7 +97,8 @@ pub fn function(
     Lowering::new(context, None).function(header, body, prologue)
 }
 
-pub fn kernel(header: &Header, body: &Block, gate: Option<Ident>, context: Context) -> TokenStream {
+/// The same for a body that is only checked if the constant `gate` compiles.
+pub fn gated(header: &Header, body: &Block, gate: Option<Ident>, context: Context) -> TokenStream {
     Lowering::new(context, gate).function(header, Some(body), TokenStream::new())
 }
 
