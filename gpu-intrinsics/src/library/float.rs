@@ -77,7 +77,8 @@ impl<T: Float> T {
         unary::<op::Ln, T>(self)
     }
     fn ln_1p(self) -> T {
-        unary::<op::Ln1p, T>(self)
+        // PoCL loses the sign where the result underflows.
+        unary::<op::Ln1p, T>(self).copysign(self)
     }
     fn log(self, base: T) -> T {
         self.ln() / base.ln()
