@@ -53,7 +53,7 @@ fn each_operator_overflows() {
 #[kernel]
 fn floats(fixed: bool, case: u32, zero: f32, large: f64, out: &mut f32) {
     match (case, fixed) {
-        (0, false) => *out = zero / zero, // !
+        (0, false) => *out = zero / zero.abs(), // !
         (0, true) => *out = zero / zero.max(1e-9),
         (1, false) => *out = (zero - 1.0).sqrt(), // !
         (1, true) => *out = (zero - 1.0).max(0.0).sqrt(),
