@@ -12,11 +12,16 @@ pub fn pack(sh: &Shell) -> Result<()> {
     sh.create_dir(&kit)?;
     sh.copy_file("xtask/src/kit.sh", kit.join("run"))?;
 
-    let targets = ["--test", "conformance", "--test", "runtime", "--bin", "gpu-bench"];
-    let build =
-        cmd!(sh, "cargo build --release --workspace {targets...} --message-format json-render-diagnostics");
+    // Optimising the suites would only speed up their CPU code, which is most of their size and build time.
+    let (suites, benchmark) =
+        (["--test", "conformance", "--test", "runtime"], ["--release", "--bin", "gpu-bench"]);
+    let build = |targets: &[&str]| {
+        cmd!(sh, "cargo build --workspace {targets...} --message-format json-render-diagnostics").read()
+    };
+    let (messages, targets) =
+        ([build(&suites)?, build(&benchmark)?].join("\n"), [&suites[..], &benchmark].concat());
     let mut bytes = 0;
-    for message in build.read()?.lines() {
+    for message in messages.lines() {
         let message: Value = serde_json::from_str(message)?;
         if let (Some(executable), Some(name)) =
             (message["executable"].as_str(), message["target"]["name"].as_str())

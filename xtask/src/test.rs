@@ -19,10 +19,13 @@ use crate::{
 /// Leaves out the tests that are too long for an interpreter or a checker.
 const NOT_HUGE: [&str; 2] = ["--skip", "huge"];
 
+/// Puts a debug build's kernels in SIMD lanes, which otherwise takes an optimised build.
+const LANES: [&str; 2] = ["--features", "gpu-intrinsics/__debug-lanes"];
+
 #[derive(Args)]
 pub struct Options {
     /// What to run
-    #[arg(default_values = ["dev", "release", "outside"])]
+    #[arg(default_values = ["dev", "lanes", "outside"])]
     stages: Vec<Stage>,
     /// Fail if a back end is missing. An instruction set that the processor lacks is still only listed
     #[arg(long)]
@@ -38,7 +41,9 @@ pub struct Options {
 enum Stage {
     /// Every test in the workspace, on every back end
     Dev,
-    /// The suites on the CPU, optimised, since only then do kernels run in SIMD lanes
+    /// The conformance suite in SIMD lanes, unoptimised
+    Lanes,
+    /// The suites on the CPU, optimised. This takes long to compile
     Release,
     /// Whole programs, from a crate outside the checkout: debug, release and `panic = "abort"`
     Outside,
@@ -50,7 +55,7 @@ enum Stage {
     Sanitizers,
     /// The conformance suite's OpenCL text under Oclgrind
     Oclgrind,
-    /// The optimised conformance suite on the CPU under valgrind
+    /// The conformance suite in SIMD lanes under valgrind
     Valgrind,
 }
 
@@ -83,6 +88,7 @@ impl Stage {
         let rest = &options.arguments;
         match self {
             Self::Dev => cargo_test(sh).arg("--").args(rest).run()?,
+            Self::Lanes => conformance(sh, &LANES.map(String::from), "::cpu_").args(rest).run()?,
             Self::Release => {
                 let suites = ["--release", "--test", "conformance", "--test", "runtime", "--", "::cpu_"];
                 cargo_test(sh).args(suites).args(rest).run()?;
@@ -130,7 +136,7 @@ impl Stage {
                     "--undef-value-errors=no",
                     "--fair-sched=yes",
                 ];
-                let cargo = [&runner(&valgrind)[..], &["--release".into()]].concat();
+                let cargo = [runner(&valgrind), LANES.map(String::from)].concat();
                 conformance(sh, &cargo, "::cpu_").args(rest).run()?;
             }
         }

@@ -39,6 +39,7 @@ fn outlined<R>(work: impl FnOnce() -> R) -> R {
 
 /// Branches want bits and blends want lanes. Both are kept, and LLVM drops the one that goes unused.
 #[derive(Clone, Copy)]
+#[repr(C, packed)]
 pub struct Mask {
     lanes: Narrow,
     bits: u32,

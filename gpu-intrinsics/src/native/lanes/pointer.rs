@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A lane's address is `base` plus its `offset`. All zeros points nowhere.
-#[repr(C)]
+#[repr(C, packed)]
 pub struct Pointer<I: Simd> {
     offset: Reg<I, u64>,
     pub base: *mut u8,

@@ -1,13 +1,11 @@
 //! One scalar for each thread of a warp, and arithmetic on that.
 
-use std::mem::MaybeUninit;
-
 use gpu_macros::flatten;
 
 use super::{
     portable,
     shape::{Shape, Tile},
-    vector::{Narrow, Simd, Vector, Wide, collect, lane, zeros},
+    vector::{Narrow, Simd, Vector, Wide, as_registers, collect, lane, zeros},
 };
 use crate::{
     form::retype,
@@ -18,7 +16,7 @@ use crate::{
 /// uniform or irregular. A float has only lanes: LLVM itself sees which of those are all alike.
 #[repr(C)]
 pub struct Reg<I: Simd, T: Prim> {
-    lanes: MaybeUninit<<T::RegisterClass as Class>::Pick<I::Mask, Narrow, Wide>>,
+    lanes: <T::RegisterClass as Class>::Pick<I::Mask, Narrow, Wide>,
     pub shape: Shape,
 }
 
@@ -48,7 +46,7 @@ impl<I: Simd, T: Prim> Reg<I, T> {
 
     /// An integer.
     pub fn of_shape(shape: Shape) -> Self {
-        Self { lanes: MaybeUninit::uninit(), shape }
+        Self { lanes: retype(as_registers::<T>(zeros::<T>())), shape }
     }
 
     /// A `bool` is true where the vector is not 0.
@@ -56,7 +54,7 @@ impl<I: Simd, T: Prim> Reg<I, T> {
         if const { Self::IS_BOOL } {
             Self::of_mask(I::compare::<op::Ne, u32>(retype(vector), zeros::<u32>()))
         } else {
-            Self { lanes: retype(vector), shape: Shape::IRREGULAR }
+            Self { lanes: retype(as_registers::<T>(vector)), shape: Shape::IRREGULAR }
         }
     }
 

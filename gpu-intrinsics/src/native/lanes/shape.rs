@@ -38,16 +38,18 @@ impl Tile {
         if columns * rows == LANES {
             return !0;
         }
-        (0..rows).fold(0, |bits, row| bits | (u32::MAX >> (LANES - columns)) << (row << self.shift))
+        let row = u32::MAX >> (LANES - columns);
+        let every_row = row.wrapping_mul([0x0101_0101, 0x0001_0001, 1][self.shift as usize - 3]);
+        every_row & u32::MAX >> (LANES - (rows << self.shift))
     }
 }
 
 /// Unless `irregular`, a value is `base + dx * column + dy * row` in each lane, wrapped to its type.
 ///
 /// The flags are apart from the steps so that they are constants even where the steps are not. All zeros is
-/// the constant 0.
+/// the constant 0. Registers and pointers are packed, since LLVM would keep padding in memory and copy it about.
 #[derive(Clone, Copy)]
-#[repr(C)]
+#[repr(C, packed)]
 pub struct Shape {
     pub base: Word,
     pub dx: Word,

@@ -13,13 +13,28 @@ pub const LANES: usize = 32;
 /// The lanes of a group are neighbours along x.
 pub const GROUP: usize = 8;
 
+/// The vector of `$count` registers, each being `$body` with the named vectors standing for their registers.
+#[cfg(target_arch = "x86_64")]
+macro_rules! each {
+    (2, $($rest:tt)*) => { each!([0 1], $($rest)*) };
+    (4, $($rest:tt)*) => { each!([0 1 2 3], $($rest)*) };
+    (8, $($rest:tt)*) => { each!([0 1 2 3 4 5 6 7], $($rest)*) };
+    ([$($index:literal)*], $vectors:tt $body:expr) => { $crate::form::retype([$(each!(@ $index, $vectors $body)),*]) };
+    (@ $index:literal, [$($vector:ident)*] $body:expr) => {{
+        $(let $vector = $crate::native::lanes::vector::register(&$vector, $index);)*
+        $body
+    }};
+}
+#[cfg(target_arch = "x86_64")]
+pub(super) use each;
+
 /// Numbers of up to 32 bits, each extended to 32 by its own signedness.
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
+#[repr(C, packed)]
 pub struct Narrow(pub [u32; LANES]);
 
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
+#[repr(C, packed)]
 pub struct Wide(pub [u64; LANES]);
 
 /// A `T` in each lane; a `bool` is 0 or 1.
@@ -59,6 +74,17 @@ pub fn collect<T: Prim>(mut word: impl FnMut(usize) -> Word) -> Vector<T> {
     let mut vector = zeros::<T>();
     for lane in 0..LANES {
         set_lane::<T>(&mut vector, lane, word(lane));
+    }
+    vector
+}
+
+/// The same vector, moved as registers. LLVM keeps in memory what is only ever copied as bytes, and then
+/// spends most of a build on the copies; so it is for 64-bit integers, which no inlined instruction touches.
+#[inline(always)]
+pub fn as_registers<T: Prim>(vector: Vector<T>) -> Vector<T> {
+    #[cfg(target_arch = "x86_64")]
+    if const { size_of::<T>() == 8 && T::SCALAR_TYPE.is_integer() && !cfg!(debug_assertions) } {
+        return each!(4, [vector] std::convert::identity::<std::arch::x86_64::__m512i>(vector));
     }
     vector
 }
@@ -180,18 +206,3 @@ pub fn register<R, V>(vector: &V, index: usize) -> R {
     // SAFETY: callers ask for registers that the vector has, and any bits are a register.
     unsafe { std::ptr::from_ref(vector).cast::<R>().add(index).read_unaligned() }
 }
-
-/// The vector of `$count` registers, each being `$body` with the named vectors standing for their registers.
-#[cfg(target_arch = "x86_64")]
-macro_rules! each {
-    (2, $($rest:tt)*) => { each!([0 1], $($rest)*) };
-    (4, $($rest:tt)*) => { each!([0 1 2 3], $($rest)*) };
-    (8, $($rest:tt)*) => { each!([0 1 2 3 4 5 6 7], $($rest)*) };
-    ([$($index:literal)*], $vectors:tt $body:expr) => { $crate::form::retype([$(each!(@ $index, $vectors $body)),*]) };
-    (@ $index:literal, [$($vector:ident)*] $body:expr) => {{
-        $(let $vector = $crate::native::lanes::vector::register(&$vector, $index);)*
-        $body
-    }};
-}
-#[cfg(target_arch = "x86_64")]
-pub(super) use each;
