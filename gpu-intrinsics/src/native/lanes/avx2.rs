@@ -9,7 +9,7 @@ use gpu_macros::flatten;
 
 use super::{
     machine, portable,
-    vector::{Narrow, Rows, Simd, Vector, each, lane_type, logic, register},
+    vector::{GROUP, Narrow, Rows, Simd, Vector, each, lane_type, logic, register},
 };
 use crate::{
     form::{Entry, retype},
@@ -93,6 +93,17 @@ racy_moves! {
     load_8 store_8: i64, reg, "mov";
     load_16 store_16: __m128i, xmm_reg, "vmovdqu";
     load_32 store_32: __m256i, ymm_reg, "vmovdqu";
+}
+
+/// A racy load that touches only the lanes of `mask`.
+#[target_feature(enable = "avx")]
+#[inline]
+unsafe fn load_masked(at: *const u8, mask: __m256i) -> __m256i {
+    let value;
+    unsafe {
+        asm!("vmaskmovps {}, {}, [{}]", out(ymm_reg) value, in(ymm_reg) mask, in(reg) at, options(pure, readonly, nostack, preserves_flags));
+    }
+    value
 }
 
 #[flatten]
@@ -294,6 +305,26 @@ impl Simd for Avx2 {
                 _ => each!(4, [rows] [load_32(rows, racy), load_32(<*const u8>::add(rows, 32), racy)]),
             }
         }
+    }
+
+    unsafe fn load_strided<T: Prim>(rows: Rows, step: usize, bits: u32) -> Vector<T> {
+        let lanes = Self::mask(bits).lanes;
+        if const { size_of::<T>() == 4 } && step == 4 {
+            unsafe { each!(4, [rows lanes] load_masked(rows, lanes)) }
+        } else {
+            unsafe { portable::load_strided::<T>(rows, step, bits) }
+        }
+    }
+
+    unsafe fn store_strided<T: Prim>(rows: Rows, step: usize, mut bits: u32, vector: Vector<T>) {
+        // Masked stores are slow on AMD's processors, so only whole groups are stored at once.
+        for (group, row) in rows.into_iter().enumerate() {
+            if const { size_of::<T>() == 4 } && step == 4 && (bits >> (GROUP * group)) as u8 == !0 {
+                unsafe { store_32(row, register(&vector, group), true) };
+                bits ^= 0xff << (GROUP * group);
+            }
+        }
+        unsafe { portable::store_strided::<T>(rows, step, bits, vector) }
     }
 
     unsafe fn store_rows<T: Prim>(rows: Rows, vector: Vector<T>, racy: bool) {

@@ -175,6 +175,14 @@ impl Simd for Avx512 {
         unsafe { Avx2::load_rows::<T>(rows, racy) }
     }
 
+    unsafe fn load_strided<T: Prim>(rows: Rows, step: usize, bits: u32) -> Vector<T> {
+        unsafe { Avx2::load_strided::<T>(rows, step, bits) }
+    }
+
+    unsafe fn store_strided<T: Prim>(rows: Rows, step: usize, bits: u32, vector: Vector<T>) {
+        unsafe { Avx2::store_strided::<T>(rows, step, bits, vector) }
+    }
+
     unsafe fn store_rows<T: Prim>(rows: Rows, vector: Vector<T>, racy: bool) {
         unsafe { Avx2::store_rows::<T>(rows, vector, racy) }
     }

@@ -23,7 +23,7 @@ use crate::{
         fiber::{Fiber, Position},
         schedule::DIVERGENT,
     },
-    scalar::{AtomicOp, Operation, Prim, Word, op},
+    scalar::{AtomicOp, Operation, Prim, Type, Word, op},
 };
 
 pub struct Lanes<I: Simd> {
@@ -282,7 +282,11 @@ impl<I: Simd> Machine for Lanes<I> {
     }
 
     fn store_local<T: Prim, const FRESH: bool>(&mut self, local: Local, mut value: Reg<I, T>) {
-        if !FRESH && local.depth < self.floor {
+        // An index that is stepped in a loop, such as a grid-stride one, can keep its shape for as long as
+        // every thread is still there. That is worth finding out at run time.
+        let all_here =
+            const { matches!(T::SCALAR_TYPE, Type::U64 | Type::I64) } && I::bits(self.mask) == self.threads;
+        if !FRESH && local.depth < self.floor && !all_here {
             value = value.blend(self.mask, self.read_block(local), &self.tile);
         }
         self.new_cell(local.address.cast(), value);
@@ -433,7 +437,9 @@ impl<I: Simd> Machine for Lanes<I> {
             0
         };
         if index.shape.base >= limit {
-            std::hint::cold_path();
+            if !index.shape.irregular {
+                std::hint::cold_path();
+            }
             I::outlined(move || {
                 let failed =
                     bits & super::portable::compared::<op::Ge, usize>(index.vector(&tile), len.vector(&tile));

@@ -142,13 +142,17 @@ impl<I: Simd> Pointer<I> {
             if shape.is_uniform() & (self.local == 0) {
                 return Reg::uniform(memory::load::<T>(self.base, self.racy));
             }
-            let full = warp.bits == !0;
+            let (full, rows, racy) = (warp.bits == !0, self.rows(&warp.tile), self.racy);
+            let in_memory = (self.local == 0) & !shape.irregular;
             Reg::of_vector(if full & self.is_dense::<T>() {
-                I::load_rows::<T>(self.rows(&warp.tile), self.racy)
-            } else if full & (self.local == 0) & !shape.irregular & !shape.along_x {
-                let [a, b, c, d] = self.rows(&warp.tile);
-                let load = |row: *mut u8| memory::load::<T>(row, self.racy);
-                I::splat_groups::<T>([load(a), load(b), load(c), load(d)])
+                I::load_rows::<T>(rows, racy)
+            } else if full & in_memory & !shape.along_x {
+                let load = |row: *mut u8| memory::load::<T>(row, racy);
+                I::splat_groups::<T>([load(rows[0]), load(rows[1]), load(rows[2]), load(rows[3])])
+            } else if in_memory {
+                std::hint::cold_path();
+                let (step, bits) = (shape.dx as usize, warp.bits);
+                I::outlined(move || I::load_strided::<T>(rows, step, bits))
             } else {
                 I::outlined(move || self.gather::<T>(&warp))
             })
@@ -201,8 +205,14 @@ impl<I: Simd> Pointer<I> {
         let vector = value.vector(&warp.tile);
         // SAFETY: the caller's.
         unsafe {
+            let (rows, shape) = (self.rows(&warp.tile), self.offset.shape);
             if (warp.bits == !0) & self.is_dense::<T>() {
-                return I::store_rows::<T>(self.rows(&warp.tile), vector, self.racy);
+                return I::store_rows::<T>(rows, vector, self.racy);
+            }
+            if (self.local == 0) & !shape.irregular {
+                std::hint::cold_path();
+                let (step, bits) = (shape.dx as usize, warp.bits);
+                return I::outlined(move || I::store_strided::<T>(rows, step, bits, vector));
             }
             I::outlined(move || {
                 let (offsets, base) = (self.offset.vector(&warp.tile), self.base.expose_provenance());
@@ -225,6 +235,21 @@ impl<I: Simd> Pointer<I> {
     pub unsafe fn atomic<T: Prim>(self, op: AtomicOp, a: Reg<I, T>, b: Reg<I, T>, warp: Warp) -> Reg<I, T> {
         Reg::of_vector(I::outlined(move || {
             let (mut old, tile) = (zeros::<T>(), &warp.tile);
+            // The commonest gets a loop with no choices in it.
+            if op == AtomicOp::Add && self.local == 0 && !self.racy {
+                let (offsets, terms, base) =
+                    (self.offset.vector(tile), a.vector(tile), self.base.expose_provenance());
+                for lane in active(warp.bits) {
+                    let at =
+                        std::ptr::with_exposed_provenance_mut(base.wrapping_add(offsets.0[lane] as usize));
+                    let term = super::vector::lane::<T>(&terms, lane);
+                    // SAFETY: the caller's.
+                    set_lane::<T>(&mut old, lane, unsafe {
+                        memory::atomic::<T>(AtomicOp::Add, at, term, 0, false)
+                    });
+                }
+                return old;
+            }
             for lane in active(warp.bits) {
                 let (at, a, b) = (self.address(lane, tile), a.lane(lane, tile), b.lane(lane, tile));
                 // SAFETY: the caller's.
@@ -237,9 +262,6 @@ impl<I: Simd> Pointer<I> {
                             tile,
                         );
                         word
-                    } else if op == AtomicOp::Add {
-                        // The commonest gets a loop with no choice of operation in it.
-                        memory::atomic::<T>(AtomicOp::Add, at, a, b, self.racy)
                     } else {
                         memory::atomic::<T>(op, at, a, b, self.racy)
                     }

@@ -4,12 +4,12 @@ use gpu_macros::flatten;
 
 use super::{
     machine,
-    vector::{LANES, Simd, Vector, collect, lane},
+    vector::{LANES, Rows, Simd, Vector, active, collect, in_rows, lane, set_lane, zeros},
 };
 use crate::{
     form::{Entry, retype},
     math::Transcendental,
-    native::fiber::Fiber,
+    native::{fiber::Fiber, memory},
     scalar::{Op, Operation, Prim, Type, Word, eval},
 };
 
@@ -165,4 +165,28 @@ pub fn converted<A: Prim, B: Prim>(a: Vector<A>) -> Vector<B> {
         return collect::<B>(|index| eval::cast(Type::I32, to, Type::I32.wrap(lane::<A>(&a, index))));
     }
     collect::<B>(|index| eval::cast(from, to, lane::<A>(&a, index)))
+}
+
+/// # Safety
+/// As for [`Simd::load_strided`].
+#[flatten]
+pub unsafe fn load_strided<T: Prim>(rows: Rows, step: usize, bits: u32) -> Vector<T> {
+    // SAFETY: the caller's.
+    let load = |index| unsafe { memory::load::<T>(in_rows(&rows, step, index), true) };
+    if bits == !0 {
+        return collect::<T>(load);
+    }
+    let mut vector = zeros::<T>();
+    active(bits).for_each(|index| set_lane::<T>(&mut vector, index, load(index)));
+    vector
+}
+
+/// # Safety
+/// As for [`Simd::store_strided`].
+#[flatten]
+pub unsafe fn store_strided<T: Prim>(rows: Rows, step: usize, bits: u32, vector: Vector<T>) {
+    // SAFETY: the caller's.
+    active(bits).for_each(|index| unsafe {
+        memory::store::<T>(in_rows(&rows, step, index), lane::<T>(&vector, index), true)
+    });
 }

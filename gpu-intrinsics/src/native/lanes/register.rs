@@ -5,7 +5,7 @@ use gpu_macros::flatten;
 use super::{
     portable,
     shape::{Shape, Tile},
-    vector::{Narrow, Simd, Vector, Wide, as_registers, collect, lane, zeros},
+    vector::{Narrow, Simd, Vector, Wide, as_registers, lane, zeros},
 };
 use crate::{
     form::retype,
@@ -91,7 +91,7 @@ impl<I: Simd, T: Prim> Reg<I, T> {
             I::splat::<T>(self.shape.base)
         } else {
             let (shape, tile) = (self.shape, *tile);
-            I::outlined(move || collect::<T>(|lane| Self::TYPE.wrap(shape.in_lane(lane, &tile))))
+            I::outlined(move || shape.lanes::<T>(&tile))
         }
     }
 
@@ -183,11 +183,21 @@ impl<I: Simd, T: Prim> Reg<I, T> {
         let apart = eval::compare(Op::Lt, ty, a_last, b.base) | eval::compare(Op::Lt, ty, b_last, a.base);
         let alike = if let Op::Eq | Op::Ne = O::OP { apart } else { first == second };
         let tile = *tile;
-        Reg::of_mask(I::mask(if !(a.irregular | b.irregular) & a_rises & b_rises & alike {
-            0u32.wrapping_sub(first.into())
-        } else {
-            I::outlined(move || portable::compared::<O, T>(self.vector(&tile), other.vector(&tile)))
-        }))
+        let rising = !(a.irregular | b.irregular) & a_rises & b_rises;
+        if rising & alike {
+            return Reg::of_mask(I::mask(0u32.wrapping_sub(first.into())));
+        }
+        if !(a.irregular | b.irregular) {
+            std::hint::cold_path();
+        }
+        Reg::of_mask(I::mask(I::outlined(move || {
+            // Where the two ranges overlap, the difference is no larger than they are long.
+            if rising && !apart && (a_last.wrapping_sub(a.base) | b_last.wrapping_sub(b.base)) >> 30 == 0 {
+                let difference = Shape::combined(Op::Sub, Type::I64, a, b).lanes::<i32>(&tile);
+                return I::bits(I::compare::<O, i32>(difference, zeros::<i32>()));
+            }
+            portable::compared::<O, T>(self.vector(&tile), other.vector(&tile))
+        })))
     }
 
     /// `self` in the lanes of `mask`, and `other` in the rest.

@@ -2,10 +2,10 @@
 
 use gpu_macros::flatten;
 
-use super::vector::{GROUP, LANES};
+use super::vector::{GROUP, LANES, Vector, set_lane, zeros};
 use crate::{
     Dim3,
-    scalar::{Op, Type, Word, eval},
+    scalar::{Op, Prim, Type, Word, eval},
 };
 
 /// The columns and rows of a block that make a warp. Rows are padded with idle lanes to whole groups, so
@@ -80,6 +80,19 @@ impl Shape {
 
     pub fn in_lane(self, lane: usize, tile: &Tile) -> Word {
         self.in_group(lane / GROUP, tile).wrapping_add(self.dx.wrapping_mul((lane % GROUP) as Word))
+    }
+
+    /// The value in every lane.
+    pub fn lanes<T: Prim>(self, tile: &Tile) -> Vector<T> {
+        let mut vector = zeros::<T>();
+        for group in 0..LANES / GROUP {
+            let first = self.in_group(group, tile);
+            for column in 0..GROUP {
+                let word = first.wrapping_add(self.dx.wrapping_mul(column as Word));
+                set_lane::<T>(&mut vector, group * GROUP + column, T::SCALAR_TYPE.wrap(word));
+            }
+        }
+        vector
     }
 
     /// How far above `base` the last lane is, and whether the steps are small and positive enough to tell.

@@ -168,8 +168,24 @@ pub trait Simd: Sized + 'static {
     unsafe fn load_rows<T: Prim>(rows: Rows, racy: bool) -> Vector<T> {
         // SAFETY: the caller's.
         portable::apart::<Self, _>(move || {
-            collect::<T>(|lane| unsafe { memory::load::<T>(in_rows::<T>(&rows, lane), racy) })
+            collect::<T>(|lane| unsafe { memory::load::<T>(in_rows(&rows, size_of::<T>(), lane), racy) })
         })
+    }
+
+    /// Loads the lanes in `bits`, whose elements are `step` bytes apart within each row.
+    ///
+    /// # Safety
+    /// As for [`memory::load`], for each of those elements.
+    unsafe fn load_strided<T: Prim>(rows: Rows, step: usize, bits: u32) -> Vector<T> {
+        // SAFETY: the caller's.
+        unsafe { portable::load_strided::<T>(rows, step, bits) }
+    }
+
+    /// # Safety
+    /// As for [`memory::store`], for each element that [`load_strided`](Self::load_strided) would read.
+    unsafe fn store_strided<T: Prim>(rows: Rows, step: usize, bits: u32, vector: Vector<T>) {
+        // SAFETY: the caller's.
+        unsafe { portable::store_strided::<T>(rows, step, bits, vector) }
     }
 
     /// # Safety
@@ -178,15 +194,17 @@ pub trait Simd: Sized + 'static {
         portable::apart::<Self, _>(move || {
             for index in 0..LANES {
                 // SAFETY: the caller's.
-                unsafe { memory::store::<T>(in_rows::<T>(&rows, index), lane::<T>(&vector, index), racy) };
+                unsafe {
+                    memory::store::<T>(in_rows(&rows, size_of::<T>(), index), lane::<T>(&vector, index), racy)
+                };
             }
         });
     }
 }
 
 #[inline(always)]
-fn in_rows<T>(rows: &Rows, lane: usize) -> *mut u8 {
-    rows[lane / GROUP].wrapping_add(lane % GROUP * size_of::<T>())
+pub fn in_rows(rows: &Rows, step: usize, lane: usize) -> *mut u8 {
+    rows[lane / GROUP].wrapping_add(step.wrapping_mul(lane % GROUP))
 }
 
 #[inline(always)]
