@@ -6,6 +6,7 @@
 use std::{
     any::TypeId,
     cell::{Cell, RefCell},
+    collections::VecDeque,
     io,
     ops::Range,
 };
@@ -107,38 +108,23 @@ fn retire(mut task: Task) -> DefaultStack {
 }
 
 fn take_turns(job: &Job, tasks: &mut [Task]) {
-    let (count, mut polling) = (tasks.len(), Vec::new());
+    let mut polling = VecDeque::new();
     while !job.is_stopped() {
         // Where the tasks that have got as far as they can all are.
-        let mut meeting = None;
-        let mut resume = |index: usize, polling: &mut Vec<usize>| {
-            let CoroutineResult::Yield(pause) = tasks[index].resume(()) else {
-                return false;
-            };
-            match (pause, *meeting.get_or_insert(pause)) {
-                (Pause::Stopped, _) => return false,
-                (Pause::Polling, first) => {
-                    polling.push(index);
-                    meeting = meeting.filter(|_| first != Pause::Polling);
-                }
-                (Pause::Barrier(site), Pause::Barrier(other))
-                    if std::ptr::eq(site, other) || site == other => {}
-                (Pause::Barrier(site), _) | (_, Pause::Barrier(site)) => {
-                    job.fail(site, FaultKind::DivergentBarrier, DIVERGENT.into());
-                    return false;
-                }
-                _ => {}
-            }
-            true
-        };
-        if !(0..count).all(|index| resume(index, &mut polling)) {
-            return;
-        }
-        while !polling.is_empty() {
-            if job.is_stopped()
-                || !std::mem::take(&mut polling).into_iter().all(|index| resume(index, &mut polling))
-            {
-                return;
+        let (mut meeting, mut fresh) = (None, 0..tasks.len());
+        while let Some(index) = fresh.next().or_else(|| polling.pop_front()) {
+            match tasks[index].resume(()) {
+                CoroutineResult::Return(()) | CoroutineResult::Yield(Pause::Stopped) => return,
+                CoroutineResult::Yield(Pause::Polling) if job.is_stopped() => return,
+                CoroutineResult::Yield(Pause::Polling) => polling.push_back(index),
+                CoroutineResult::Yield(pause) => match (pause, *meeting.get_or_insert(pause)) {
+                    (Pause::Barrier(site), Pause::Barrier(other))
+                        if std::ptr::eq(site, other) || site == other => {}
+                    (Pause::Barrier(site), _) | (_, Pause::Barrier(site)) => {
+                        return job.fail(site, FaultKind::DivergentBarrier, DIVERGENT.into());
+                    }
+                    _ => {}
+                },
             }
         }
     }

@@ -93,7 +93,7 @@ on_every_backend! {
         BLOCKS.into_iter().try_for_each(|block| check_positions(device, (3, 2, 2), block))
     }
 
-    fn more_blocks_than_cuda_takes_along_y_or_z(device: &Device) -> Result<()> {
+    fn huge_grids_with_more_blocks_than_cuda_takes_along_y_or_z(device: &Device) -> Result<()> {
         check_positions(device, (1, 70_000, 1), (1, 1, 1))?;
         check_positions(device, (1, 1, 70_000), (1, 1, 1))
     }
@@ -146,7 +146,7 @@ fn check_far_threads(device: &Device) -> Result<()> {
 // Back ends that run one thread at a time would take minutes.
 on_backends! {
     [opencl]
-    fn more_threads_than_32_bits_count(device: &Device) -> Result<()> {
+    fn huge_grids_with_more_threads_than_32_bits_count(device: &Device) -> Result<()> {
         check_far_threads(device)
     }
 }
@@ -154,7 +154,7 @@ on_backends! {
 on_backends! {
     [cpu_baseline, cpu_avx2, cpu_avx512]
     #[cfg(not(debug_assertions))]
-    fn more_lanes_than_32_bits_count(device: &Device) -> Result<()> {
+    fn huge_grids_with_more_lanes_than_32_bits_count(device: &Device) -> Result<()> {
         check_far_threads(device)
     }
 }

@@ -3,7 +3,10 @@
 //! Every `unsafe` block here needs only the instructions, which [`Simd`] promises, unless it says more.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
-use std::arch::{asm, x86_64::*};
+use std::{
+    arch::{asm, naked_asm, x86_64::*},
+    mem::{ManuallyDrop, MaybeUninit},
+};
 
 use gpu_macros::flatten;
 
@@ -31,10 +34,56 @@ pub fn start<E: Entry>(fiber: &Fiber) {
     machine::run::<Avx2, E>(fiber);
 }
 
-#[target_feature(enable = "avx2,fma,bmi1,bmi2")]
-#[inline(never)]
-fn outlined<R>(work: impl FnOnce() -> R) -> R {
-    work()
+/// Calls `work` and keeps every vector register. An ordinary call keeps none, and one on a rare path of a loop
+/// is enough for LLVM to hold the loop's vectors in memory.
+#[flatten]
+fn outlined<R, F: FnOnce() -> R>(work: F) -> R {
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
+    #[inline(never)]
+    unsafe extern "sysv64" fn enter<R, F: FnOnce() -> R>(work: *mut F, result: *mut R) {
+        // SAFETY: the caller gives up the closure, and has room for the result.
+        unsafe { result.write(work.read()()) }
+    }
+
+    let (mut work, mut result) = (ManuallyDrop::new(work), MaybeUninit::<R>::uninit());
+    let enter: unsafe extern "sysv64" fn(*mut F, *mut R) = enter::<R, F>;
+    // SAFETY: these are the other registers that such a function may change, and it writes the result.
+    unsafe {
+        asm!(
+            "call {}", sym call_keeping_vectors,
+            inout("rdi") &raw mut work => _, inout("rsi") result.as_mut_ptr() => _, inout("rdx") enter => _,
+            out("rax") _, out("rcx") _, out("r8") _, out("r9") _, out("r10") _, out("r11") _,
+        );
+        result.assume_init()
+    }
+}
+
+/// Calls the function in `rdx`.
+#[unsafe(naked)]
+unsafe extern "sysv64" fn call_keeping_vectors() {
+    naked_asm!(
+        "sub rsp, 520",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+        "vmovdqu [rsp + 32 * \\n], ymm\\n",
+        ".endr",
+        "call rdx",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+        "vmovdqu ymm\\n, [rsp + 32 * \\n]",
+        ".endr",
+        "add rsp, 520",
+        "ret",
+    )
+}
+
+/// Moves a vector out of the memory that it was returned in. Otherwise LLVM has the inlined path beside the
+/// call put its own result there too.
+#[flatten]
+pub fn in_registers<R>(result: R) -> R {
+    if const { size_of::<R>() == size_of::<Narrow>() } {
+        each!(4, [result] std::convert::identity::<__m256i>(result))
+    } else {
+        result
+    }
 }
 
 /// Branches want bits and blends want lanes. Both are kept, and LLVM drops the one that goes unused.
@@ -112,7 +161,12 @@ impl Simd for Avx2 {
     const FMA: bool = true;
 
     fn outlined<R>(work: impl FnOnce() -> R) -> R {
-        unsafe { outlined(work) }
+        // In a crate that is built for AVX-512, there are registers that the call above would not keep.
+        in_registers(if const { cfg!(target_feature = "avx512f") } {
+            portable::Baseline::outlined(work)
+        } else {
+            outlined(work)
+        })
     }
 
     fn mask(bits: u32) -> Mask {

@@ -8,7 +8,7 @@ use std::arch::x86_64::*;
 use gpu_macros::flatten;
 
 use super::{
-    avx2::{self, Avx2},
+    avx2::{self, Avx2, in_registers},
     machine, portable,
     vector::{Rows, Simd, Vector, each, lane_type},
 };
@@ -33,10 +33,15 @@ pub fn start<E: Entry>(fiber: &Fiber) {
     machine::run::<Avx512, E>(fiber);
 }
 
-#[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
+/// rustc does not always honour `inline(never)` on a function that has target features, so there are two.
 #[inline(never)]
 fn outlined<R>(work: impl FnOnce() -> R) -> R {
-    work()
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
+    fn with_instructions<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    unsafe { with_instructions(work) }
 }
 
 /// What has no wider form here is left to AVX2. A group is one of its registers, so it also moves the rows.
@@ -46,7 +51,7 @@ impl Simd for Avx512 {
     const FMA: bool = true;
 
     fn outlined<R>(work: impl FnOnce() -> R) -> R {
-        unsafe { outlined(work) }
+        in_registers(outlined(work))
     }
 
     fn mask(bits: u32) -> u32 {

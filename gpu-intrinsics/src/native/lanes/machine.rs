@@ -361,7 +361,7 @@ impl<I: Simd> Machine for Lanes<I> {
     fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Pointer<I> {
         match passing {
             Passing::Shared => Pointer::to_memory(self.fiber.shared_argument(index), false),
-            _ => Pointer::to_memory(
+            _ => Pointer::to_buffer(
                 self.arguments[index].address,
                 matches!(passing, Passing::Global { mutable: true, .. }),
             ),

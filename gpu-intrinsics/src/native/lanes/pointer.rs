@@ -8,7 +8,7 @@ use gpu_macros::flatten;
 use super::{
     register::Reg,
     shape::{Shape, Tile},
-    vector::{LANES, Rows, Simd, active, collect, set_lane, zeros},
+    vector::{LANES, Rows, Simd, active, collect, prefetch, set_lane, zeros},
 };
 use crate::{
     form::Distance,
@@ -26,6 +26,8 @@ pub struct Pointer<I: Simd> {
     /// The outermost depth of those variables.
     pub depth: u32,
     racy: bool,
+    /// Whether it is into a buffer, which may not be in the cache.
+    far: bool,
 }
 
 impl<I: Simd> Clone for Pointer<I> {
@@ -46,11 +48,15 @@ pub struct Warp {
 #[flatten]
 impl<I: Simd> Pointer<I> {
     pub fn to_memory(base: *mut u8, racy: bool) -> Self {
-        Self { offset: Reg::uniform(0), base, local: 0, depth: u32::MAX, racy }
+        Self { offset: Reg::uniform(0), base, local: 0, depth: u32::MAX, racy, far: false }
+    }
+
+    pub fn to_buffer(base: *mut u8, racy: bool) -> Self {
+        Self { far: true, ..Self::to_memory(base, racy) }
     }
 
     pub fn to_cells(base: *mut u8, depth: u32) -> Self {
-        Self { offset: Reg::uniform(0), base, local: !0, depth, racy: false }
+        Self { offset: Reg::uniform(0), base, local: !0, depth, racy: false, far: false }
     }
 
     /// Whether all lanes point at the cells at `base`. A uniform part of the offset is always in `base`.
@@ -127,6 +133,7 @@ impl<I: Simd> Pointer<I> {
             local,
             depth: self.depth.min(other.depth),
             racy: self.racy | other.racy,
+            far: false,
         }
     }
 
@@ -145,6 +152,9 @@ impl<I: Simd> Pointer<I> {
             let (full, rows, racy) = (warp.bits == !0, self.rows(&warp.tile), self.racy);
             let in_memory = (self.local == 0) & !shape.irregular;
             Reg::of_vector(if full & self.is_dense::<T>() {
+                if self.far {
+                    prefetch::<T>(rows);
+                }
                 I::load_rows::<T>(rows, racy)
             } else if full & in_memory & !shape.along_x {
                 let load = |row: *mut u8| memory::load::<T>(row, racy);
@@ -207,6 +217,9 @@ impl<I: Simd> Pointer<I> {
         unsafe {
             let (rows, shape) = (self.rows(&warp.tile), self.offset.shape);
             if (warp.bits == !0) & self.is_dense::<T>() {
+                if self.far {
+                    prefetch::<T>(rows);
+                }
                 return I::store_rows::<T>(rows, vector, self.racy);
             }
             if (self.local == 0) & !shape.irregular {

@@ -89,6 +89,18 @@ pub fn as_registers<T: Prim>(vector: Vector<T>) -> Vector<T> {
     vector
 }
 
+/// Asks for what a warp some way further along x will load. Blocks are taken in that order, but jump between
+/// too many rows for the processor to see it.
+#[inline(always)]
+pub fn prefetch<T>(_rows: Rows) {
+    #[cfg(target_arch = "x86_64")]
+    for row in [_rows[0], _rows[2]] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, and it never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(row.wrapping_add(8 * LANES * size_of::<T>()).cast()) };
+    }
+}
+
 /// The lanes whose bits are set, in order.
 #[inline(always)]
 pub fn active(mut bits: u32) -> impl Iterator<Item = usize> {
