@@ -19,7 +19,15 @@ mod range;
 mod slice;
 mod slice_cursor;
 
-pub use self::{compare::*, convert::*, cursor::*, float::FloatMethods, int::{IntCheckedMethods, IntMethods}, memory::*, range::inclusive};
+pub use self::{
+    compare::*,
+    convert::*,
+    cursor::*,
+    float::FloatMethods,
+    int::{IntCheckedMethods, IntMethods},
+    memory::*,
+    range::inclusive,
+};
 
 /// The traits that every probe has in scope.
 pub mod methods {

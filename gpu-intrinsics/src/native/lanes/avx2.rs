@@ -34,10 +34,21 @@ pub fn start<E: Entry>(fiber: &Fiber) {
     machine::run::<Avx2, E>(fiber);
 }
 
+/// rustc does not always honour `inline(never)` on a function that has target features, so there are two.
+#[inline(never)]
+fn outlined<R>(work: impl FnOnce() -> R) -> R {
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
+    fn with_instructions<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    unsafe { with_instructions(work) }
+}
+
 /// Calls `work` and keeps every vector register. An ordinary call keeps none, and one on a rare path of a loop
 /// is enough for LLVM to hold the loop's vectors in memory.
 #[flatten]
-fn outlined<R, F: FnOnce() -> R>(work: F) -> R {
+fn keeping_vectors<R, F: FnOnce() -> R>(work: F) -> R {
     #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
     #[inline(never)]
     unsafe extern "sysv64" fn enter<R, F: FnOnce() -> R>(work: *mut F, result: *mut R) {
@@ -62,7 +73,10 @@ fn outlined<R, F: FnOnce() -> R>(work: F) -> R {
 #[unsafe(naked)]
 unsafe extern "sysv64" fn call_keeping_vectors() {
     naked_asm!(
-        "sub rsp, 520",
+        "push rbp",
+        "mov rbp, rsp",
+        "sub rsp, 512",
+        "and rsp, -32",
         ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
         "vmovdqu [rsp + 32 * \\n], ymm\\n",
         ".endr",
@@ -70,7 +84,7 @@ unsafe extern "sysv64" fn call_keeping_vectors() {
         ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
         "vmovdqu ymm\\n, [rsp + 32 * \\n]",
         ".endr",
-        "add rsp, 520",
+        "leave",
         "ret",
     )
 }
@@ -159,13 +173,19 @@ unsafe fn load_masked(at: *const u8, mask: __m256i) -> __m256i {
 impl Simd for Avx2 {
     type Mask = Mask;
     const FMA: bool = true;
+    const MASKS_LOADS: bool = true;
 
     fn outlined<R>(work: impl FnOnce() -> R) -> R {
-        // In a crate that is built for AVX-512, there are registers that the call above would not keep.
+        in_registers(outlined(work))
+    }
+
+    fn rarely<R>(work: impl FnOnce() -> R) -> R {
+        std::hint::cold_path();
+        // A crate that is built for AVX-512 has registers that the other call would not keep.
         in_registers(if const { cfg!(target_feature = "avx512f") } {
-            portable::Baseline::outlined(work)
-        } else {
             outlined(work)
+        } else {
+            keeping_vectors(work)
         })
     }
 

@@ -33,7 +33,7 @@ pub fn start<E: Entry>(fiber: &Fiber) {
     machine::run::<Avx512, E>(fiber);
 }
 
-/// rustc does not always honour `inline(never)` on a function that has target features, so there are two.
+/// Two functions, as for AVX2.
 #[inline(never)]
 fn outlined<R>(work: impl FnOnce() -> R) -> R {
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
@@ -49,6 +49,7 @@ fn outlined<R>(work: impl FnOnce() -> R) -> R {
 impl Simd for Avx512 {
     type Mask = u32;
     const FMA: bool = true;
+    const MASKS_LOADS: bool = true;
 
     fn outlined<R>(work: impl FnOnce() -> R) -> R {
         in_registers(outlined(work))
@@ -170,7 +171,8 @@ impl Simd for Avx512 {
                 (Type::U32, Type::F32) => each!(2, [a] _mm512_cvtepu32_ps(a)),
                 (Type::F32, Type::F64) => each!(4, [a] _mm512_cvtps_pd(a)),
                 (Type::F64, Type::F32) => each!(4, [a] _mm512_cvtpd_ps(a)),
-                (Type::F32, _) => Avx2::cast::<A, B>(a),
+                // Only those that AVX2 does inline: its calls do not keep these registers.
+                (Type::F32, Type::U8 | Type::I8 | Type::U16 | Type::I16 | Type::I32) => Avx2::cast::<A, B>(a),
                 _ => portable::cast::<Self, A, B>(a),
             }
         }

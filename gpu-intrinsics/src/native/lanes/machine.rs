@@ -14,7 +14,7 @@ use super::{
     pointer::{Pointer, Warp},
     register::Reg,
     shape::{Shape, Tile},
-    vector::Simd,
+    vector::{Simd, inlined},
 };
 use crate::{
     form::{Coordinate, Distance, Entry, Machine, Mark, Message, Site, Storage, Value},
@@ -437,10 +437,7 @@ impl<I: Simd> Machine for Lanes<I> {
             0
         };
         if index.shape.base >= limit {
-            if !index.shape.irregular {
-                std::hint::cold_path();
-            }
-            I::outlined(move || {
+            let by_lane = inlined(move || {
                 let failed =
                     bits & super::portable::compared::<op::Ge, usize>(index.vector(&tile), len.vector(&tile));
                 if failed != 0 {
@@ -454,6 +451,7 @@ impl<I: Simd> Machine for Lanes<I> {
                     );
                 }
             });
+            if index.shape.irregular { I::outlined(by_lane) } else { I::rarely(by_lane) }
         }
     }
 

@@ -159,10 +159,11 @@ impl<I: Simd> Pointer<I> {
             } else if full & in_memory & !shape.along_x {
                 let load = |row: *mut u8| memory::load::<T>(row, racy);
                 I::splat_groups::<T>([load(rows[0]), load(rows[1]), load(rows[2]), load(rows[3])])
+            } else if const { I::MASKS_LOADS && size_of::<T>() == 4 } && self.is_dense::<T>() {
+                I::load_strided::<T>(rows, size_of::<T>(), warp.bits)
             } else if in_memory {
-                std::hint::cold_path();
                 let (step, bits) = (shape.dx as usize, warp.bits);
-                I::outlined(move || I::load_strided::<T>(rows, step, bits))
+                I::rarely(move || I::load_strided::<T>(rows, step, bits))
             } else {
                 I::outlined(move || self.gather::<T>(&warp))
             })
@@ -223,9 +224,8 @@ impl<I: Simd> Pointer<I> {
                 return I::store_rows::<T>(rows, vector, self.racy);
             }
             if (self.local == 0) & !shape.irregular {
-                std::hint::cold_path();
                 let (step, bits) = (shape.dx as usize, warp.bits);
-                return I::outlined(move || I::store_strided::<T>(rows, step, bits, vector));
+                return I::rarely(move || I::store_strided::<T>(rows, step, bits, vector));
             }
             I::outlined(move || {
                 let (offsets, base) = (self.offset.vector(&warp.tile), self.base.expose_provenance());

@@ -5,7 +5,7 @@ use gpu_macros::flatten;
 use super::{
     portable,
     shape::{Shape, Tile},
-    vector::{Narrow, Simd, Vector, Wide, as_registers, lane, zeros},
+    vector::{Narrow, Simd, Vector, Wide, as_registers, inlined, lane, zeros},
 };
 use crate::{
     form::retype,
@@ -91,7 +91,7 @@ impl<I: Simd, T: Prim> Reg<I, T> {
             I::splat::<T>(self.shape.base)
         } else {
             let (shape, tile) = (self.shape, *tile);
-            I::outlined(move || shape.lanes::<T>(&tile))
+            I::rarely(move || shape.lanes::<T>(&tile))
         }
     }
 
@@ -187,17 +187,25 @@ impl<I: Simd, T: Prim> Reg<I, T> {
         if rising & alike {
             return Reg::of_mask(I::mask(0u32.wrapping_sub(first.into())));
         }
-        if !(a.irregular | b.irregular) {
-            std::hint::cold_path();
+        // A column index against a bound, which falls inside the row.
+        if const { !matches!(O::OP, Op::Eq | Op::Ne) } && rising & !a.along_y & (a.dx == 1) & b.is_uniform() {
+            let inclusive = matches!(O::OP, Op::Le | Op::Gt);
+            let below = tile.first_columns(b.base.wrapping_sub(a.base) as usize + usize::from(inclusive));
+            return Reg::of_mask(I::mask(if let Op::Lt | Op::Le = O::OP { below } else { !below }));
         }
-        Reg::of_mask(I::mask(I::outlined(move || {
+        let by_lane = inlined(move || {
             // Where the two ranges overlap, the difference is no larger than they are long.
             if rising && !apart && (a_last.wrapping_sub(a.base) | b_last.wrapping_sub(b.base)) >> 30 == 0 {
                 let difference = Shape::combined(Op::Sub, Type::I64, a, b).lanes::<i32>(&tile);
                 return I::bits(I::compare::<O, i32>(difference, zeros::<i32>()));
             }
             portable::compared::<O, T>(self.vector(&tile), other.vector(&tile))
-        })))
+        });
+        Reg::of_mask(I::mask(if a.irregular | b.irregular {
+            I::outlined(by_lane)
+        } else {
+            I::rarely(by_lane)
+        }))
     }
 
     /// `self` in the lanes of `mask`, and `other` in the rest.

@@ -38,9 +38,17 @@ impl Tile {
         if columns * rows == LANES {
             return !0;
         }
-        let row = u32::MAX >> (LANES - columns);
-        let every_row = row.wrapping_mul([0x0101_0101, 0x0001_0001, 1][self.shift as usize - 3]);
-        every_row & u32::MAX >> (LANES - (rows << self.shift))
+        self.first_columns(columns) & u32::MAX >> (LANES - (rows << self.shift))
+    }
+
+    /// The lanes that are in the first `columns` of every row, which is at least one.
+    pub fn first_columns(&self, columns: usize) -> u32 {
+        let starts = match self.shift {
+            3 => 0x0101_0101,
+            4 => 0x0001_0001,
+            _ => 1,
+        };
+        (u32::MAX >> (LANES - columns)) * starts
     }
 }
 

@@ -101,6 +101,12 @@ pub fn prefetch<T>(_rows: Rows) {
     }
 }
 
+/// Makes a closure an argument, which is where `#[flatten]` can mark it.
+#[inline(always)]
+pub fn inlined<F>(closure: F) -> F {
+    closure
+}
+
 /// The lanes whose bits are set, in order.
 #[inline(always)]
 pub fn active(mut bits: u32) -> impl Iterator<Item = usize> {
@@ -131,8 +137,17 @@ pub trait Simd: Sized + 'static {
     /// Whether `mul_add` is one instruction.
     const FMA: bool;
 
+    /// Whether [`load_strided`](Self::load_strided) of neighbouring 32-bit elements is short enough to inline.
+    const MASKS_LOADS: bool = false;
+
     /// Runs `work` in a function of its own that has these instructions.
     fn outlined<R>(work: impl FnOnce() -> R) -> R;
+
+    /// The same for a path that a loop seldom takes: the call may cost more, if that spares the code around it.
+    fn rarely<R>(work: impl FnOnce() -> R) -> R {
+        std::hint::cold_path();
+        Self::outlined(work)
+    }
 
     fn mask(bits: u32) -> Self::Mask;
     fn bits(mask: Self::Mask) -> u32;
