@@ -20,11 +20,7 @@ pub fn split(item: &Item, attribute: &TokenStream) -> Option<TokenStream> {
     let predicate = first.0?;
     let [kept, dropped] = [true, false].map(|holds| {
         let mut item = item.clone();
-        Resolve {
-            predicate: predicate.to_string(),
-            holds,
-        }
-        .visit_item_mut(&mut item);
+        Resolve { predicate: predicate.to_string(), holds }.visit_item_mut(&mut item);
         item
     });
     Some(quote! {
@@ -65,17 +61,12 @@ impl Resolve {
             Ok(attributes)
         };
         self.holds
-            || !leading
-                .parse2(node.to_token_stream())
-                .is_ok_and(|all| all.iter().any(|a| self.decides(a)))
+            || !leading.parse2(node.to_token_stream()).is_ok_and(|all| all.iter().any(|a| self.decides(a)))
     }
 
     fn retain<T: ToTokens, P: Default>(&self, list: &mut Punctuated<T, P>) {
         if !list.iter().all(|node| self.keeps(node)) {
-            *list = std::mem::take(list)
-                .into_iter()
-                .filter(|node| self.keeps(node))
-                .collect();
+            *list = std::mem::take(list).into_iter().filter(|node| self.keeps(node)).collect();
         }
     }
 }

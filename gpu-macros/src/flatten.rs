@@ -25,10 +25,7 @@ pub fn expand(item: TokenStream) -> TokenStream {
 struct Flatten;
 
 fn mark(attributes: &mut Vec<Attribute>) {
-    if !attributes
-        .iter()
-        .any(|attribute| attribute.path().is_ident("inline"))
-    {
+    if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
         let inline = inline();
         attributes.push(parse_quote!(#inline));
     }

@@ -36,18 +36,13 @@ pub fn hidden(name: &str) -> Ident {
 
 /// Whether the name is spelled as a type's, a constant's or a variant's.
 pub fn is_capitalised(name: &Ident) -> bool {
-    name.unraw()
-        .to_string()
-        .trim_start_matches('_')
-        .starts_with(char::is_uppercase)
+    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
 pub fn is_primitive(name: &Ident) -> bool {
-    [
-        "bool", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "usize", "isize", "f32", "f64",
-    ]
-    .iter()
-    .any(|primitive| name == primitive)
+    ["bool", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "usize", "isize", "f32", "f64"]
+        .iter()
+        .any(|primitive| name == primitive)
 }
 
 /// The key by which a variant or a named field is looked up. It is clear of the positions at both ends
@@ -69,10 +64,7 @@ pub fn member_key(member: &Member) -> Literal {
 pub fn list<T: quote::ToTokens>(
     items: impl IntoIterator<Item = T, IntoIter: DoubleEndedIterator>,
 ) -> TokenStream {
-    items
-        .into_iter()
-        .rev()
-        .fold(quote!(()), |rest, item| quote!((#item, #rest)))
+    items.into_iter().rev().fold(quote!(()), |rest, item| quote!((#item, #rest)))
 }
 
 /// Turns lints off in generated code. The verbatim copy of the user's code gets them all.

@@ -29,28 +29,12 @@ pub struct Options {
 impl Options {
     pub fn new(role: Role) -> Self {
         let library = role == Role::Library;
-        let root = if library {
-            parse_quote!(crate)
-        } else {
-            parse_quote!(::gpu_runtime)
-        };
-        Self {
-            role,
-            root,
-            fuse: false,
-            fast_math: false,
-            host: !library,
-            local_self: false,
-            extension: None,
-        }
+        let root = if library { parse_quote!(crate) } else { parse_quote!(::gpu_runtime) };
+        Self { role, root, fuse: false, fast_math: false, host: !library, local_self: false, extension: None }
     }
 
     pub fn parse(&mut self, option: ParseNestedMeta) -> syn::Result<()> {
-        let name = option
-            .path
-            .get_ident()
-            .map(ToString::to_string)
-            .unwrap_or_default();
+        let name = option.path.get_ident().map(ToString::to_string).unwrap_or_default();
         match (self.role, name.as_str()) {
             (_, "crate") => {
                 let value = option.value()?;

@@ -8,6 +8,7 @@ use std::{
     cell::{Cell, RefCell},
     collections::VecDeque,
     io,
+    mem::MaybeUninit,
     ops::Range,
 };
 
@@ -91,12 +92,31 @@ fn spawn(
     stacks: &mut Vec<DefaultStack>,
 ) -> Task {
     let stack = stacks.pop().expect("there is a stack for each task");
+    let steps = if job.geometry.block.x * job.geometry.block.y * job.geometry.block.z > 256 {
+        stacks.len() % 32
+    } else {
+        0
+    };
     // SAFETY: `run` retires every task while the borrows last, and `Job::new`'s caller vouches for `start`.
     unsafe {
         Coroutine::with_stack_unchecked(stack, move |yielder, ()| {
-            (job.start)(&Fiber { job, scratch, yielder, units, only, lasting })
+            let fiber = Fiber { job, scratch, yielder, units, only, lasting };
+            staggered(steps, &|| (job.start)(&fiber));
         })
     }
+}
+
+/// Runs `work` some frames down. Stacks all start at one offset in a page, where more than eight of them
+/// would push one another out of the same few sets of the cache.
+#[inline(never)]
+fn staggered(steps: usize, work: &dyn Fn()) {
+    let padding = MaybeUninit::<[u8; 352]>::uninit();
+    if steps == 0 {
+        work()
+    } else {
+        staggered(steps - 1, work)
+    }
+    std::hint::black_box(&padding);
 }
 
 fn retire(mut task: Task) -> DefaultStack {

@@ -42,15 +42,11 @@ pub fn for_twin(generics: &Generics, context: Context) -> Generics {
     let mut generics = holding(generics, context);
     // Twins are not borrow-checked, so they may take every type to be `'static`. That lets a closure's
     // bound name the references among its parameters.
-    let names: Vec<_> = generics
-        .type_params()
-        .map(|parameter| parameter.ident.clone())
-        .collect();
-    generics.make_where_clause().predicates.extend(
-        names
-            .iter()
-            .map(|name| -> WherePredicate { parse_quote!(#name: 'static) }),
-    );
+    let names: Vec<_> = generics.type_params().map(|parameter| parameter.ident.clone()).collect();
+    generics
+        .make_where_clause()
+        .predicates
+        .extend(names.iter().map(|name| -> WherePredicate { parse_quote!(#name: 'static) }));
     generics
 }
 
@@ -70,17 +66,10 @@ pub fn holding(generics: &Generics, context: Context) -> Generics {
             let maybe_unsized = parameter.bounds.iter().any(|bound| {
                 matches!(
                     bound,
-                    TypeParamBound::Trait(TraitBound {
-                        modifier: TraitBoundModifier::Maybe(_),
-                        ..
-                    })
+                    TypeParamBound::Trait(TraitBound { modifier: TraitBoundModifier::Maybe(_), .. })
                 )
             });
-            let bound = if maybe_unsized {
-                quote!(Pointee)
-            } else {
-                quote!(Value)
-            };
+            let bound = if maybe_unsized { quote!(Pointee) } else { quote!(Value) };
             // The library passes operations as types, and has no values of them.
             if context.options.role != Role::Library
                 || parameter.bounds.to_token_stream().to_string() != "Operation"
@@ -142,10 +131,7 @@ pub fn type_arguments(arguments: &PathArguments) -> TokenStream {
     let PathArguments::AngleBracketed(arguments) = arguments else {
         return TokenStream::new();
     };
-    let types = arguments
-        .args
-        .iter()
-        .filter(|argument| matches!(argument, GenericArgument::Type(_)));
+    let types = arguments.args.iter().filter(|argument| matches!(argument, GenericArgument::Type(_)));
     quote!(#(#types),*)
 }
 

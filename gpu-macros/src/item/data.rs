@@ -41,18 +41,13 @@ impl Data {
             fields
                 .members()
                 .zip(fields)
-                .map(|(member, field)| Field {
-                    member,
-                    ty: field.ty.clone(),
-                })
+                .map(|(member, field)| Field { member, ty: field.ty.clone() })
                 .collect()
         };
         let variants = match &input.data {
-            syn::Data::Struct(data) => vec![Variant {
-                name: None,
-                discriminant: None,
-                fields: fields(&data.fields),
-            }],
+            syn::Data::Struct(data) => {
+                vec![Variant { name: None, discriminant: None, fields: fields(&data.fields) }]
+            }
             syn::Data::Enum(data) if !data.variants.is_empty() => (data.variants.iter())
                 .map(|variant| Variant {
                     name: Some(variant.ident.clone()),
@@ -61,16 +56,11 @@ impl Data {
                 })
                 .collect(),
             syn::Data::Enum(_) => {
-                context
-                    .errors
-                    .at(&input.ident, "a kernel cannot use an enum that has no variants");
+                context.errors.at(&input.ident, "a kernel cannot use an enum that has no variants");
                 return None;
             }
             syn::Data::Union(data) => {
-                context.errors.at(
-                    data.union_token,
-                    "a kernel cannot use a union; use an enum, or `to_bits`",
-                );
+                context.errors.at(data.union_token, "a kernel cannot use a union; use an enum, or `to_bits`");
                 return None;
             }
         };
@@ -105,19 +95,8 @@ pub fn foreign(tokens: TokenStream, options: &Options) -> TokenStream {
     let definitions =
         |input: ParseStream| std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect();
     let inputs: Vec<DeriveInput> = errors.check(definitions.parse2(tokens)).unwrap_or_default();
-    let impls: Vec<_> = inputs
-        .iter()
-        .map(|input| {
-            expand(
-                input,
-                false,
-                Context {
-                    options,
-                    errors: &errors,
-                },
-            )
-        })
-        .collect();
+    let impls: Vec<_> =
+        inputs.iter().map(|input| expand(input, false, Context { options, errors: &errors })).collect();
     quote!(#errors #(#impls)*)
 }
 
@@ -128,22 +107,13 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     };
     let private = context.options.private();
     let mut generics = input.generics.clone();
-    let held: Vec<_> = generics
-        .type_params()
-        .map(|parameter| parameter.ident.clone())
-        .collect();
+    let held: Vec<_> = generics.type_params().map(|parameter| parameter.ident.clone()).collect();
     let predicates = &mut generics.make_where_clause().predicates;
-    predicates.extend(
-        held.iter()
-            .map(|name| -> syn::WherePredicate { parse_quote!(#name: #private::Value) }),
-    );
+    predicates
+        .extend(held.iter().map(|name| -> syn::WherePredicate { parse_quote!(#name: #private::Value) }));
 
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
-    let ty = if data.is_tuple {
-        quote!((#(#held,)*))
-    } else {
-        quote!(#name #arguments)
-    };
+    let ty = if data.is_tuple { quote!((#(#held,)*)) } else { quote!(#name #arguments) };
     let layout = layout::of(&data);
     let (cells, cells_type) = cells(&data, &layout, &generics, &ty, context);
     let value = value(&data, &layout, &generics, &ty, &cells_type, context);
@@ -171,15 +141,11 @@ fn cells(
 ) -> (TokenStream, TokenStream) {
     let private = context.options.private();
     let mut generics = generics.clone();
-    generics
-        .params
-        .insert(generics.lifetimes().count(), parse_quote!(__S: #private::Storage));
+    generics.params.insert(generics.lifetimes().count(), parse_quote!(__S: #private::Storage));
     let (declared, arguments, clause) = generics.split_for_impl();
     let tag_type = &layout.tag_type;
     let tag = data.is_enum.then(|| quote!(tag: #private::On<__S, #tag_type>,));
-    let names: Vec<_> = (0..data.fields().count())
-        .map(|index| format_ident!("field{index}"))
-        .collect();
+    let names: Vec<_> = (0..data.fields().count()).map(|index| format_ident!("field{index}")).collect();
     let types = data
         .fields()
         .map(|Field { ty, .. }| quote_spanned!(ty.span()=> <#ty as #private::Value>::OnMachine<__S>));
@@ -204,10 +170,7 @@ fn cells(
 fn variant_table(data: &Data, layout: &HostLayout, context: Context) -> TokenStream {
     let private = context.options.private();
     let variants = data.numbered().zip(&layout.tags).map(|((variant, fields), tag)| {
-        let key = variant
-            .name
-            .as_ref()
-            .map_or(quote!(0), |name| names::key(name).into_token_stream());
+        let key = variant.name.as_ref().map_or(quote!(0), |name| names::key(name).into_token_stream());
         let (first, count) = (fields.start, fields.len());
         quote!(#private::Variant { key: #key, tag: #tag, first: #first, count: #count })
     });
@@ -234,10 +197,7 @@ fn visitors(data: &Data, context: Context) -> TokenStream {
             });
         }
         let members = variant.fields.iter().map(|field| &field.member);
-        let bindings: Vec<_> = indices
-            .iter()
-            .map(|index| format_ident!("__field{index}"))
-            .collect();
+        let bindings: Vec<_> = indices.iter().map(|index| format_ident!("__field{index}")).collect();
         let pattern = match &variant.name {
             _ if data.is_tuple => quote!((#(#bindings,)*)),
             Some(name) => quote!(Self::#name { #(#members: #bindings),* }),
@@ -267,7 +227,8 @@ fn value(
     let (private, inline) = (context.options.private(), flatten::inline());
     let (declared, _, clause) = generics.split_for_impl();
     let (table, visitors) = (variant_table(data, layout, context), visitors(data, context));
-    let equality = (generics.params.is_empty() && !is_foreign(context)).then(|| sample::equality_check(data, context));
+    let equality =
+        (generics.params.is_empty() && !is_foreign(context)).then(|| sample::equality_check(data, context));
     let (tag_type, known) = (&layout.tag_type, layout.known);
     let types = data.fields().map(|field| &field.ty);
     quote! {
@@ -312,9 +273,7 @@ fn device_copy(data: &Data, generics: &Generics, ty: &TokenStream, context: Cont
     // With a binder, a bound that can never hold leaves the type without the impl, and is not an error.
     let predicates = &mut generics.make_where_clause().predicates;
     predicates.extend(
-        types
-            .iter()
-            .map(|ty| -> syn::WherePredicate { parse_quote!(for<'__any> #ty: #root::DeviceCopy) }),
+        types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(for<'__any> #ty: #root::DeviceCopy) }),
     );
     predicates.push(parse_quote!(for<'__any> #ty: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync + 'static));
     let (declared, _, clause) = generics.split_for_impl();

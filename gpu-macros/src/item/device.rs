@@ -14,21 +14,10 @@ use crate::{flatten, lower, names, options::Role};
 /// A free function's twin is in a struct of the same name. Structs with braces live in the type namespace
 /// alone, so every `use` of the function brings the twin along.
 pub fn function(function: &ItemFn, context: Context) -> TokenStream {
-    let ItemFn {
-        attrs,
-        vis,
-        sig,
-        block,
-    } = function;
+    let ItemFn { attrs, vis, sig, block } = function;
     let (name, private, attributes) = (&sig.ident, context.options.private(), twin::attributes());
-    let twin = twin::function(
-        &names::free_twin(name.span()),
-        sig,
-        Some(block),
-        Owner::Free,
-        quote!(),
-        context,
-    );
+    let twin =
+        twin::function(&names::free_twin(name.span()), sig, Some(block), Owner::Free, quote!(), context);
     let host = match (context.options.role, context.options.host) {
         (Role::Library, false) => quote!(),
         (Role::Library, true) => quote! {
@@ -45,13 +34,7 @@ pub fn function(function: &ItemFn, context: Context) -> TokenStream {
 }
 
 fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
-    block.items.iter().filter_map(|item| {
-        if let ImplItem::Fn(method) = item {
-            Some(method)
-        } else {
-            None
-        }
-    })
+    block.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
 }
 
 fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenStream {
@@ -61,14 +44,7 @@ fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenStream
             Role::Library => method.block.clone(),
             _ => forward::to_library(&block.self_ty, method),
         };
-        let twin = twin::function(
-            &names::twin(&sig.ident),
-            sig,
-            Some(&body),
-            owner,
-            quote!(),
-            context,
-        );
+        let twin = twin::function(&names::twin(&sig.ident), sig, Some(&body), owner, quote!(), context);
         let marker = (owner == Owner::Inherent).then(|| marker::of(vis, sig, None, context));
         quote!(#attributes #vis #twin #marker)
     });
@@ -78,10 +54,9 @@ fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenStream
 pub fn implementation(block: ItemImpl, context: Context) -> TokenStream {
     for item in &block.items {
         if let ImplItem::Macro(call) = item {
-            context.errors.at(
-                call,
-                "`#[device]` cannot see into a macro; let the macro write the whole impl",
-            );
+            context
+                .errors
+                .at(call, "`#[device]` cannot see into a macro; let the macro write the whole impl");
         }
     }
     let private = context.options.private();
@@ -89,12 +64,7 @@ pub fn implementation(block: ItemImpl, context: Context) -> TokenStream {
         return extension(&block, name, context);
     }
     let Some((_, path, _)) = &block.trait_ else {
-        return beside(
-            &block,
-            None,
-            method_twins(&block, Owner::Inherent, context),
-            context,
-        );
+        return beside(&block, None, method_twins(&block, Owner::Inherent, context), context);
     };
     let last = path.segments.last().expect("a path has a segment");
     let (name, arguments) = (&last.ident, bounds::type_arguments(&last.arguments));
@@ -111,21 +81,11 @@ pub fn implementation(block: ItemImpl, context: Context) -> TokenStream {
                 #alike
                 fn operator_code<__M: #private::Machine>() -> impl #private::Code<__M> { #code }
             };
-            beside(
-                &block,
-                Some(quote!(#private::ops::#name<#arguments>)),
-                items,
-                context,
-            )
+            beside(&block, Some(quote!(#private::ops::#name<#arguments>)), items, context)
         }
         Some(Mirror::Library) => {
             let items = method_twins(&block, Owner::TraitImpl, context);
-            beside(
-                &block,
-                Some(quote!(#private::library::#name<#arguments>)),
-                items,
-                context,
-            )
+            beside(&block, Some(quote!(#private::library::#name<#arguments>)), items, context)
         }
         Some(Mirror::Equality) => equality(&block, &arguments, context),
         Some(Mirror::Implied | Mirror::Closure) => block.into_token_stream(),
@@ -139,13 +99,7 @@ pub fn implementation(block: ItemImpl, context: Context) -> TokenStream {
 /// A trait with the twins of an impl's methods, and its one implementation.
 fn extension(block: &ItemImpl, name: &syn::Ident, context: Context) -> TokenStream {
     let signatures = methods(block).map(|ImplItemFn { sig, .. }| {
-        twin::signature(
-            &names::twin(&sig.ident),
-            sig,
-            &Header::new(sig, context),
-            Owner::Trait,
-            context,
-        )
+        twin::signature(&names::twin(&sig.ident), sig, &Header::new(sig, context), Owner::Trait, context)
     });
     let generics = bounds::for_twin(&block.generics, context);
     let ((parameters, arguments, clause), attributes) = (generics.split_for_impl(), twin::attributes());
@@ -200,12 +154,7 @@ fn code_of_method(block: &ItemImpl, name: &str, context: Context) -> TokenStream
             &mut method,
         );
     }
-    lower::function(
-        &Header::new(&method.sig, context),
-        Some(&method.block),
-        quote!(),
-        context,
-    )
+    lower::function(&Header::new(&method.sig, context), Some(&method.block), quote!(), context)
 }
 
 /// Replaces `Self::name` by a type.
@@ -229,10 +178,7 @@ impl syn::visit_mut::VisitMut for Substitute<'_> {
 fn equality(block: &ItemImpl, other: &TokenStream, context: Context) -> TokenStream {
     let spelling = other.to_string();
     if !["", "Self", &block.self_ty.to_token_stream().to_string()].contains(&spelling.as_str()) {
-        context.errors.at(
-            other,
-            "a kernel can only compare a type with itself; write a method instead",
-        );
+        context.errors.at(other, "a kernel can only compare a type with itself; write a method instead");
     }
     let (private, inline) = (context.options.private(), flatten::inline());
     let code = code_of_method(block, "eq", context);
@@ -274,11 +220,7 @@ fn own_trait_implementation(mut block: ItemImpl, context: Context) -> TokenStrea
 }
 
 pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
-    let (private, attributes, host) = (
-        context.options.private(),
-        twin::attributes(),
-        context.options.host,
-    );
+    let (private, attributes, host) = (context.options.private(), twin::attributes(), context.options.host);
     let name = definition.ident.clone();
     let (_, arguments, _) = definition.generics.split_for_impl();
     let prologue = if host {
@@ -292,7 +234,8 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
             TraitItem::Fn(method) => {
                 let (name, body) = (names::twin(&method.sig.ident), method.default.as_ref());
                 let twin = twin::function(&name, &method.sig, body, Owner::Trait, prologue.clone(), context);
-                let marker = marker::of(&Visibility::Inherited, &method.sig, Some(&definition.generics), context);
+                let marker =
+                    marker::of(&Visibility::Inherited, &method.sig, Some(&definition.generics), context);
                 twins.push(TraitItem::Verbatim(quote!(#attributes #twin #marker)));
             }
             TraitItem::Type(alias) => {
@@ -305,10 +248,9 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
                 });
             }
             TraitItem::Macro(call) => {
-                context.errors.at(
-                    call,
-                    "`#[device]` cannot see into a macro; let the macro write the whole trait",
-                );
+                context
+                    .errors
+                    .at(call, "`#[device]` cannot see into a macro; let the macro write the whole trait");
             }
             _ => {}
         }

@@ -15,14 +15,7 @@ use super::{
 use crate::{flatten, lower, names};
 
 /// The parameter types, besides references, that borrow from the launch.
-const BORROWING: [&str; 6] = [
-    "View2",
-    "View2Mut",
-    "View3",
-    "View3Mut",
-    "ConstantSlice",
-    "SharedSlice",
-];
+const BORROWING: [&str; 6] = ["View2", "View2Mut", "View3", "View3Mut", "ConstantSlice", "SharedSlice"];
 
 struct Parameter {
     name: Ident,
@@ -93,25 +86,17 @@ fn check_signature(function: &ItemFn, header: &Header, context: Context) {
     if let ReturnType::Type(_, ty) = &signature.output
         && !matches!(&**ty, Type::Tuple(tuple) if tuple.elems.is_empty())
     {
-        errors.at(
-            ty,
-            "a kernel cannot return a value; write it to a `&mut` parameter instead",
-        );
+        errors.at(ty, "a kernel cannot return a value; write it to a `&mut` parameter instead");
     }
     if let Some(FnArg::Receiver(receiver)) = signature.inputs.first() {
-        errors.at(
-            receiver,
-            "a kernel cannot be a method; make it a free function that takes the value",
-        );
+        errors.at(receiver, "a kernel cannot be a method; make it a free function that takes the value");
     }
     if let Some(token) = signature.constness {
         errors.at(token, "a kernel cannot be `const`");
     }
     for parameter in &header.anonymous {
-        errors.at(
-            &parameter.bounds,
-            "a kernel cannot take `impl Trait`; give it a type parameter with a name",
-        );
+        errors
+            .at(&parameter.bounds, "a kernel cannot take `impl Trait`; give it a type parameter with a name");
     }
 }
 
@@ -119,13 +104,11 @@ fn check_signature(function: &ItemFn, header: &Header, context: Context) {
 /// made to depend on that constant, so that a mistake is reported once.
 fn verbatim(function: &ItemFn, parameters: &[Parameter], context: Context) -> (TokenStream, Option<Ident>) {
     let ItemFn { sig, block, .. } = function;
-    let checks = parameters.iter().filter(|_| !context.errors.any()).map(|parameter| parameter.check(context));
+    let checks =
+        parameters.iter().filter(|_| !context.errors.any()).map(|parameter| parameter.check(context));
     if sig.generics.params.is_empty() && sig.unsafety.is_none() && !context.errors.any() {
         let (gate, inputs) = (format_ident!("__COMPILES"), &sig.inputs);
-        (
-            quote!(const #gate: usize = { #(#checks)* let _ = |#inputs| -> () #block; 0 };),
-            Some(gate),
-        )
+        (quote!(const #gate: usize = { #(#checks)* let _ = |#inputs| -> () #block; 0 };), Some(gate))
     } else {
         (quote!(const _: () = { #[allow(dead_code)] #sig #block }; #(#checks)*), None)
     }
@@ -145,11 +128,8 @@ pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
         .collect();
     let (verbatim, gate) = verbatim(function, &parameters, context);
     let mut generics = bounds::for_twin(&sig.generics, context);
-    generics.params = generics
-        .params
-        .into_iter()
-        .filter(|p| !matches!(p, GenericParam::Lifetime(_)))
-        .collect();
+    generics.params =
+        generics.params.into_iter().filter(|p| !matches!(p, GenericParam::Lifetime(_))).collect();
     let entry = entry(function, header, &parameters, &generics, gate.clone(), context);
     if context.errors.any() {
         return refused(function, &verbatim, context);
@@ -165,11 +145,7 @@ pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
         }
     });
     let arguments = parameters.iter().map(|Parameter { name, ty, by_value }| {
-        let pack = if *by_value {
-            quote!(value)
-        } else {
-            quote!(argument)
-        };
+        let pack = if *by_value { quote!(value) } else { quote!(argument) };
         let value = gate.as_ref().map_or(quote!(#name), |gate| quote!(#private::Gate::<#gate>.pass(#name)));
         quote_spanned!(ty.span()=> #private::#pack(#value))
     });

@@ -18,19 +18,14 @@ pub struct Repr {
 impl Repr {
     pub fn new(attributes: &[Attribute], context: Context) -> Self {
         let mut repr = Self::default();
-        for attribute in attributes
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("repr"))
-        {
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("repr")) {
             // rustc reports a malformed one.
             let _ = attribute.parse_nested_meta(|option| {
                 match option.path.get_ident() {
                     Some(name) if name == "C" || name == "transparent" => repr.c = true,
                     Some(name) if names::is_primitive(name) => repr.integer = Some(name.clone()),
                     Some(name) if name == "packed" => {
-                        context
-                            .errors
-                            .at(name, "GPUs cannot load unaligned fields; remove `packed`");
+                        context.errors.at(name, "GPUs cannot load unaligned fields; remove `packed`");
                     }
                     _ => {}
                 }
@@ -93,14 +88,8 @@ fn of_enum(data: &Data) -> HostLayout {
     let mut since = 0u64;
     let tags = data.variants.iter().map(|variant| {
         if let Some(discriminant) = &variant.discriminant {
-            let ty = repr
-                .integer
-                .as_ref()
-                .map_or(quote!(isize), |integer| quote!(#integer));
-            (last, since) = (
-                quote!({ let tag: #ty = #discriminant; tag as #tag_type as u64 }),
-                0,
-            );
+            let ty = repr.integer.as_ref().map_or(quote!(isize), |integer| quote!(#integer));
+            (last, since) = (quote!({ let tag: #ty = #discriminant; tag as #tag_type as u64 }), 0);
         }
         since += 1;
         quote!(u64::wrapping_add(#last, #since - 1))
@@ -108,23 +97,14 @@ fn of_enum(data: &Data) -> HostLayout {
     let tags = tags.collect();
     if !repr.is_fixed() {
         let offsets = data.fields().map(|_| quote!(0)).collect();
-        return HostLayout {
-            items: quote!(),
-            tag_type,
-            tags,
-            offsets,
-            known: false,
-            checks: quote!(),
-        };
+        return HostLayout { items: quote!(), tag_type, tags, offsets, known: false, checks: quote!() };
     }
 
     let (mut items, mut offsets, mut payloads) = (TokenStream::new(), Vec::new(), Vec::new());
     let inner_tag = if repr.c { quote!(()) } else { tag_type.clone() };
     for (index, variant) in data.variants.iter().enumerate() {
         let name = format_ident!("__Variant{index}");
-        let parameters: Vec<_> = (0..variant.fields.len())
-            .map(|index| format_ident!("F{index}"))
-            .collect();
+        let parameters: Vec<_> = (0..variant.fields.len()).map(|index| format_ident!("F{index}")).collect();
         let types = variant.fields.iter().map(|field| &field.ty);
         items.extend(quote!(#[repr(C)] struct #name<#(#parameters),*>(#inner_tag, #(#parameters),*);));
         let payload = quote!(#name<#(#types),*>);
@@ -152,12 +132,5 @@ fn of_enum(data: &Data) -> HostLayout {
         );
     };
     let offsets = offsets.iter().map(|offset| quote!(start + #offset)).collect();
-    HostLayout {
-        items,
-        tag_type,
-        tags,
-        offsets,
-        known: true,
-        checks: quote!(let start = #start; #checks),
-    }
+    HostLayout { items, tag_type, tags, offsets, known: true, checks: quote!(let start = #start; #checks) }
 }

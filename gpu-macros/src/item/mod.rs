@@ -43,19 +43,12 @@ pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenS
     errors.check(syn::meta::parser(|option| options.parse(option)).parse2(arguments.clone()));
 
     let root = &options.root;
-    let attribute = if role == Role::Kernel {
-        quote!(kernel)
-    } else {
-        quote!(device)
-    };
+    let attribute = if role == Role::Kernel { quote!(kernel) } else { quote!(device) };
     if let Some(copies) = cfg::split(&item, &quote!(#[#root::#attribute(#arguments)])) {
         return copies;
     }
 
-    let context = Context {
-        options: &options,
-        errors: &errors,
-    };
+    let context = Context { options: &options, errors: &errors };
     let output = match (role, item) {
         (Role::Kernel, Item::Fn(function)) => kernel::expand(&function, context),
         (Role::Kernel, _) => {
@@ -87,21 +80,10 @@ pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenS
 pub fn derive(tokens: TokenStream) -> TokenStream {
     let (mut options, errors) = (Options::new(Role::Device), Errors::default());
     let impls = errors.check(syn::parse2::<DeriveInput>(tokens)).map(|input| {
-        for attribute in input
-            .attrs
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("device_copy"))
-        {
+        for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("device_copy")) {
             errors.check(attribute.parse_nested_meta(|option| options.parse(option)));
         }
-        data::expand(
-            &input,
-            true,
-            Context {
-                options: &options,
-                errors: &errors,
-            },
-        )
+        data::expand(&input, true, Context { options: &options, errors: &errors })
     });
     quote!(#errors #impls)
 }

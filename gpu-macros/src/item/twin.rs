@@ -44,11 +44,7 @@ impl Header {
         }
         let output = bounds::output_type(&signature.output);
         RefuseTypes(context).visit_type(&output);
-        Self {
-            parameters,
-            output,
-            anonymous: namer.0,
-        }
+        Self { parameters, output, anonymous: namer.0 }
     }
 }
 
@@ -106,65 +102,43 @@ pub fn signature(
     context: Context,
 ) -> TokenStream {
     let private = context.options.private();
-    if context.options.role == Role::Library && owner != Owner::Free && !names::is_in_library(&original.ident) {
+    if context.options.role == Role::Library && owner != Owner::Free && !names::is_in_library(&original.ident)
+    {
         context.errors.at(&original.ident, "add this name to `gpu-macros/src/library_names.txt`");
     }
     let mut generics = original.generics.clone();
-    let takes_turbofish = generics
-        .params
-        .iter()
-        .any(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
-    generics
-        .params
-        .extend(header.anonymous.iter().cloned().map(GenericParam::Type));
+    let takes_turbofish =
+        generics.params.iter().any(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
+    generics.params.extend(header.anonymous.iter().cloned().map(GenericParam::Type));
     let mut generics = bounds::for_twin(&generics, context);
 
     let mut spare = vec![quote!(()); SPARE];
-    for (index, ty) in spare
-        .iter_mut()
-        .enumerate()
-        .skip(header.anonymous.len())
-        .filter(|_| takes_turbofish)
-    {
+    for (index, ty) in spare.iter_mut().enumerate().skip(header.anonymous.len()).filter(|_| takes_turbofish) {
         let name = format_ident!("__Spare{index}");
         generics.params.push(parse_quote!(#name));
         *ty = quote!(#name);
     }
-    generics
-        .params
-        .insert(generics.lifetimes().count(), parse_quote!(__M: #private::Machine));
+    generics.params.insert(generics.lifetimes().count(), parse_quote!(__M: #private::Machine));
     let predicates = &mut generics.make_where_clause().predicates;
     if matches!(owner, Owner::Trait | Owner::TraitImpl) {
         predicates.push(parse_quote!(Self: 'static));
     }
     if owner == Owner::Trait {
         // The library also has methods for slices.
-        let borrows = original
-            .receiver()
-            .is_some_and(|receiver| receiver.reference.is_some());
-        let bound = if borrows && context.options.extension.is_some() {
-            quote!(Pointee)
-        } else {
-            quote!(Value)
-        };
+        let borrows = original.receiver().is_some_and(|receiver| receiver.reference.is_some());
+        let bound =
+            if borrows && context.options.extension.is_some() { quote!(Pointee) } else { quote!(Value) };
         predicates.push(parse_quote!(Self: #private::#bound));
     }
 
-    let inputs = original
-        .inputs
-        .iter()
-        .zip(&header.parameters)
-        .map(|(input, (_, ty))| match input {
-            FnArg::Receiver(receiver) => {
-                let token = receiver.self_token;
-                quote!(#token: #ty)
-            }
-            FnArg::Typed(_) => quote!(_: #ty),
-        });
-    let (types, output) = (
-        names::list(header.parameters.iter().map(|(_, ty)| ty)),
-        &header.output,
-    );
+    let inputs = original.inputs.iter().zip(&header.parameters).map(|(input, (_, ty))| match input {
+        FnArg::Receiver(receiver) => {
+            let token = receiver.self_token;
+            quote!(#token: #ty)
+        }
+        FnArg::Typed(_) => quote!(_: #ty),
+    });
+    let (types, output) = (names::list(header.parameters.iter().map(|(_, ty)| ty)), &header.output);
     let clause = &generics.where_clause;
     quote! {
         fn #name #generics(#(#inputs,)* _: #private::Signature<__M, #types, #output, (#(#spare),*)>)
@@ -193,7 +167,8 @@ pub fn function(
     if let Some(body) = body.filter(|_| context.options.role != Role::Library) {
         check::recursion::check(original, body, owner, context.errors);
     }
-    let is_plain = original.generics.params.is_empty() && header.anonymous.is_empty() && original.unsafety.is_none();
+    let is_plain =
+        original.generics.params.is_empty() && header.anonymous.is_empty() && original.unsafety.is_none();
     if let Some(body) = body
         && is_plain
         && owner == Owner::Free
@@ -202,7 +177,8 @@ pub fn function(
         // rustc checks a twin before the function itself. This copy fails first, in the user's terms.
         let (gate, inputs, output) = (format_ident!("__COMPILES"), &original.inputs, &header.output);
         let code = lower::gated(&header, body, Some(gate.clone()), context);
-        let copy = (!context.errors.any()).then(|| quote!(const #gate: usize = { let _ = |#inputs| -> #output { loop {} #body }; 0 };));
+        let copy = (!context.errors.any())
+            .then(|| quote!(const #gate: usize = { let _ = |#inputs| -> #output { loop {} #body }; 0 };));
         return quote!(#signature { #copy #code });
     }
     let code = lower::function(&header, body, prologue, context);

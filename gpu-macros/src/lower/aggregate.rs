@@ -72,10 +72,7 @@ impl Lowering<'_> {
             return self.refuse(&qself.ty, "a kernel must name a struct by a plain path");
         }
         let (witness, mut rest) = (self.witness(span), None);
-        let fields = literal
-            .fields
-            .iter()
-            .map(|field| (names::member_key(&field.member), &field.expr));
+        let fields = literal.fields.iter().map(|field| (names::member_key(&field.member), &field.expr));
         let base = |this: &mut Self| {
             let Pair { probe, live } = this.value(literal.rest.as_ref()?);
             rest = Some(quote!(..#probe));
@@ -83,23 +80,15 @@ impl Lowering<'_> {
         };
         let (probes, live) = self.construct(&witness, variant_key(path), fields, base, span);
         let members = literal.fields.iter().map(|field| &field.member);
-        Pair::new(
-            quote_spanned!(span=> #witness.see(#path { #(#members: #probes,)* #rest })),
-            live,
-        )
+        Pair::new(quote_spanned!(span=> #witness.see(#path { #(#members: #probes,)* #rest })), live)
     }
 
     /// A call of a tuple struct or variant. Using the path as a pattern proves that it is one.
     pub(super) fn constructor(&mut self, path: &ExprPath, call: &ExprCall) -> Pair {
         let span = path.path.span();
         let witness = self.witness(span);
-        let (probes, live) = self.construct(
-            &witness,
-            variant_key(&path.path),
-            positions().zip(&call.args),
-            |_| None,
-            span,
-        );
+        let (probes, live) =
+            self.construct(&witness, variant_key(&path.path), positions().zip(&call.args), |_| None, span);
         let probe = quote_spanned!(span=> {
             let #path(..) = #witness.get() else { loop {} };
             #witness.see(#path(#(#probes),*))

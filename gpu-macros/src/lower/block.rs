@@ -17,10 +17,7 @@ fn tail(statement: &Stmt) -> Option<Expr> {
 }
 
 fn macro_expr(call: &syn::StmtMacro) -> Expr {
-    Expr::Macro(syn::ExprMacro {
-        attrs: Vec::new(),
-        mac: call.mac.clone(),
-    })
+    Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.mac.clone() })
 }
 
 impl Lowering<'_> {
@@ -29,11 +26,7 @@ impl Lowering<'_> {
         match item {
             Item::Fn(function) => {
                 let is_device = |attribute: &syn::Attribute| {
-                    attribute
-                        .path()
-                        .segments
-                        .last()
-                        .is_some_and(|last| last.ident == "device")
+                    attribute.path().segments.last().is_some_and(|last| last.ident == "device")
                 };
                 let mut function = function.clone();
                 function.attrs.retain(|attribute| !is_device(attribute));
@@ -45,13 +38,8 @@ impl Lowering<'_> {
 
     /// Takes the items out of a function's own block. They are written once, for both copies to see.
     pub(super) fn outer_items(&self, block: &Block) -> (TokenStream, Block) {
-        let (mut items, mut rest) = (
-            TokenStream::new(),
-            Block {
-                brace_token: block.brace_token,
-                stmts: Vec::new(),
-            },
-        );
+        let (mut items, mut rest) =
+            (TokenStream::new(), Block { brace_token: block.brace_token, stmts: Vec::new() });
         for statement in &block.stmts {
             match statement {
                 Stmt::Item(item) => items.extend(self.item(item)),
@@ -100,19 +88,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn block_into(&mut self, block: &Block, result: Option<&Ident>) -> Pair {
-        self.block(block, |this, tail| {
-            tail.map(|tail| this.into(tail, result)).unwrap_or_default()
-        })
+        self.block(block, |this, tail| tail.map(|tail| this.into(tail, result)).unwrap_or_default())
     }
 
     pub(super) fn labelled_block(&mut self, block: &ExprBlock, result: Option<&Ident>) -> Pair {
         let Some(label) = &block.label else {
             return self.block_into(&block.block, result);
         };
-        let kind = Kind::Labelled {
-            label: label.name.clone(),
-            result: result.cloned(),
-        };
+        let kind = Kind::Labelled { label: label.name.clone(), result: result.cloned() };
         let Pair { probe, live } = self.region(kind, |this, _| this.block_into(&block.block, result));
         Pair::new(quote!(#label #probe), live)
     }
@@ -124,14 +107,7 @@ impl Lowering<'_> {
             Stmt::Expr(expr, semicolon) => (self.into(expr, None), semicolon.is_some()),
             Stmt::Macro(call) => (self.into(&macro_expr(call), None), true),
         };
-        Pair::new(
-            if has_semicolon {
-                quote!((#probe);)
-            } else {
-                quote!(let () = #probe;)
-            },
-            live,
-        )
+        Pair::new(if has_semicolon { quote!((#probe);) } else { quote!(let () = #probe;) }, live)
     }
 
     fn local_statement(&mut self, local: &Local) -> Pair {
@@ -165,10 +141,8 @@ impl Lowering<'_> {
     ) -> Pair {
         let simple = pattern::simple(pattern).filter(|_| otherwise.is_none());
         let name = simple.map_or_else(|| self.name("__value"), |binding| binding.ident.clone());
-        let span = simple.map_or_else(
-            || syn::spanned::Spanned::span(pattern),
-            |binding| binding.ident.span(),
-        );
+        let span =
+            simple.map_or_else(|| syn::spanned::Spanned::span(pattern), |binding| binding.ident.span());
         let (witness, slot, m) = (self.witness(span), self.slot(span), &self.m);
         let (Pair { probe, live }, ty, text) = (value, ty.map(|ty| quote!(: #ty)), self.variable_name(&name));
         let mut pair = Pair::new(
@@ -185,11 +159,7 @@ impl Lowering<'_> {
     /// What generated C calls a variable. The library's and the macro's own get no name.
     pub(super) fn variable_name(&self, name: &Ident) -> String {
         let name = syn::ext::IdentExt::unraw(name).to_string();
-        if self.is_library() || name.starts_with("__") {
-            String::new()
-        } else {
-            name
-        }
+        if self.is_library() || name.starts_with("__") { String::new() } else { name }
     }
 
     /// Matches a pattern that cannot fail, unless there is an `otherwise` that does not come back.

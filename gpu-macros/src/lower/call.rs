@@ -35,11 +35,8 @@ const MAX_UNMARKED_ARITY: usize = 12;
 
 /// A twin's generic arguments: the machine, the user's, and the spare ones.
 fn turbofish(arguments: Option<&AngleBracketedGenericArguments>) -> Option<TokenStream> {
-    let given: Vec<_> = arguments?
-        .args
-        .iter()
-        .filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)))
-        .collect();
+    let given: Vec<_> =
+        arguments?.args.iter().filter(|argument| !matches!(argument, GenericArgument::Lifetime(_))).collect();
     let spare = (0..SPARE).map(|_| quote!(_));
     (!given.is_empty()).then(|| quote!(::<_, #(#given,)* #(#spare),*>))
 }
@@ -63,25 +60,12 @@ impl Callee {
             _ => None,
         };
         let (name, span) = (last.ident.clone(), last.ident.span());
-        let owner = plain
-            .path
-            .segments
-            .iter()
-            .rev()
-            .nth(1)
-            .map(|segment| segment.ident.clone());
-        let mut callee = Self {
-            fallback: quote!(),
-            import: quote!(),
-            proof: quote!(),
-            twin: quote!(),
-            is_free: false,
-        };
+        let owner = plain.path.segments.iter().rev().nth(1).map(|segment| segment.ident.clone());
+        let mut callee =
+            Self { fallback: quote!(), import: quote!(), proof: quote!(), twin: quote!(), is_free: false };
 
         if plain.qself.is_some()
-            || owner
-                .as_ref()
-                .is_some_and(|owner| names::is_capitalised(owner) || names::is_primitive(owner))
+            || owner.as_ref().is_some_and(|owner| names::is_capitalised(owner) || names::is_primitive(owner))
         {
             let twin = names::twin(&name);
             callee.twin = match (owner.as_ref().and_then(mirror::of_name), &plain.qself) {
@@ -92,13 +76,10 @@ impl Callee {
                     quote_spanned!(span=> __gpu::library::#owner::#twin #generics)
                 }
                 _ => {
-                    plain
-                        .path
-                        .segments
-                        .last_mut()
-                        .expect("a path has a segment")
-                        .ident = twin.clone();
-                    if let Some(arity) = arity.filter(|_| !library && generics.is_none() && !names::is_in_library(&name)) {
+                    plain.path.segments.last_mut().expect("a path has a segment").ident = twin.clone();
+                    if let Some(arity) =
+                        arity.filter(|_| !library && generics.is_none() && !names::is_in_library(&name))
+                    {
                         let parameters = (0..=arity).map(|_| quote!(_: impl ::core::marker::Sized));
                         callee.fallback = quote_spanned! {span=>
                             trait __Lookup { fn #twin(#(#parameters),*) -> __gpu::NotDevice { __gpu::NotDevice } }
@@ -124,10 +105,8 @@ impl Callee {
             .iter()
             .find(|&&(known, _, count, _)| name == known && arity.is_none_or(|arity| arity == count));
         if let Some(&(_, module, count, sample)) = standard {
-            let (module, sample) = (
-                Ident::new(module, span),
-                sample.parse::<TokenStream>().expect("valid tokens"),
-            );
+            let (module, sample) =
+                (Ident::new(module, span), sample.parse::<TokenStream>().expect("valid tokens"));
             // A closure's stand-in does not meet the real function's bounds.
             let named = if name == "from_fn" {
                 quote!(#plain::<#sample>)
@@ -150,12 +129,7 @@ impl Callee {
 
     /// `expr`, which mentions the twin, followed by the statements `after`.
     fn around(&self, expr: TokenStream, after: TokenStream, span: Span) -> TokenStream {
-        let Self {
-            fallback,
-            import,
-            proof,
-            ..
-        } = self;
+        let Self { fallback, import, proof, .. } = self;
         let result = names::hidden("returned");
         quote_spanned!(span=> { #fallback { #import let #result = #expr; #after #proof #result } })
     }
@@ -208,23 +182,10 @@ impl Lowering<'_> {
         if is_capitalised(&path.path) {
             return self.constructor(path, call);
         }
-        let span = path
-            .path
-            .segments
-            .last()
-            .expect("a path has a segment")
-            .ident
-            .span();
+        let span = path.path.segments.last().expect("a path has a segment").ident.span();
         let (site, m) = (self.call_site(span), self.m.clone());
         let callee = Callee::new(path, Some(call.args.len()), &site, self.is_library());
-        let (
-            Arguments {
-                probes,
-                values,
-                closures,
-            },
-            twin,
-        ) = (self.arguments(&call.args), &callee.twin);
+        let (Arguments { probes, values, closures }, twin) = (self.arguments(&call.args), &callee.twin);
         let probe = callee.around(
             quote_spanned!(span=> #site.returned(#twin(#(#probes,)* #site.signature()))),
             closures,
@@ -234,14 +195,7 @@ impl Lowering<'_> {
         let live = quote_spanned!(span=> __gpu::call(#arguments, #site, #m));
         // It may be `shared`, under any name.
         let marked = callee.is_free && call.args.is_empty();
-        Pair::new(
-            probe,
-            if marked {
-                quote!({ #m.mark(__gpu::mark_of(|| ())); #live })
-            } else {
-                live
-            },
-        )
+        Pair::new(probe, if marked { quote!({ #m.mark(__gpu::mark_of(|| ())); #live }) } else { live })
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Pair {
@@ -256,25 +210,13 @@ impl Lowering<'_> {
             );
         }
         let (site, m) = (self.call_site(span), self.m.clone());
-        let Pair {
-            probe: receiver,
-            live: place,
-        } = self.located_place(&call.receiver, Access::Receiver(site.clone()));
+        let Pair { probe: receiver, live: place } =
+            self.located_place(&call.receiver, Access::Receiver(site.clone()));
         let receiver = self.with_marker_check(receiver, &call.method, &site);
-        let Arguments {
-            probes,
-            mut values,
-            closures,
-        } = self.arguments(&call.args);
-        values.insert(
-            0,
-            quote_spanned!(span=> __gpu::adjust(#place, #site.receiver(), #m)),
-        );
-        let (twin, generics, result) = (
-            names::twin(&call.method),
-            turbofish(call.turbofish.as_ref()),
-            names::hidden("returned"),
-        );
+        let Arguments { probes, mut values, closures } = self.arguments(&call.args);
+        values.insert(0, quote_spanned!(span=> __gpu::adjust(#place, #site.receiver(), #m)));
+        let (twin, generics, result) =
+            (names::twin(&call.method), turbofish(call.turbofish.as_ref()), names::hidden("returned"));
         let arguments = self.at(span, names::list(&values));
         Pair::new(
             quote_spanned!(span=> {
@@ -308,15 +250,8 @@ impl Lowering<'_> {
     fn closure_call(&mut self, call: &ExprCall) -> Pair {
         let span = span_of(&call.func);
         let (site, m) = (self.call_site(span), self.m.clone());
-        let Pair {
-            probe: closure,
-            live: place,
-        } = self.place(&call.func, Access::Read);
-        let Arguments {
-            probes,
-            values,
-            closures,
-        } = self.arguments(&call.args);
+        let Pair { probe: closure, live: place } = self.place(&call.func, Access::Read);
+        let Arguments { probes, values, closures } = self.arguments(&call.args);
         let (probes, arguments) = (names::list(&probes), self.at(span, names::list(&values)));
         Pair::new(
             quote_spanned!(span=> { #site.closure(&#closure).see(#probes); #closures #site.result() }),
@@ -326,13 +261,7 @@ impl Lowering<'_> {
 
     /// A function's name that is not called there and then.
     pub(super) fn function_value(&mut self, path: &ExprPath) -> Pair {
-        let span = path
-            .path
-            .segments
-            .last()
-            .expect("a path has a segment")
-            .ident
-            .span();
+        let span = path.path.segments.last().expect("a path has a segment").ident.span();
         let (site, m) = (self.call_site(span), &self.m);
         let callee = Callee::new(path, None, &site, self.is_library());
         let twin = &callee.twin;

@@ -48,11 +48,8 @@ impl Lowering<'_> {
         let (span, m, frame) = (closure.or1_token.span, self.m.clone(), hidden("frame"));
         let (site, environment) = (self.call_site(span), self.witness(span));
         let (parameters, result) = (self.witness(span), self.witness(span));
-        let inputs: Vec<_> = closure
-            .inputs
-            .iter()
-            .map(|input| (input, self.witness(span), self.name("argument")))
-            .collect();
+        let inputs: Vec<_> =
+            closure.inputs.iter().map(|input| (input, self.witness(span), self.name("argument"))).collect();
 
         let (captures, by_value) = (self.captures(closure), closure.capture.is_some());
         let mutates = by_value && captures.iter().any(|binding| binding.mutable);
@@ -102,9 +99,6 @@ impl Lowering<'_> {
                 #live
             })),
         );
-        (
-            pair,
-            quote_spanned!(span=> #result.returned_by(|| #output { loop {} #probe });),
-        )
+        (pair, quote_spanned!(span=> #result.returned_by(|| #output { loop {} #probe });))
     }
 }

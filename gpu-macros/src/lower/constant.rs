@@ -9,9 +9,7 @@ use crate::names;
 
 /// Whether a path is spelled as a constant's, a static's or a constructor's.
 pub fn is_capitalised(path: &syn::Path) -> bool {
-    path.segments
-        .last()
-        .is_some_and(|last| names::is_capitalised(&last.ident))
+    path.segments.last().is_some_and(|last| names::is_capitalised(&last.ident))
 }
 
 /// A literal, perhaps negated. A cast gives such an operand its type, so the two must stay together.
@@ -30,15 +28,13 @@ impl Lowering<'_> {
     /// A literal or a named constant.
     pub(super) fn is_constant_leaf(&self, expr: &Expr) -> bool {
         match bare(expr) {
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Char(_), ..
-            }) => false,
+            Expr::Lit(syn::ExprLit { lit: Lit::Char(_), .. }) => false,
             Expr::Path(path) => is_capitalised(&path.path) && self.local(expr).is_none(),
             Expr::Cast(cast) => is_literal(&cast.expr),
             Expr::Const(_) => true,
-            Expr::Macro(call) => ["cfg", "line", "column"]
-                .iter()
-                .any(|name| super::macros::is(&call.mac, name)),
+            Expr::Macro(call) => {
+                ["cfg", "line", "column"].iter().any(|name| super::macros::is(&call.mac, name))
+            }
             expr => is_literal(expr),
         }
     }
@@ -91,10 +87,10 @@ impl Lowering<'_> {
 
     /// A reference to the constant, with the items that it may name in scope.
     pub(super) fn host_reference(&self, expr: impl quote::ToTokens, span: proc_macro2::Span) -> TokenStream {
-        self.items.iter().rev().fold(
-            quote_spanned!(span=> &(#expr)),
-            |inner, items| quote!({ #items #inner }),
-        )
+        self.items
+            .iter()
+            .rev()
+            .fold(quote_spanned!(span=> &(#expr)), |inner, items| quote!({ #items #inner }))
     }
 
     pub(super) fn constant(&mut self, expr: &Expr) -> Pair {
@@ -110,9 +106,7 @@ impl Lowering<'_> {
         let span = span_of(expr);
         let (witness, name, slot) = (self.witness(span), self.name("constant"), self.slot(span));
         let (m, value, access) = (&self.m, self.host_reference(expr, span), access.live());
-        self.body
-            .prologue
-            .extend(quote!(#[deny(static_mut_refs)] let #name = #value;));
+        self.body.prologue.extend(quote!(#[deny(static_mut_refs)] let #name = #value;));
         Pair::new(
             quote_spanned!(span=> (*#witness.at(&(#expr)))),
             quote_spanned!(span=> __gpu::constant_place(#name, #witness, #access, __gpu::mark_of(|| ()), #slot, #m)),

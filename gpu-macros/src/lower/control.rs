@@ -17,12 +17,7 @@ impl Lowering<'_> {
     /// Statements that send the threads for which a condition is false to the end of `failed`.
     pub(super) fn condition(&mut self, condition: &Expr, failed: RegionId) -> Pair {
         match bare(condition) {
-            Expr::Binary(syn::ExprBinary {
-                op: BinOp::And(_),
-                left,
-                right,
-                ..
-            }) => {
+            Expr::Binary(syn::ExprBinary { op: BinOp::And(_), left, right, .. }) => {
                 let mut pair = self.condition(left, failed);
                 pair.extend(self.condition(right, failed));
                 pair
@@ -106,21 +101,13 @@ impl Lowering<'_> {
 
     pub(super) fn choice(&mut self, choice: &ExprMatch, result: Option<&Ident>) -> Pair {
         let span = choice.match_token.span;
-        let (
-            Pair {
-                probe: subject_probe,
-                live: evaluate,
-            },
-            subject,
-        ) = self.subject(&choice.expr, choice.arms.iter().map(|arm| &arm.pat));
+        let (Pair { probe: subject_probe, live: evaluate }, subject) =
+            self.subject(&choice.expr, choice.arms.iter().map(|arm| &arm.pat));
         let Pair { probe, live } = self.region(Kind::Plain, |this, done| {
             let (mut pair, mut may_fail) = (Pair::default(), true);
             for arm in &choice.arms {
-                let patterns = if arm.guard.is_some() {
-                    pattern::alternatives(&arm.pat)
-                } else {
-                    vec![arm.pat.clone()]
-                };
+                let patterns =
+                    if arm.guard.is_some() { pattern::alternatives(&arm.pat) } else { vec![arm.pat.clone()] };
                 for pattern in &patterns {
                     let tests = |this: &mut Self, failed| {
                         let mut tests = this.refutable(pattern, &subject, failed);
@@ -164,31 +151,19 @@ impl Lowering<'_> {
 
     pub(super) fn question_mark(&mut self, question: &ExprTry) -> Pair {
         let span = question.question_token.span;
-        self.unwrap_or(
-            &question.expr,
-            parse_quote_spanned!(span=> return ::core::option::Option::None),
-            span,
-        )
+        self.unwrap_or(&question.expr, parse_quote_spanned!(span=> return ::core::option::Option::None), span)
     }
 
     /// The loop or block that a `break` or `continue` means, and the variable for its value.
     fn target(&self, label: Option<&Lifetime>) -> Option<(RegionId, Option<Ident>)> {
-        let mut targets = self
-            .body
-            .regions
-            .open()
-            .filter_map(|(id, kind)| match (kind, label) {
-                (Kind::Loop { result, .. }, None) => Some((id, result.clone())),
-                (
-                    Kind::Loop {
-                        label: Some(own),
-                        result,
-                    }
-                    | Kind::Labelled { label: own, result },
-                    Some(label),
-                ) if own == label => Some((id, result.clone())),
-                _ => None,
-            });
+        let mut targets = self.body.regions.open().filter_map(|(id, kind)| match (kind, label) {
+            (Kind::Loop { result, .. }, None) => Some((id, result.clone())),
+            (
+                Kind::Loop { label: Some(own), result } | Kind::Labelled { label: own, result },
+                Some(label),
+            ) if own == label => Some((id, result.clone())),
+            _ => None,
+        });
         let innermost = targets.next();
         // Hygiene could tell the two apart, and a macro cannot.
         if let (Some(label), Some(_)) = (label, targets.next()) {
@@ -215,10 +190,7 @@ impl Lowering<'_> {
 
     pub(super) fn continue_loop(&mut self, exit: &ExprContinue) -> Pair {
         let (token, label) = (exit.continue_token, &exit.label);
-        match self
-            .target(label.as_ref())
-            .and_then(|(region, _)| self.body.regions.pass_of(region))
-        {
+        match self.target(label.as_ref()).and_then(|(region, _)| self.body.regions.pass_of(region)) {
             Some(pass) => Pair::new(quote!((#token #label)), self.exit(pass)),
             None => self.refuse(exit, "`continue` must be in the body of a loop"),
         }
@@ -230,10 +202,8 @@ impl Lowering<'_> {
             _ => None,
         });
         let (region, result) = function.expect("a body that has `return` in it has a region for it");
-        let (token, Pair { probe, live }) = (
-            exit.return_token,
-            self.leave_with(exit.expr.as_deref(), region, Some(&result)),
-        );
+        let (token, Pair { probe, live }) =
+            (exit.return_token, self.leave_with(exit.expr.as_deref(), region, Some(&result)));
         Pair::new(quote!((#token #probe)), live)
     }
 }

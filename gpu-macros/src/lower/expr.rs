@@ -36,9 +36,7 @@ impl Lowering<'_> {
             Expr::Path(_)
             | Expr::Field(_)
             | Expr::Index(_)
-            | Expr::Unary(syn::ExprUnary {
-                op: UnOp::Deref(_), ..
-            }) => {
+            | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. }) => {
                 let Pair { probe, live } = self.located_place(expr, Access::Read);
                 Pair::new(probe, quote_spanned!(span=> __gpu::read(#live, #m)))
             }
@@ -56,9 +54,7 @@ impl Lowering<'_> {
             Expr::Closure(closure) => self.closure_value(closure),
             Expr::Try(question) => self.question_mark(question),
             Expr::Macro(call) => self.macro_value(&call.mac),
-            Expr::Block(syn::ExprBlock {
-                label: None, block, ..
-            }) => self.block_value(block),
+            Expr::Block(syn::ExprBlock { label: None, block, .. }) => self.block_value(block),
             Expr::Unsafe(block) => {
                 let Pair { probe, live } = self.block_value(&block.block);
                 Pair::new(quote!(unsafe #probe), live)
@@ -87,14 +83,12 @@ impl Lowering<'_> {
             Expr::Async(_) | Expr::Await(_) | Expr::Yield(_) => {
                 self.refuse(expr, "a kernel cannot use `async` code")
             }
-            Expr::RawAddr(_) => self.refuse(
-                expr,
-                "a kernel cannot use raw pointers; use a reference or a slice",
-            ),
-            Expr::Let(_) => self.refuse(
-                expr,
-                "`let` is only an expression in the condition of `if` or `while`",
-            ),
+            Expr::RawAddr(_) => {
+                self.refuse(expr, "a kernel cannot use raw pointers; use a reference or a slice")
+            }
+            Expr::Let(_) => {
+                self.refuse(expr, "`let` is only an expression in the condition of `if` or `while`")
+            }
             _ => self.refuse(expr, "a kernel cannot use this kind of expression"),
         }
     }

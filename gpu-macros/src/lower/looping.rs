@@ -23,10 +23,7 @@ impl Lowering<'_> {
         body: &Block,
         step: TokenStream,
     ) -> Pair {
-        let kind = Kind::Loop {
-            label: label.map(|label| label.name.clone()),
-            result: result.cloned(),
-        };
+        let kind = Kind::Loop { label: label.map(|label| label.name.clone()), result: result.cloned() };
         self.region(kind, |this, region| {
             this.scoped(|this| {
                 let mut pair = head(this, region);
@@ -70,15 +67,9 @@ impl Lowering<'_> {
                     let limit = this.name("__end");
                     let mut pair = this.let_hidden(&state, start);
                     pair.extend(this.let_hidden(&limit, end));
-                    pair.probe
-                        .extend(quote_spanned!(span=> __gpu::same(#state, #limit);));
+                    pair.probe.extend(quote_spanned!(span=> __gpu::same(#state, #limit);));
                     let step = quote_spanned!(span=> __gpu::ops::step(#state, #m););
-                    (
-                        pair,
-                        parse_quote_spanned!(span=> #state < #limit),
-                        variable(&state),
-                        step,
-                    )
+                    (pair, parse_quote_spanned!(span=> #state < #limit), variable(&state), step)
                 }
                 iterable => {
                     let mut start: syn::ExprCall =

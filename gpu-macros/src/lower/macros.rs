@@ -47,10 +47,7 @@ impl Lowering<'_> {
     pub(super) fn macro_into(&mut self, call: &Macro, result: Option<&Ident>) -> Pair {
         let last = &call.path.segments.last().expect("a path has a segment").ident;
         let (span, name, m) = (last.span(), last.to_string(), self.m.clone());
-        let expr = Expr::Macro(syn::ExprMacro {
-            attrs: Vec::new(),
-            mac: call.clone(),
-        });
+        let expr = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.clone() });
         if is(call, "matches") || self.is_constant_leaf(&expr) {
             let value = self.value(&expr);
             return self.deliver(value, result, span);
@@ -100,11 +97,7 @@ impl Lowering<'_> {
 
     /// Panics with `text`, then `lead`, then the message.
     fn panic(&mut self, mut text: Text, lead: &str, message: &[Expr], span: Span) -> Pair {
-        let colon = if lead.is_empty() || message.is_empty() {
-            ""
-        } else {
-            ": "
-        };
+        let colon = if lead.is_empty() || message.is_empty() { "" } else { ": " };
         text.write(quote!("{}{}", #lead, #colon));
         self.format(&mut text, message);
         self.panic_with(text, span)
@@ -117,35 +110,19 @@ impl Lowering<'_> {
 
     /// Runs `failure` in the threads for which the condition is false.
     fn unless(&mut self, condition: &Expr, failure: impl FnOnce(&mut Self) -> Pair) -> Pair {
-        let (
-            Pair {
-                probe: condition_probe,
-                live: condition,
-            },
-            m,
-        ) = (self.value(condition), self.m.clone());
+        let (Pair { probe: condition_probe, live: condition }, m) = (self.value(condition), self.m.clone());
         let Pair { probe, live } = self.region(Kind::Plain, |this, holds| {
             let exit = this.exit_unless(quote!(__gpu::test(#condition, false, #m)), holds);
             let Pair { probe, live } = failure(this);
             Pair::new(probe, quote!(#exit #live))
         });
-        Pair::new(
-            quote!(if { let holds: bool = #condition_probe; holds } #probe),
-            live,
-        )
+        Pair::new(quote!(if { let holds: bool = #condition_probe; holds } #probe), live)
     }
 
     /// With `debug`, the live copy only runs in a crate that has debug assertions.
     fn in_profile(&mut self, debug: bool, assertion: impl FnOnce(&mut Self) -> Pair) -> Pair {
         let Pair { probe, live } = assertion(self);
-        Pair::new(
-            probe,
-            if debug {
-                quote!(if ::core::cfg!(debug_assertions) { #live })
-            } else {
-                live
-            },
-        )
+        Pair::new(probe, if debug { quote!(if ::core::cfg!(debug_assertions) { #live }) } else { live })
     }
 
     fn assert_comparison(&mut self, equal: bool, sides: [Expr; 2], message: &[Expr], span: Span) -> Pair {
@@ -155,32 +132,21 @@ impl Lowering<'_> {
             for (name, side) in names.iter().zip(&sides) {
                 pair.extend(this.let_hidden(name, side));
             }
-            let ([left, right], op) = (
-                names.each_ref().map(variable),
-                if equal { quote!(==) } else { quote!(!=) },
-            );
-            pair.extend(
-                this.unless(&syn::parse_quote_spanned!(span=> #left #op #right), |this| {
-                    let mut text = Text::new();
-                    text.write(quote!(
-                        "assertion `left {} right` failed",
-                        ::core::stringify!(#op)
-                    ));
-                    text.write(if message.is_empty() {
-                        quote!("")
-                    } else {
-                        quote!(": ")
-                    });
-                    this.format(&mut text, message);
-                    for (name, label) in names.iter().zip(["\n  left: {}", "\n right: {}"]) {
-                        let (ty, word) = (this.name("shown"), this.name("shown"));
-                        text.scalar(&ty, quote!(__gpu::side(#name, #m).0));
-                        text.scalar(&word, quote!(__gpu::side(#name, #m).1));
-                        text.write(quote!(#label, __gpu::Side(#ty, #word)));
-                    }
-                    this.panic_with(text, span)
-                }),
-            );
+            let ([left, right], op) =
+                (names.each_ref().map(variable), if equal { quote!(==) } else { quote!(!=) });
+            pair.extend(this.unless(&syn::parse_quote_spanned!(span=> #left #op #right), |this| {
+                let mut text = Text::new();
+                text.write(quote!("assertion `left {} right` failed", ::core::stringify!(#op)));
+                text.write(if message.is_empty() { quote!("") } else { quote!(": ") });
+                this.format(&mut text, message);
+                for (name, label) in names.iter().zip(["\n  left: {}", "\n right: {}"]) {
+                    let (ty, word) = (this.name("shown"), this.name("shown"));
+                    text.scalar(&ty, quote!(__gpu::side(#name, #m).0));
+                    text.scalar(&word, quote!(__gpu::side(#name, #m).1));
+                    text.write(quote!(#label, __gpu::Side(#ty, #word)));
+                }
+                this.panic_with(text, span)
+            }));
             let Pair { probe, live } = pair;
             Pair::new(quote!({ #probe }), quote!({ #live }))
         })

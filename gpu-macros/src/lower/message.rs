@@ -16,9 +16,7 @@ pub fn names_in(text: &str) -> Vec<String> {
     for hole in text.replace("{{", "").split('{').skip(1) {
         let hole = hole.split('}').next().unwrap_or_default();
         let (argument, style) = hole.split_once(':').unwrap_or((hole, ""));
-        let counts = style
-            .split_inclusive('$')
-            .filter_map(|piece| piece.strip_suffix('$'));
+        let counts = style.split_inclusive('$').filter_map(|piece| piece.strip_suffix('$'));
         let counts =
             counts.filter_map(|piece| piece.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
         let counts = counts.map(|name| name.trim_start_matches('0'));
@@ -43,18 +41,13 @@ pub struct Text {
 
 impl Text {
     pub fn new() -> Self {
-        Self {
-            probe: quote!(),
-            scalars: Vec::new(),
-            writes: quote!(),
-        }
+        Self { probe: quote!(), scalars: Vec::new(), writes: quote!() }
     }
 
     /// Appends `format_args!(arguments)`.
     pub fn write(&mut self, arguments: TokenStream) {
         let out = hidden("out");
-        self.writes
-            .extend(quote!(::core::fmt::Write::write_fmt(#out, ::core::format_args!(#arguments))?;));
+        self.writes.extend(quote!(::core::fmt::Write::write_fmt(#out, ::core::format_args!(#arguments))?;));
     }
 
     pub fn scalar(&mut self, name: &Ident, live: TokenStream) {
@@ -66,10 +59,7 @@ impl Lowering<'_> {
     fn show(&mut self, text: &mut Text, name: &Ident, expr: &Expr) {
         let (Pair { probe, live }, m) = (self.value(expr), &self.m);
         text.probe.extend(quote!(let _ = &#probe;));
-        text.scalar(
-            name,
-            quote_spanned!(super::span_of(expr)=> __gpu::formatted(#live, #m)),
-        );
+        text.scalar(name, quote_spanned!(super::span_of(expr)=> __gpu::formatted(#live, #m)));
     }
 
     /// Appends a format string and its arguments, if there are any.
@@ -95,15 +85,8 @@ impl Lowering<'_> {
                 passed.push(quote!(#key #name));
             }
         }
-        if let Expr::Lit(syn::ExprLit {
-            lit: Lit::Str(format),
-            ..
-        }) = bare(format)
-        {
-            for name in names_in(&format.value())
-                .iter()
-                .filter(|name| !named.contains(name))
-            {
+        if let Expr::Lit(syn::ExprLit { lit: Lit::Str(format), .. }) = bare(format) {
+            for name in names_in(&format.value()).iter().filter(|name| !named.contains(name)) {
                 let captured = Ident::new(name, format.span());
                 if self.scope.get(name).is_some() && !text.scalars.iter().any(|(known, _)| *known == captured)
                 {
@@ -117,11 +100,7 @@ impl Lowering<'_> {
     /// The probe is statements, and the live copy a message with its words.
     pub(super) fn message(
         &mut self,
-        Text {
-            probe,
-            scalars,
-            writes,
-        }: Text,
+        Text { probe, scalars, writes }: Text,
         kind: TokenStream,
         span: Span,
     ) -> Pair {
@@ -133,11 +112,7 @@ impl Lowering<'_> {
         let pattern = names::list(scalars.iter().map(|(name, _)| name));
         let values = self.at(span, names::list(scalars.iter().map(|(_, live)| live)));
         let write = quote!(|#pattern, #out| { #writes ::core::result::Result::Ok(()) });
-        let write = self
-            .items
-            .iter()
-            .rev()
-            .fold(write, |inner, items| quote!({ #items #inner }));
+        let write = self.items.iter().rev().fold(write, |inner, items| quote!({ #items #inner }));
         Pair::new(
             probe,
             quote_spanned!(span=> __gpu::message::<#count, _, _, _>(#values, __gpu::FaultKind::#kind, #write, #m)),

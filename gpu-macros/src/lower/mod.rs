@@ -155,20 +155,14 @@ impl<'a> Lowering<'a> {
     /// `&mut` to room for a variable.
     fn slot(&mut self, span: Span) -> TokenStream {
         let name = self.name("slot");
-        self.body
-            .prologue
-            .extend(quote_spanned!(span=> let mut #name = __gpu::slot();));
+        self.body.prologue.extend(quote_spanned!(span=> let mut #name = __gpu::slot();));
         quote!(&mut #name)
     }
 
     /// Evaluates `live`, and puts what follows down to the line of `span`. The library has no lines.
     fn at(&self, span: Span, live: TokenStream) -> TokenStream {
         let m = &self.m;
-        if self.is_library() {
-            live
-        } else {
-            quote_spanned!(span=> __gpu::at(#live, #m))
-        }
+        if self.is_library() { live } else { quote_spanned!(span=> __gpu::at(#live, #m)) }
     }
 
     fn function(mut self, header: &Header, body: Option<&Block>, prologue: TokenStream) -> TokenStream {
@@ -221,11 +215,7 @@ impl<'a> Lowering<'a> {
         let (m, frame, span) = (self.m.clone(), hidden("frame"), body.brace_token.span.open());
         let (parameters, result) = (self.witness(span), self.witness(span));
         let values: Vec<_> = header.parameters.iter().map(|_| self.name("argument")).collect();
-        let body = Expr::Block(syn::ExprBlock {
-            attrs: Vec::new(),
-            label: None,
-            block: body.clone(),
-        });
+        let body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: body.clone() });
         let Pair { probe, live } = self.code_body(&body, &result, |this| {
             let mut bound = Pair::default();
             for ((pattern, ty), value) in header.parameters.iter().zip(&values) {
@@ -262,12 +252,7 @@ impl<'a> Lowering<'a> {
                 quote!(let #name = __gpu::local_referent(#value, #m);),
             );
         }
-        self.bind_value(
-            pattern,
-            Some(ty),
-            Pair::new(quote!(__gpu::any()), quote!(#value)),
-            None,
-        )
+        self.bind_value(pattern, Some(ty), Pair::new(quote!(__gpu::any()), quote!(#value)), None)
     }
 
     /// The statements of a function or a closure, from binding its parameters to handing over its result.

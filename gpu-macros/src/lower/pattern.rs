@@ -46,13 +46,7 @@ pub struct Bindings {
 /// A pattern that is just a name.
 pub fn simple(pattern: &Pat) -> Option<&PatIdent> {
     match pattern {
-        Pat::Ident(
-            binding @ PatIdent {
-                by_ref: None,
-                subpat: None,
-                ..
-            },
-        ) => Some(binding),
+        Pat::Ident(binding @ PatIdent { by_ref: None, subpat: None, .. }) => Some(binding),
         _ => None,
     }
 }
@@ -72,11 +66,7 @@ struct Names {
 
 impl Names {
     fn of(pattern: &Pat, refutable: bool) -> Self {
-        let mut names = Self {
-            refutable,
-            found: Vec::new(),
-            in_turns: false,
-        };
+        let mut names = Self { refutable, found: Vec::new(), in_turns: false };
         names.visit_pat(pattern);
         names
     }
@@ -93,11 +83,7 @@ impl Visit<'_> for Names {
     fn visit_pat_or(&mut self, alternatives: &syn::PatOr) {
         // All alternatives bind the same names.
         let (before, outer) = (self.found.len(), std::mem::replace(&mut self.refutable, true));
-        alternatives
-            .cases
-            .iter()
-            .take(1)
-            .for_each(|first| self.visit_pat(first));
+        alternatives.cases.iter().take(1).for_each(|first| self.visit_pat(first));
         self.in_turns |= self.found.len() > before;
         self.refutable = outer;
     }
@@ -149,19 +135,14 @@ pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
         (chosen, choose.1)
     };
     match choose(0).1 {
-        Some(count) => (0..count)
-            .flat_map(|index| alternatives(&choose(index).0))
-            .collect(),
+        Some(count) => (0..count).flat_map(|index| alternatives(&choose(index).0)).collect(),
         None => vec![pattern.clone()],
     }
 }
 
 fn is_rest(pattern: &Pat) -> bool {
     match pattern {
-        Pat::Ident(PatIdent {
-            subpat: Some((_, inner)),
-            ..
-        }) => is_rest(inner),
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
         _ => matches!(pattern, Pat::Rest(_)),
     }
 }
@@ -173,14 +154,8 @@ impl Lowering<'_> {
         expr: &Expr,
         patterns: impl IntoIterator<Item = &'p Pat>,
     ) -> (Pair, Subject) {
-        let bindings = patterns
-            .into_iter()
-            .flat_map(|pattern| Names::of(pattern, true).found);
-        let access = match bindings
-            .filter(|b| b.by_ref.is_some())
-            .map(|b| b.mutability.is_some())
-            .max()
-        {
+        let bindings = patterns.into_iter().flat_map(|pattern| Names::of(pattern, true).found);
+        let access = match bindings.filter(|b| b.by_ref.is_some()).map(|b| b.mutability.is_some()).max() {
             None => Access::Read,
             Some(false) => Access::Borrow,
             Some(true) => Access::Write,
@@ -190,10 +165,7 @@ impl Lowering<'_> {
             (self.place(expr, access), self.name("subject"), self.witness(span));
         let live = self.at(span, live);
         (
-            Pair::new(
-                quote_spanned!(span=> #witness.behind(&#probe);),
-                quote!(let #place = #live;),
-            ),
+            Pair::new(quote_spanned!(span=> #witness.behind(&#probe);), quote!(let #place = #live;)),
             Subject { place, witness },
         )
     }
@@ -208,22 +180,9 @@ impl Lowering<'_> {
         let (Names { found, in_turns, .. }, whole) = (Names::of(pattern, refutable), &subject.witness);
         let mut proven = pattern.clone();
         ProveBindings(refutable).visit_pat_mut(&mut proven);
-        let mut pair = Pair::new(
-            quote!(let (#proven) = *#whole.by_ref() else { loop {} };),
-            quote!(),
-        );
-        let variables = found
-            .into_iter()
-            .map(|binding| self.declare_binding(binding, &mut pair))
-            .collect();
-        (
-            pair,
-            Bindings {
-                variables,
-                refutable,
-                in_turns,
-            },
-        )
+        let mut pair = Pair::new(quote!(let (#proven) = *#whole.by_ref() else { loop {} };), quote!());
+        let variables = found.into_iter().map(|binding| self.declare_binding(binding, &mut pair)).collect();
+        (pair, Bindings { variables, refutable, in_turns })
     }
 
     fn declare_binding(&mut self, binding: PatIdent, pair: &mut Pair) -> Bound {
@@ -234,11 +193,7 @@ impl Lowering<'_> {
             quote_spanned!(span=> #witness.behind(&#name);),
             quote_spanned!(span=> let #hidden = __gpu::variable(#witness, #slot, #text, #m);),
         ));
-        Bound {
-            binding,
-            hidden,
-            witness,
-        }
+        Bound { binding, hidden, witness }
     }
 
     /// `let pattern: ty;`
@@ -250,11 +205,7 @@ impl Lowering<'_> {
             .into_iter()
             .map(|binding| self.declare_binding(binding, &mut pair))
             .collect();
-        pair.live.extend(self.expose(&Bindings {
-            variables,
-            refutable: false,
-            in_turns: true,
-        }));
+        pair.live.extend(self.expose(&Bindings { variables, refutable: false, in_turns: true }));
         pair
     }
 
@@ -294,11 +245,8 @@ impl Lowering<'_> {
                     .find(|bound| bound.binding.ident.unraw() == binding.ident.unraw());
                 // rustc reports a name that only some alternatives bind.
                 if let Some(Bound { hidden, witness, .. }) = bound {
-                    let variable = if bindings.in_turns {
-                        quote!(#hidden)
-                    } else {
-                        quote!(__gpu::fresh(#hidden))
-                    };
+                    let variable =
+                        if bindings.in_turns { quote!(#hidden) } else { quote!(__gpu::fresh(#hidden)) };
                     pair.live.extend(quote_spanned!(span=> __gpu::assign(__gpu::adjust(#place, #witness, #m), #variable, #m);));
                 }
                 pair
@@ -319,14 +267,8 @@ impl Lowering<'_> {
                 pair
             }),
             Pat::Reference(reference) => {
-                let inner = Subject {
-                    place: self.name("part"),
-                    witness: self.witness(span),
-                };
-                let Subject {
-                    place: inner_place,
-                    witness: inner_witness,
-                } = &inner;
+                let inner = Subject { place: self.name("part"), witness: self.witness(span) };
+                let Subject { place: inner_place, witness: inner_witness } = &inner;
                 let mut pair = Pair::new(
                     quote_spanned!(span=> #inner_witness.behind(&**#witness.by_ref());),
                     quote_spanned!(span=> let #inner_place = __gpu::deref(#place, #m);),
@@ -343,9 +285,7 @@ impl Lowering<'_> {
     }
 
     fn require(&mut self, test: TokenStream, failed: Option<RegionId>) -> TokenStream {
-        failed
-            .map(|failed| self.exit_unless(test, failed))
-            .unwrap_or_default()
+        failed.map(|failed| self.exit_unless(test, failed)).unwrap_or_default()
     }
 
     /// A register that says whether the pattern matches, if it only compares with constants.
@@ -372,11 +312,7 @@ impl Lowering<'_> {
             Pat::Ident(binding) if !binds(binding, refutable) => constant(quote!(#binding)),
             Pat::Paren(inner) => self.comparison(&inner.pat, place, refutable),
             Pat::Range(range) => {
-                let upper = if let RangeLimits::Closed(_) = range.limits {
-                    quote!(Le)
-                } else {
-                    quote!(Lt)
-                };
+                let upper = if let RangeLimits::Closed(_) = range.limits { quote!(Le) } else { quote!(Lt) };
                 let bounds = [(&range.start, quote!(Ge)), (&range.end, upper)].into_iter().filter_map(|(bound, op)| {
                     let bound = self.host_reference(bound.as_ref()?, span);
                     Some(quote_spanned!(span=> __gpu::within::<__gpu::op::#op, _, _, _>(#peeled, *#bound, #m)))
@@ -384,14 +320,9 @@ impl Lowering<'_> {
                 bounds.reduce(|a, b| quote!(__gpu::combine::<__gpu::op::BitAnd, _>(#a, #b, #m)))
             }
             Pat::Or(or) => {
-                let cases: Option<Vec<_>> = or
-                    .cases
-                    .iter()
-                    .map(|case| self.comparison(case, place, true))
-                    .collect();
-                cases?
-                    .into_iter()
-                    .reduce(|a, b| quote!(__gpu::combine::<__gpu::op::BitOr, _>(#a, #b, #m)))
+                let cases: Option<Vec<_>> =
+                    or.cases.iter().map(|case| self.comparison(case, place, true)).collect();
+                cases?.into_iter().reduce(|a, b| quote!(__gpu::combine::<__gpu::op::BitOr, _>(#a, #b, #m)))
             }
             _ => None,
         }
@@ -427,10 +358,7 @@ impl Lowering<'_> {
             Pat::Struct(pattern) => (pattern.fields.iter_mut())
                 .map(|part| {
                     part.colon_token = Some(Default::default());
-                    (
-                        &mut *part.pat,
-                        field(names::member_key(&part.member)) as Projection,
-                    )
+                    (&mut *part.pat, field(names::member_key(&part.member)) as Projection)
                 })
                 .collect(),
             Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::TupleStruct(syn::PatTupleStruct { elems, .. }) => {
@@ -439,10 +367,9 @@ impl Lowering<'_> {
                         Position::FromStart(before) => {
                             Some((part, field(Literal::u64_unsuffixed(before as u64)) as Projection))
                         }
-                        Position::FromEnd(after) => Some((
-                            part,
-                            field(Literal::u64_unsuffixed(!(after as u64))) as Projection,
-                        )),
+                        Position::FromEnd(after) => {
+                            Some((part, field(Literal::u64_unsuffixed(!(after as u64))) as Projection))
+                        }
                         Position::Between(..) => None,
                     })
                     .collect()
@@ -460,27 +387,17 @@ impl Lowering<'_> {
 
         let (Subject { place, witness }, mut types) = (subject, TokenStream::new());
         let test = test.map(|test| self.require(test, failed));
-        let mut pair = Pair::new(
-            quote!(),
-            quote_spanned!(span=> let #whole = __gpu::peel(#place, #m); #test),
-        );
-        for (part, project) in parts
-            .into_iter()
-            .filter(|(part, _)| !matches!(part, Pat::Wild(_) | Pat::Rest(_)))
+        let mut pair =
+            Pair::new(quote!(), quote_spanned!(span=> let #whole = __gpu::peel(#place, #m); #test));
+        for (part, project) in
+            parts.into_iter().filter(|(part, _)| !matches!(part, Pat::Wild(_) | Pat::Rest(_)))
         {
-            let inner = Subject {
-                place: self.name("part"),
-                witness: self.witness(span),
-            };
+            let inner = Subject { place: self.name("part"), witness: self.witness(span) };
             let (name, projected, inner_witness) = (&inner.place, project(&inner.witness), &inner.witness);
             pair.live.extend(quote!(let #name = #projected;));
             pair.extend(self.test(part, &inner, bindings, failed));
             types.extend(quote!(#inner_witness.behind(#name);));
-            *part = if is_rest(part) {
-                syn::parse_quote!(#name @ ..)
-            } else {
-                syn::parse_quote!(#name)
-            };
+            *part = if is_rest(part) { syn::parse_quote!(#name @ ..) } else { syn::parse_quote!(#name) };
         }
         let inner = pair.probe;
         Pair::new(

@@ -49,10 +49,7 @@ impl Lowering<'_> {
                 )
             }
             Expr::Index(index) => {
-                let Pair {
-                    probe: base_probe,
-                    live: base,
-                } = self.place(&index.expr, access.clone());
+                let Pair { probe: base_probe, live: base } = self.place(&index.expr, access.clone());
                 let (Pair { probe, live }, witness) = (self.value(&index.index), self.witness(span));
                 let (live, how) = (self.at(span, live), access.live());
                 Pair::new(
@@ -65,16 +62,9 @@ impl Lowering<'_> {
                     },
                 )
             }
-            Expr::Unary(syn::ExprUnary {
-                op: UnOp::Deref(_),
-                expr: reference,
-                ..
-            }) => {
+            Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr: reference, .. }) => {
                 let Pair { probe, live } = self.place(reference, Access::Read);
-                Pair::new(
-                    quote_spanned!(span=> (*#probe)),
-                    quote_spanned!(span=> __gpu::deref(#live, #m)),
-                )
+                Pair::new(quote_spanned!(span=> (*#probe)), quote_spanned!(span=> __gpu::deref(#live, #m)))
             }
             _ => {
                 let value = self.value(expr);
@@ -92,22 +82,11 @@ impl Lowering<'_> {
     pub(super) fn located_place(&mut self, expr: &Expr, access: Access) -> Pair {
         let Pair { probe, live } = self.place(expr, access);
         let located = matches!(bare(expr), Expr::Field(_) | Expr::Unary(_));
-        Pair::new(
-            probe,
-            if located {
-                self.at(span_of(expr), live)
-            } else {
-                live
-            },
-        )
+        Pair::new(probe, if located { self.at(span_of(expr), live) } else { live })
     }
 
     pub(super) fn reference(&mut self, reference: &ExprReference) -> Pair {
-        let access = if reference.mutability.is_some() {
-            Access::Write
-        } else {
-            Access::Borrow
-        };
+        let access = if reference.mutability.is_some() { Access::Write } else { Access::Borrow };
         let place = self.place(&reference.expr, access);
         self.borrow(reference, place)
     }
@@ -115,11 +94,7 @@ impl Lowering<'_> {
     /// `reference`, given the place of its operand.
     pub(super) fn borrow(&self, reference: &ExprReference, Pair { probe, live }: Pair) -> Pair {
         let (m, span, mutability) = (self.m.clone(), reference.and_token.span, reference.mutability);
-        let borrow = if mutability.is_some() {
-            quote!(borrow_mut)
-        } else {
-            quote!(borrow)
-        };
+        let borrow = if mutability.is_some() { quote!(borrow_mut) } else { quote!(borrow) };
         Pair::new(
             quote_spanned!(span=> (&#mutability #probe)),
             quote_spanned!(span=> __gpu::#borrow(#live, #m)),
@@ -139,10 +114,7 @@ impl Lowering<'_> {
             }
             return self.block_into(&block, None);
         }
-        let Pair {
-            probe: value_probe,
-            live: value,
-        } = self.value(right);
+        let Pair { probe: value_probe, live: value } = self.value(right);
         let Pair { probe, live } = self.located_place(left, Access::Write);
         Pair::new(
             quote_spanned!(span=> (#probe = #value_probe)),
@@ -157,11 +129,7 @@ impl Lowering<'_> {
         };
         match bare(expr) {
             Expr::Infer(_) => parse_quote!(_),
-            Expr::Range(syn::ExprRange {
-                start: None,
-                end: None,
-                ..
-            }) => parse_quote!(..),
+            Expr::Range(syn::ExprRange { start: None, end: None, .. }) => parse_quote!(..),
             Expr::Tuple(tuple) => {
                 let parts = each(self, &mut tuple.elems.iter());
                 parse_quote!((#(#parts,)*))

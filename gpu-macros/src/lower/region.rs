@@ -50,11 +50,7 @@ fn label(name: &Ident) -> Lifetime {
 impl Regions {
     /// The open regions, from the innermost out.
     pub fn open(&self) -> impl Iterator<Item = (RegionId, &Kind)> {
-        self.0
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(index, region)| (RegionId(index), &region.kind))
+        self.0.iter().enumerate().rev().map(|(index, region)| (RegionId(index), &region.kind))
     }
 
     /// The region for `continue`, which is the first one in its loop's body.
@@ -88,12 +84,7 @@ impl Lowering<'_> {
     fn open(&mut self, kind: Kind, lower: impl FnOnce(&mut Self, RegionId) -> Pair) -> (Region, Pair) {
         let name = self.name("region");
         let id = RegionId(self.body.regions.0.len());
-        self.body.regions.0.push(Region {
-            name,
-            kind,
-            exited: false,
-            escape: None,
-        });
+        self.body.regions.0.push(Region { name, kind, exited: false, escape: None });
         let pair = lower(self, id);
         (self.body.regions.0.pop().expect("pushed above"), pair)
     }
@@ -107,12 +98,7 @@ impl Lowering<'_> {
 
     /// Wraps the live statements of `lower` in a region.
     pub(super) fn region(&mut self, kind: Kind, lower: impl FnOnce(&mut Self, RegionId) -> Pair) -> Pair {
-        let (
-            Region {
-                name, kind, escape, ..
-            },
-            Pair { probe, live },
-        ) = self.open(kind, lower);
+        let (Region { name, kind, escape, .. }, Pair { probe, live }) = self.open(kind, lower);
         let (m, label) = (&self.m, label(&name));
         let body = match kind {
             Kind::Loop { .. } => quote! {
@@ -132,22 +118,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn exit(&mut self, region: RegionId) -> TokenStream {
-        let (name, m, abandon) = (
-            self.body.regions.target(region),
-            &self.m,
-            self.body.regions.abandon(),
-        );
+        let (name, m, abandon) = (self.body.regions.target(region), &self.m, self.body.regions.abandon());
         quote!(#m.exit(&mut #name); #abandon)
     }
 
     /// `test` is a register.
     pub(super) fn exit_unless(&mut self, test: TokenStream, region: RegionId) -> TokenStream {
         let holds = self.name("holds");
-        let (name, m, abandon) = (
-            self.body.regions.target(region),
-            &self.m,
-            self.body.regions.abandon(),
-        );
+        let (name, m, abandon) = (self.body.regions.target(region), &self.m, self.body.regions.abandon());
         quote!(let #holds = #test; if !#m.exit_unless(#holds, &mut #name) { #abandon })
     }
 }

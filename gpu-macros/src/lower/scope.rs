@@ -22,19 +22,12 @@ pub struct Scope {
 impl Scope {
     pub fn bind(&mut self, name: &Ident, mutable: bool) {
         let text = name.unraw().to_string();
-        self.bindings.entry(text.clone()).or_default().push(Binding {
-            name: name.clone(),
-            mutable,
-        });
+        self.bindings.entry(text.clone()).or_default().push(Binding { name: name.clone(), mutable });
         self.order.push(text);
     }
 
     pub fn get(&self, name: &str) -> Option<&Binding> {
-        let name = if name == "self" {
-            &self_variable().to_string()
-        } else {
-            name.trim_start_matches("r#")
-        };
+        let name = if name == "self" { &self_variable().to_string() } else { name.trim_start_matches("r#") };
         self.bindings.get(name)?.last()
     }
 }
@@ -52,18 +45,11 @@ impl Lowering<'_> {
 
     /// The variable that an expression names, if it is just that.
     pub(super) fn local(&self, expr: &Expr) -> Option<Ident> {
-        let Expr::Path(syn::ExprPath {
-            qself: None, path, ..
-        }) = bare(expr)
-        else {
+        let Expr::Path(syn::ExprPath { qself: None, path, .. }) = bare(expr) else {
             return None;
         };
         let name = path.get_ident()?;
         self.scope.get(&name.to_string())?;
-        Some(if name == "self" {
-            self_variable()
-        } else {
-            name.clone()
-        })
+        Some(if name == "self" { self_variable() } else { name.clone() })
     }
 }
