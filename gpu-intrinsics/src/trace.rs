@@ -284,7 +284,6 @@ impl Machine for Tracer {
         local
     }
 
-    #[expect(clippy::not_unsafe_ptr_arg_deref, reason = "only the portable form has a machine")]
     fn new_block<T: Value, C: Copy>(&mut self, slot: *mut Address) -> Address {
         let local = self.root(RootKind::Local, size_of::<On<Bytes, T>>(), T::visit_leaf_types);
         // SAFETY: the form passes room for a block.
@@ -292,7 +291,6 @@ impl Machine for Tracer {
         local
     }
 
-    #[expect(clippy::not_unsafe_ptr_arg_deref, reason = "only the portable form has a machine")]
     fn open_block<C: Copy>(&mut self, slot: *mut Address) -> Address {
         // SAFETY: the form passes a slot that holds a block.
         unsafe { slot.read() }

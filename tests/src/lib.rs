@@ -2,6 +2,13 @@
 //!
 //! `cargo xtask test` sets the back ends up and reads the count. `docs/testing.md` has the rest.
 
+/// The manual's examples, as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+}
+
 mod backend;
 pub mod cuda_double;
 mod record;

@@ -116,8 +116,8 @@ impl Printer<'_> {
                 self.coordinate(Coordinate::GlobalSize, axis)
             ));
         }
-        for axis in 0..3 {
-            let (spelling, letter) = (self.spelling, AXES[axis]);
+        for (axis, letter) in AXES.into_iter().enumerate() {
+            let spelling = self.spelling;
             let [thread, block, size] = [spelling.thread, spelling.block, spelling.block_size]
                 .map(|pattern| pattern.replace("{}", spelling.axes[axis]));
             let block = format!("first_block_{letter} + {block}");

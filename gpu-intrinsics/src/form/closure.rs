@@ -77,7 +77,7 @@ references!(&F, &mut F);
 
 /// A closure with captures `E`, in a twin for the machine `M`. If it `MUTATES`, it owns variables that it
 /// may assign to.
-pub struct Closure<M, P, R, E, C, const MUTATES: bool>(PhantomData<Witness<(M, P, R, E, C)>>);
+pub struct Closure<M, P, R, E, C, const MUTATES: bool>(PhantomData<Function<M, P, R, C>>, Witness<E>);
 
 /// A function named as a value.
 pub struct Function<M, P, R, C>(PhantomData<Witness<(M, P, R, C)>>);

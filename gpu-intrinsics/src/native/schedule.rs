@@ -22,6 +22,7 @@ use super::{
 use crate::host::{FaultKind, Passing};
 
 type Task = Coroutine<(), Pause, (), DefaultStack>;
+type Allocations = Vec<(TypeId, usize)>;
 type Lasting = RefCell<Vec<(TypeId, Vec<Line>)>>;
 
 /// The lines of shared memory that the slices before parameter `index` take.
@@ -38,7 +39,7 @@ pub fn argument_lines(job: &Job, index: usize) -> usize {
 }
 
 pub fn run(job: &Job, units: Range<usize>) -> io::Result<()> {
-    thread_local!(static MEMORY: Cell<(Vec<Line>, Vec<(TypeId, usize)>)> = Cell::default());
+    thread_local!(static MEMORY: Cell<(Vec<Line>, Allocations)> = Cell::default());
 
     let (facts, block) = (job.program.facts(), job.geometry.block);
     let (mut memory, mut allocations) = MEMORY.try_with(Cell::take).unwrap_or_default();

@@ -87,7 +87,6 @@ impl Storage for Thread {
     type Block<C: Copy> = C;
 }
 
-#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "only the portable form has a machine")]
 impl Machine for Thread {
     type Cells = Self;
     type Local = *mut u8;

@@ -41,8 +41,8 @@ impl Lowering<'_> {
 
     /// What Rust would promote to a static if it were borrowed.
     fn is_promotable(&self, expr: &Expr) -> bool {
-        let all = |parts: &mut dyn Iterator<Item = &Expr>| {
-            { parts }.map(|part| self.is_promotable(part)).all(|yes| yes)
+        let all = |mut parts: &mut dyn Iterator<Item = &Expr>| {
+            Iterator::all(&mut parts, |part| self.is_promotable(part))
         };
         self.is_constant_leaf(expr)
             || match bare(expr) {

@@ -132,7 +132,6 @@ impl<I: Simd> Storage for Lanes<I> {
 }
 
 #[flatten]
-#[allow(clippy::not_unsafe_ptr_arg_deref, reason = "only the portable form has a machine")]
 impl<I: Simd> Machine for Lanes<I> {
     type Cells = Self;
     type Local = Local;
@@ -184,9 +183,9 @@ impl<I: Simd> Machine for Lanes<I> {
 
     fn enter(&mut self) -> Region<I> {
         self.depth += 1;
-        // SAFETY: all zeros is the empty mask.
         Region {
             entered: self.mask,
+            // SAFETY: all zeros is the empty mask.
             waiting: unsafe { std::mem::zeroed() },
             reached: false,
             depth: self.depth,
@@ -336,10 +335,10 @@ impl<I: Simd> Machine for Lanes<I> {
 
     fn load_pointer(&mut self, pointer: Pointer<I>) -> Pointer<I> {
         let local = self.assume_local(pointer);
-        // SAFETY: as in `load`.
         if pointer.is_one_variable() {
             self.read_block(local)
         } else {
+            // SAFETY: as in `load`.
             unsafe { pointer.gather_pointers(self.warp()) }
         }
     }

@@ -193,8 +193,8 @@ pub trait Simd: Sized + 'static {
     /// # Safety
     /// As for [`memory::load`], for a group of elements at each row.
     unsafe fn load_rows<T: Prim>(rows: Rows, racy: bool) -> Vector<T> {
-        // SAFETY: the caller's.
         portable::apart::<Self, _>(move || {
+            // SAFETY: the caller's.
             collect::<T>(|lane| unsafe { memory::load::<T>(in_rows(&rows, size_of::<T>(), lane), racy) })
         })
     }

@@ -238,7 +238,7 @@ mod tests {
     /// No driver that runs without a GPU lacks either.
     #[test]
     fn a_missing_feature_is_refused_with_its_place() {
-        let mut modest = Cpu::new("modest".into(), Ok(Engine::Emulator));
+        let mut modest = Cpu::new("modest".into(), Ok(Engine::Emulator(Default::default())));
         (modest.info.supports_f64, modest.info.supports_atomic64) = (false, false);
         let device = Device::new(Arc::new(modest));
         for (outcome, words) in [
