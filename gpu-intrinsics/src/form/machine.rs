@@ -215,7 +215,7 @@ pub trait MachineExt: Machine {
         self.compare::<O, T>(a, b)
     }
 
-    /// The scalar as a [`Word`](crate::scalar::Word).
+    /// The scalar as a `Word`.
     fn word<T: Prim>(&mut self, a: Self::Reg<T>) -> Self::Reg<u64> {
         if const { !T::SCALAR_TYPE.is_float() } {
             self.cast::<T, u64>(a)

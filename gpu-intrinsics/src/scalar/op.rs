@@ -7,7 +7,7 @@ pub trait Operation: 'static {
 
 macro_rules! operations {
     ($($(#[$doc:meta])* $name:ident,)*) => {
-        /// A pure and total operation on scalars of one type. [`eval`](super::eval) defines each.
+        /// A pure and total operation on scalars of one type. `eval` defines each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Op {
             $($(#[$doc])* $name,)*
