@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     host::Passing,
-    ir::{Address, Root, RootId, RootKind, ValueId},
+    ir::{self, Address, Root, RootId, RootKind, Stmt, ValueId},
     scalar::Type,
 };
 
@@ -165,15 +165,23 @@ impl Printer<'_> {
         }
     }
 
+    fn is_stored_to(&self, root: RootId) -> bool {
+        ir::contains(&self.function.body, &|statement| {
+            matches!(*statement, Stmt::Store(address, value)
+                if self.function.targets(address, self.function[value].ty, true).contains(&root))
+        })
+    }
+
     /// The declarations of the variables in memory that the body uses.
     pub(super) fn variables(&self) -> Vec<String> {
         let declarations = self.roots.iter().filter_map(|(&id, name)| {
             let root = &self.function[id];
             let qualifier = match root.kind {
-                RootKind::Shared if self.used.indexed.contains(&id) => {
+                RootKind::Shared if self.used.indexed.contains(&id) && self.is_stored_to(id) => {
                     format!("{} ", self.spelling.shared_variable)
                 }
-                // PoCL lets LLVM make a private variable of one that every thread writes before it reads.
+                // PoCL lets LLVM make a private variable of one that every thread writes before it reads, and
+                // LLVM takes a branch on one that nothing writes to be unreachable.
                 RootKind::Shared => format!("volatile {} ", self.spelling.shared_variable),
                 RootKind::Local => String::new(),
                 _ => return None,
