@@ -1,31 +1,21 @@
-//! What the kernels of `gpu-runtime` call, and the compiler behind them. Use it through that crate.
+//! The kernel language of `gpu-runtime`. Use it through that crate.
 //!
-//! The macros turn a function into the portable `form`, which runs on any machine. The `native` machines
-//! run it on the host's processor. The `trace` machine records it as `ir`, which `passes` simplify and `c`
-//! prints for a driver, without what `proof` rules out for a launch. `host` is what the runtime sees of all this.
+//! The macros turn a function into the portable `form`, which runs on any machine and calls the `library` and the
+//! `intrinsics`. The `trace` machine records it as the IR of `gpu-compiler`, and `gpu-cpu` has the machines that run it.
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("kernels need a 64-bit little-endian host, whose data they can share with a GPU");
 
-mod c;
 mod device_copy;
 mod dim;
 #[allow(missing_docs)]
 mod form;
-#[doc(hidden)]
-pub mod host;
 mod intrinsics;
-mod ir;
 #[allow(missing_docs)]
 mod library;
-mod math;
-mod native;
 mod number;
-mod passes;
-mod proof;
-#[allow(missing_docs)]
-mod scalar;
-mod trace;
+#[doc(hidden)]
+pub mod trace;
 
 pub use device_copy::DeviceCopy;
 pub use dim::Dim3;
@@ -35,13 +25,13 @@ pub use number::{Float, Int, Scalar};
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use gpu_compiler::{FaultKind, FloatMode, Parameter, scalar::op};
+
     pub use crate::{
         __plain_pointee as plain_pointee,
         device_copy::{repair_field, repair_tag},
         form::*,
-        host::{FaultKind, FloatMode, Kernel, Parameter},
         library::methods,
-        scalar::op,
     };
 
     pub mod library {

@@ -1,15 +1,20 @@
 //! The machine that records a kernel as IR instead of running it.
 //!
 //! It takes every branch and goes through every loop once. All variables are memory, so it needs no
-//! analysis; `passes::evaluate` makes values of them.
+//! analysis; `passes::partial_evaluation` makes values of them.
 
 use std::{any::TypeId, collections::HashMap, fmt};
 
-use crate::{
-    form::{Coordinate, Distance, Machine, Mark, Message, On, Shuffle, Site, Storage, Value},
-    host::Passing,
-    ir::{Address, Expr, Function, Label, Note, Region, Root, RootId, RootKind, Stmt, ValueId, WarpOp},
-    scalar::{AtomicOp, Op, Operation, Prim, Type},
+use gpu_compiler::{
+    Passing, Trace,
+    ir::{
+        Address, Allocation, AllocationId, AllocationKind, Expr, Label, Note, Region, Stmt, ValueId, WarpOp,
+    },
+    scalar::{AtomicOp, Op, Operation, Type},
+};
+
+use crate::form::{
+    Coordinate, Distance, Entry, Machine, Mark, Message, On, Prim, Shuffle, Site, Storage, Value,
 };
 
 /// The most statements that a kernel can have once all its calls are inlined.
@@ -19,24 +24,13 @@ const MAX_UNROLLED: usize = 16;
 /// The first value, which is undefined.
 const NOTHING: ValueId = ValueId(0);
 
-/// The layout of variables in generated C: each scalar has its own size, and a pointer is a root and an offset.
+/// The layout of variables in generated C: each scalar has its own size, and a pointer is an allocation and an offset.
 pub enum Bytes {}
 
 impl Storage for Bytes {
     type Reg<T: Prim> = T;
     type Ptr = [u64; 2];
     type Block<C: Copy> = C;
-}
-
-/// What tracing a kernel gives.
-#[derive(Default)]
-pub struct Trace {
-    pub function: Function,
-    /// The first thing reached that only makes sense in whole blocks.
-    pub needs_whole_blocks: Option<&'static str>,
-    pub uses_warps: bool,
-    pub refusal: Option<String>,
-    pub statements: usize,
 }
 
 pub struct Tracer {
@@ -50,7 +44,7 @@ pub struct Tracer {
     mark: Option<Mark>,
     calls: Vec<TypeId>,
     shared: HashMap<TypeId, Address>,
-    tables: HashMap<RootKind, Address>,
+    tables: HashMap<AllocationKind, Address>,
     /// Room for `lasting_slot`, which holds no more than a handle.
     slot: [u64; 2],
 }
@@ -60,8 +54,12 @@ pub struct OpenRegion {
     exited: bool,
 }
 
-/// Records what `run` does. `site` is where the kernel is.
-pub fn record(run: fn(&mut Tracer), site: Site) -> Trace {
+/// Records a kernel.
+pub fn record<E: Entry>() -> Trace {
+    record_run(E::run::<Tracer>, E::SITE)
+}
+
+fn record_run(run: fn(&mut Tracer), site: Site) -> Trace {
     let mut tracer = Tracer {
         trace: Trace::default(),
         open: Vec::new(),
@@ -107,23 +105,28 @@ impl Tracer {
     }
 
     #[inline(never)]
-    fn root(&mut self, kind: RootKind, size: usize, leaves: fn(&mut dyn FnMut(Option<Type>))) -> Address {
+    fn allocation(
+        &mut self,
+        kind: AllocationKind,
+        size: usize,
+        leaves: fn(&mut dyn FnMut(Option<Type>)),
+    ) -> Address {
         let (mut types, mut irregular) = (Vec::new(), false);
         leaves(&mut |leaf| match leaf {
             Some(ty) => types.push(ty),
             None => irregular = true,
         });
-        let is_local = kind == RootKind::Local;
+        let is_local = kind == AllocationKind::Local;
         if is_local && irregular {
             types.extend([Type::U32, Type::U64]);
         }
         types.sort();
         types.dedup();
-        let roots = &mut self.trace.function.roots;
-        roots.push(Root { kind, name: "", size, types, overlaps: irregular && !is_local });
-        let root = Expr::Root(RootId(roots.len() as u32 - 1));
+        let allocations = &mut self.trace.function.allocations;
+        allocations.push(Allocation { kind, name: "", size, types, overlaps: irregular && !is_local });
+        let allocation = Expr::Allocation(AllocationId(allocations.len() as u32 - 1));
         Address {
-            root: self.trace.function.add(root, Type::U32, self.site),
+            allocation: self.trace.function.add(allocation, Type::U32, self.site),
             offset: self.trace.function.add(Expr::Const(0), Type::U64, self.site),
         }
     }
@@ -136,10 +139,13 @@ impl Tracer {
         Distance { memory, local }: Distance,
     ) -> Address {
         let [memory, local] = [memory, local].map(|size| self.size(size));
-        let is_local = self.value(Expr::IsLocal(at.root), Type::Bool);
+        let is_local = self.value(Expr::IsLocal(at.allocation), Type::Bool);
         let size = self.value(Expr::Select(is_local, local, memory), Type::U64);
         let distance = count.map_or(size, |count| self.value(Expr::Binary(Op::Mul, count, size), Type::U64));
-        Address { root: at.root, offset: self.value(Expr::Binary(Op::Add, at.offset, distance), Type::U64) }
+        Address {
+            allocation: at.allocation,
+            offset: self.value(Expr::Binary(Op::Add, at.offset, distance), Type::U64),
+        }
     }
 
     #[inline(never)]
@@ -149,9 +155,10 @@ impl Tracer {
 
     #[inline(never)]
     fn open_region(&mut self, repeats: bool) -> OpenRegion {
-        let (label, first_root) = (Label(self.labels), RootId(self.trace.function.roots.len() as u32));
+        let (label, first_allocation) =
+            (Label(self.labels), AllocationId(self.trace.function.allocations.len() as u32));
         self.labels += 1;
-        self.open.push(Region { label, repeats, first_root, body: Vec::new() });
+        self.open.push(Region { label, repeats, first_allocation, body: Vec::new() });
         OpenRegion { label, exited: false }
     }
 
@@ -205,6 +212,7 @@ impl Storage for Tracer {
     type Block<C: Copy> = Address;
 }
 
+#[expect(clippy::not_unsafe_ptr_arg_deref, reason = "only a machine's caller has a slot to pass")]
 impl Machine for Tracer {
     type Cells = Bytes;
     type Local = Address;
@@ -288,13 +296,13 @@ impl Machine for Tracer {
 
     #[inline(never)]
     fn new_cell<T: Prim>(&mut self, _: *mut ValueId, value: ValueId) -> Address {
-        let local = self.root(RootKind::Local, size_of::<T>(), T::visit_leaf_types);
+        let local = self.allocation(AllocationKind::Local, size_of::<T>(), T::visit_leaf_types);
         self.write(local, value);
         local
     }
 
     fn new_block<T: Value, C: Copy>(&mut self, slot: *mut Address) -> Address {
-        let local = self.root(RootKind::Local, size_of::<On<Bytes, T>>(), T::visit_leaf_types);
+        let local = self.allocation(AllocationKind::Local, size_of::<On<Bytes, T>>(), T::visit_leaf_types);
         // SAFETY: the form passes room for a block.
         unsafe { slot.write(local) };
         local
@@ -306,8 +314,10 @@ impl Machine for Tracer {
     }
 
     fn name(&mut self, local: Address, name: &'static str) {
-        if let (Expr::Root(root), false) = (self.trace.function[local.root].expr, name.is_empty()) {
-            self.trace.function.roots[root.0 as usize].name = name;
+        if let (Expr::Allocation(allocation), false) =
+            (self.trace.function[local.allocation].expr, name.is_empty())
+        {
+            self.trace.function.allocations[allocation.0 as usize].name = name;
         }
     }
 
@@ -370,13 +380,13 @@ impl Machine for Tracer {
     #[inline(never)]
     fn load_pointer(&mut self, pointer: Address) -> Address {
         let second = self.second_word(pointer);
-        Address { root: self.load::<u32>(pointer), offset: self.load::<u64>(second) }
+        Address { allocation: self.load::<u32>(pointer), offset: self.load::<u64>(second) }
     }
 
     #[inline(never)]
     fn store_pointer(&mut self, pointer: Address, value: Address) {
         let second = self.second_word(pointer);
-        self.write(pointer, value.root);
+        self.write(pointer, value.allocation);
         self.write(second, value.offset);
     }
 
@@ -388,7 +398,7 @@ impl Machine for Tracer {
         if passing == Passing::Shared {
             self.in_whole_blocks("a `SharedSlice`");
         }
-        self.root(RootKind::Argument(index, passing), size_of::<T>(), T::visit_leaf_types)
+        self.allocation(AllocationKind::Argument(index, passing), size_of::<T>(), T::visit_leaf_types)
     }
 
     fn extent(&mut self, index: usize, axis: usize) -> ValueId {
@@ -403,9 +413,9 @@ impl Machine for Tracer {
                 scalars.push((offset, ty, word))
             });
         }
-        let kind = RootKind::Table(scalars);
+        let kind = AllocationKind::Table(scalars);
         if !self.tables.contains_key(&kind) {
-            let table = self.root(kind.clone(), size_of_val(values), T::visit_leaf_types);
+            let table = self.allocation(kind.clone(), size_of_val(values), T::visit_leaf_types);
             self.tables.insert(kind.clone(), table);
         }
         self.tables[&kind]
@@ -425,11 +435,11 @@ impl Machine for Tracer {
         self.in_whole_blocks("shared");
         let Some(place) = self.mark.take().map(|mark| mark()) else {
             self.refuse(format_args!("`shared` must be called where it is named"));
-            return self.root(RootKind::Shared, 0, T::visit_leaf_types);
+            return self.allocation(AllocationKind::Shared, 0, T::visit_leaf_types);
         };
         if !self.shared.contains_key(&place) {
-            let root = self.root(RootKind::Shared, size_of::<T>(), T::visit_leaf_types);
-            self.shared.insert(place, root);
+            let allocation = self.allocation(AllocationKind::Shared, size_of::<T>(), T::visit_leaf_types);
+            self.shared.insert(place, allocation);
         }
         self.shared[&place]
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gpu_intrinsics::host::{Fault, Refusal};
+use gpu_compiler::{Fault, Refusal};
 
 /// The result of anything that touches a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -37,6 +37,7 @@ mod backend;
 mod device;
 mod error;
 pub mod interop;
+mod kernel;
 mod launch;
 mod memory;
 mod module;
@@ -52,13 +53,14 @@ use std::{
 pub use backend::{Api, BlockLimits, DeviceInfo, DeviceKind, Language, cpu::EmulatorOptions};
 pub use device::{ApiStatus, Device, set_cache_dir};
 pub use error::{Error, Result};
+pub use gpu_compiler::{Fault, FaultKind};
+pub use gpu_cpu::Isa;
 pub use gpu_intrinsics::{
     Atomic, AtomicInt, ConstantSlice, DeviceCopy, Dim3, Float, Int, Scalar, SharedSlice, View2, View2Mut,
     View3, View3Mut, atomic_add, atomic_and, atomic_compare_exchange, atomic_dec, atomic_exchange,
     atomic_inc, atomic_load, atomic_max, atomic_min, atomic_or, atomic_store, atomic_sub, atomic_xor, block,
-    block_dim, block_idx, global_id, global_size, grid_dim,
-    host::{Fault, FaultKind, Isa},
-    lane_id, memory_fence, shared, sync_threads, thread_idx, warp, warp_size,
+    block_dim, block_idx, global_id, global_size, grid_dim, lane_id, memory_fence, shared, sync_threads,
+    thread_idx, warp, warp_size,
 };
 pub use gpu_macros::{DeviceCopy, device, kernel};
 pub use launch::{Argument, Grid, Launch};
@@ -83,7 +85,10 @@ pub mod __private {
 
     #[cfg(feature = "algorithms")]
     pub use crate::algorithms::strategy::Strategy;
-    pub use crate::launch::{argument, launch, value};
+    pub use crate::{
+        kernel::Kernel,
+        launch::{argument, launch, value},
+    };
 }
 
 /// Locks a mutex whose data no panic leaves half changed, as is true of all in this crate.

@@ -13,7 +13,7 @@ use std::{
     },
 };
 
-use gpu_intrinsics::host::Report;
+use gpu_compiler::Report;
 
 use crate::{
     Error, Result,

@@ -31,7 +31,7 @@ const OCLGRIND_SKIPS: [&str; 4] = [
 ];
 
 /// Puts a debug build's kernels in SIMD lanes, which otherwise takes an optimised build.
-pub const LANES: [&str; 2] = ["--features", "gpu-intrinsics/__debug-lanes"];
+pub const LANES: [&str; 2] = ["--features", "gpu-cpu/__debug-lanes"];
 
 #[derive(Args)]
 pub struct Options {

@@ -2,12 +2,13 @@
 
 use std::any::type_name;
 
+use gpu_compiler::scalar::{Type, Word, op};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Distance, Fresh, Handle, Machine, MachineExt, Place, Pointee, Slot, Val, Value, Witness, assign,
+    Direct, Distance, Fresh, Handle, Machine, MachineExt, Place, Pointee, Prim, Slot, Val, Value, Witness,
+    assign,
 };
-use crate::scalar::{Prim, Type, Word, op};
 
 /// The cells of an aggregate.
 pub trait Layout: Copy {

@@ -1,9 +1,9 @@
 //! Literals, constants and statics: values that the host computes.
 
+use gpu_compiler::scalar::Operation;
 use gpu_macros::flatten;
 
-use super::{Direct, Handle, Indirect, Machine, Mark, Place, Slot, Val, Value, Witness, ops, read};
-use crate::scalar::{Operation, Prim};
+use super::{Direct, Handle, Indirect, Machine, Mark, Place, Prim, Slot, Val, Value, Witness, ops, read};
 
 #[flatten]
 pub fn constant<M: Machine, T: Value>(value: &T, _: Witness<T>, m: &mut M) -> Val<M, T> {

@@ -1,12 +1,10 @@
 //! A kernel's entry point and its parameters.
 
+use gpu_compiler::{Element, FloatMode, Parameter, Passing};
 use gpu_macros::flatten;
 
 use super::{Indirect, Machine, Place, Val, Value, refer};
-use crate::{
-    ConstantSlice, DeviceCopy, SharedSlice,
-    host::{Element, FloatMode, Parameter, Passing},
-};
+use crate::{ConstantSlice, DeviceCopy, SharedSlice};
 
 /// One instantiation of a `#[kernel]` function.
 ///

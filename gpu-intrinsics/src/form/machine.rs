@@ -2,16 +2,14 @@
 
 use std::{any::TypeId, panic::Location};
 
+use gpu_compiler::{
+    Passing,
+    scalar::{AtomicOp, Op, Operation, Type, op},
+};
+pub use gpu_compiler::{Site, ir::Coordinate};
 use gpu_macros::flatten;
 
-use super::{Message, Seat, Shuffle, Value};
-use crate::{
-    host::Passing,
-    scalar::{AtomicOp, Op, Operation, Prim, Type, op},
-};
-
-/// A place in the user's source.
-pub type Site = &'static Location<'static>;
+use super::{Message, Prim, Seat, Shuffle, Value};
 
 /// Identifies one place in one instantiation of a function.
 pub type Mark = fn() -> TypeId;
@@ -32,17 +30,6 @@ pub trait Storage: 'static {
 pub struct Distance {
     pub memory: usize,
     pub local: usize,
-}
-
-/// The coordinates that a thread can ask for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Coordinate {
-    ThreadIdx,
-    BlockIdx,
-    BlockDim,
-    GridDim,
-    GlobalId,
-    GlobalSize,
 }
 
 /// Runs or records a group of threads that follow structured control flow together.

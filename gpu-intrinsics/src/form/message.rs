@@ -1,54 +1,18 @@
 //! What faults and `println!` say. A kernel hands over scalars, and the host formats them with Rust's own
 //! machinery.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
+pub use gpu_compiler::Message;
+use gpu_compiler::{
+    FaultKind,
+    scalar::{Type, Word},
+};
 use gpu_macros::flatten;
 
-use super::{Handle, Machine, MachineExt, Operand, Pointee, Val, Value, Variable, conjure, peel};
-use crate::{
-    host::FaultKind,
-    scalar::{Prim, Type, Word},
-};
+use super::{Handle, Machine, MachineExt, Operand, Pointee, Prim, Val, Value, Variable, conjure, peel};
 
-/// A text with holes for words.
-#[derive(Clone, Copy)]
-pub struct Message {
-    pub kind: FaultKind,
-    pub write: fn(&[Word], &mut String) -> fmt::Result,
-}
-
-macro_rules! messages {
-    ($($name:ident: $kind:ident, $text:literal $(, $index:literal)*;)*) => {$(
-        pub const $name: Self = Self {
-            kind: FaultKind::$kind,
-            write: |_words, out| write!(out, $text $(, _words[$index])*),
-        };
-    )*};
-}
-
-impl Message {
-    /// The most scalars that a fault's message can show.
-    pub const MAX_WORDS: usize = gpu_macros::max_message_words!();
-
-    messages! {
-        INDEX: OutOfBounds, "index out of bounds: the len is {} but the index is {}", 0, 1;
-        DIVIDE_BY_ZERO: Arithmetic, "attempt to divide by zero";
-        DIVIDE_OVERFLOW: Arithmetic, "attempt to divide with overflow";
-        REMAINDER_BY_ZERO: Arithmetic, "attempt to calculate the remainder with a divisor of zero";
-        REMAINDER_OVERFLOW: Arithmetic, "attempt to calculate the remainder with overflow";
-        ABANDONED: Panic, "another thread faulted while this one waited";
-        DIVERGENT_WARP: DivergentBarrier, "only some threads of a warp reached this warp operation; all of them must";
-        NO_ARM: Panic, "another thread changed a value while it was being matched";
-    }
-
-    pub fn text(self, words: &[Word]) -> String {
-        let mut text = String::new();
-        // Only a width or precision that is out of range can fail, and then the text just ends there.
-        let _ = (self.write)(words, &mut text);
-        text
-    }
-}
+const _: () = assert!(gpu_macros::max_message_words!() == Message::MAX_WORDS);
 
 /// The arguments of a format string, as a list `(first, (second, ()))`.
 pub trait Formatted<M: Machine> {

@@ -6,13 +6,13 @@
 
 use std::cmp::Ordering;
 
+use gpu_compiler::scalar::{Op, Operation, op};
 use gpu_macros::flatten;
 
 use super::{
-    Access, Code, Frame, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee, Val, Value,
-    Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run, witness,
+    Access, Code, Frame, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee, Prim, Val,
+    Value, Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run, witness,
 };
-use crate::scalar::{Op, Operation, Prim, op};
 
 /// The `operator_code` of a type that does not need one.
 macro_rules! operator_code {

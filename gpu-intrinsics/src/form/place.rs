@@ -4,8 +4,7 @@ use std::marker::PhantomData;
 
 use gpu_macros::flatten;
 
-use super::{Distance, Machine, Pointee, Size, Slot, Val, Value, Witness, coerce, witness};
-use crate::scalar::Prim;
+use super::{Distance, Machine, Pointee, Prim, Size, Slot, Val, Value, Witness, coerce, witness};
 
 /// Where a place is.
 pub trait Handle<M: Machine>: Copy {

@@ -2,13 +2,14 @@
 
 use std::mem::offset_of;
 
+use gpu_compiler::scalar::Type;
 use gpu_macros::flatten;
 
 use super::{
     Direct, Distance, Fresh, Handle, Indirect, Layout, Machine, Place, Pointee, Sample, Sampler, Size,
     Storage, Thin, Val, Value, Variable, build, inspect, place::copy, retype,
 };
-use crate::{ConstantSlice, SharedSlice, scalar::Type};
+use crate::{ConstantSlice, SharedSlice};
 
 /// The cells of a reference to a type of size `Z`.
 #[repr(C)]

@@ -12,8 +12,9 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use super::{Machine, Pointee, Value};
-use crate::scalar::{Op, Prim, Type, Word, eval};
+use gpu_compiler::scalar::{Op, Type, Word, eval};
+
+use super::{Machine, Pointee, Prim, Value};
 
 /// A made-up value, unless the type has none.
 pub type Sample<T> = Option<Box<T>>;

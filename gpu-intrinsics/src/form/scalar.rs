@@ -1,12 +1,12 @@
 //! Scalars as values.
 
+use gpu_compiler::scalar::{Operation, Type, Word, op};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Fresh, Handle, Machine, Place, Pointee, Sample, Sampler, Storage, Val, Value, Witness,
+    Direct, Fresh, Handle, Machine, Place, Pointee, Prim, Sample, Sampler, Storage, Val, Value, Witness,
     aggregate::refuse_mixed_equality, read, referent,
 };
-use crate::scalar::{Operation, Prim, Type, Word, op};
 
 /// A scalar, or a reference to one: what the built-in operators and the formatting macros take.
 #[diagnostic::on_unimplemented(

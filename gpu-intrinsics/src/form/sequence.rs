@@ -1,5 +1,6 @@
 //! Arrays and slices.
 
+use gpu_compiler::scalar::{Type, Word, op};
 use gpu_macros::flatten;
 
 use super::{
@@ -7,7 +8,6 @@ use super::{
     Storage, Thin, Val, Value, Variable, Witness, assign, build, coerce, inspect, ops, place::copy, retype,
     stride, table, witness,
 };
-use crate::scalar::{Type, Word, op};
 
 /// The cells of an array.
 #[repr(C)]

@@ -2,13 +2,13 @@
 
 use std::mem::{ManuallyDrop, MaybeUninit};
 
+use gpu_compiler::scalar::{Type, Word};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Distance, FieldVisitor, Fresh, Handle, Indirect, Layout, Machine, PartVisitor, Place, Sample,
-    Sampler, Storage, Variants, Witness, aggregate,
+    Direct, Distance, FieldVisitor, Fresh, Handle, Indirect, Layout, Machine, PartVisitor, Place, Prim,
+    Sample, Sampler, Storage, Variants, Witness, aggregate,
 };
-use crate::scalar::{Prim, Type, Word};
 
 /// A `T` for each thread. Generated code uses each one once, so a machine may move it into a variable.
 #[repr(transparent)]
@@ -365,7 +365,7 @@ macro_rules! held_as {
 
                 const HAS_HOST_LAYOUT: bool = false;
 
-                fn visit_leaf_types(leaf: &mut dyn FnMut(Option<$crate::scalar::Type>)) {
+                fn visit_leaf_types(leaf: &mut dyn FnMut(Option<gpu_compiler::scalar::Type>)) {
                     <$inner>::visit_leaf_types(leaf);
                 }
 

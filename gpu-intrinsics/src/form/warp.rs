@@ -1,35 +1,10 @@
 //! What the threads of a warp do together, as far as a machine has to know.
 
+pub use gpu_compiler::ir::{Shuffle, WARP};
+use gpu_compiler::scalar::op;
 use gpu_macros::flatten;
 
-use super::{Coordinate, Direct, Distance, Handle, Machine, Val, Value, build, inspect};
-use crate::scalar::{Prim, op};
-
-/// The threads of a warp.
-pub const WARP: usize = 32;
-
-/// How a shuffle finds the lane to read from its operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Shuffle {
-    Lane,
-    Up,
-    Down,
-    Xor,
-}
-
-impl Shuffle {
-    /// The lane that `lane` reads, in a warp of `len` threads.
-    #[inline(always)]
-    pub fn source(self, lane: u32, by: u32, len: u32) -> usize {
-        let source = match self {
-            Shuffle::Lane => by,
-            Shuffle::Up => lane.wrapping_sub(by),
-            Shuffle::Down => lane.wrapping_add(by),
-            Shuffle::Xor => lane ^ by,
-        };
-        (if source < len { source } else { lane }) as usize
-    }
-}
+use super::{Coordinate, Direct, Distance, Handle, Machine, Prim, Val, Value, build, inspect};
 
 /// What a thread can ask about the warps of its block.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,11 +1,11 @@
 //! Relaxed atomic accesses to global or shared memory.
 
+use gpu_compiler::scalar::AtomicOp;
 use gpu_macros::{flatten, library};
 
 use crate::{
     Int, Scalar,
     form::{Machine, Reference, Val, referent, register, unit},
-    scalar::AtomicOp,
 };
 
 /// The numbers that have atomics: the 32- and 64-bit integers and floats.

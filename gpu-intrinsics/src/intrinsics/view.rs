@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+use gpu_compiler::Passing;
 use gpu_macros::{flatten, library};
 
 use crate::{
@@ -9,7 +10,6 @@ use crate::{
     form::{
         Borrowed, Indirect, Machine, Place, Val, Value, assign, build, field, refer, set_element, witness,
     },
-    host::Passing,
     library::primitive::{element, recast},
 };
 
@@ -59,7 +59,7 @@ fn receive<M: Machine, T: Value, V: Value, const RANK: usize>(
         for axis in 0..RANK {
             let extent = m.extent(index, axis);
             set_element(Val::<M, usize>(extent), shape, axis, m);
-            len = m.binary::<crate::scalar::op::Mul, usize>(len, extent);
+            len = m.binary::<gpu_compiler::scalar::op::Mul, usize>(len, extent);
         }
         let elements: Val<M, &[T]> = refer(Place::new(Indirect(m.argument::<T>(index, passing)), len), m);
         assign(elements, field::<0, 0, _, _, _, &[T]>(view, witness(), m), m);

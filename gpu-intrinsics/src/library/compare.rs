@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering;
 
+use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{binary, clamp, recast, some_if};
-use crate::{form::Value, scalar::op};
+use crate::form::Value;
 
 #[library]
 fn ordering(less: bool, greater: bool) -> Ordering {

@@ -5,7 +5,10 @@ use std::ops::{Range, RangeInclusive};
 use gpu_macros::library;
 
 use super::primitive::{cast, host_default, reinterpret};
-use crate::{Scalar, form::Value, scalar::Prim};
+use crate::{
+    Scalar,
+    form::{Prim, Value},
+};
 
 #[library]
 #[diagnostic::on_unimplemented(

@@ -2,10 +2,11 @@
 
 use std::{cmp::Ordering, num::FpCategory};
 
+use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{self, binary, cast, reinterpret, select, unary};
-use crate::{Float, Scalar, scalar::op};
+use crate::{Float, Scalar};
 
 /// The sign bit.
 #[library]

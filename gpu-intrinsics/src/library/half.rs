@@ -5,6 +5,7 @@
 
 use std::{cmp::Ordering, num::FpCategory};
 
+use gpu_compiler::scalar::{Operation, op};
 use gpu_macros::library;
 use half::{bf16, f16};
 
@@ -14,7 +15,6 @@ use super::{
     iterator::Term,
     primitive::{binary, cast, recast, select},
 };
-use crate::scalar::{Operation, op};
 
 const SIGN: u16 = 1 << 15;
 /// The bits of `f32::INFINITY`, and the one that makes a NaN quiet.

@@ -1,5 +1,6 @@
 //! How machines hold and compare `f16` and `bf16`.
 
+use gpu_compiler::scalar::{Operation, Type, Word, op};
 use gpu_macros::flatten;
 use half::{bf16, f16};
 
@@ -8,7 +9,6 @@ use crate::{
     form::{
         Direct, Fresh, Handle, Machine, MachineExt, Place, Pointee, Sample, Sampler, Storage, Val, Value, ops,
     },
-    scalar::{Operation, Type, Word, op},
 };
 
 /// `f16` or `bf16`.

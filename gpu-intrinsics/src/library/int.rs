@@ -1,9 +1,10 @@
 //! The methods that all integers have, but for those that tell of overflow.
 
+use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{cast, select, unary};
-use crate::{Int, scalar::op};
+use crate::Int;
 
 /// Whether `a / b` overflows.
 #[library]

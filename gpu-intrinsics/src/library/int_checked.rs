@@ -1,15 +1,13 @@
 //! The methods of all integers that tell of overflow, or rule it out.
 
+use gpu_compiler::scalar::{Op, Operation, op};
 use gpu_macros::library;
 
 use super::{
     int::quotient_overflows,
     primitive::{binary, select, some_if},
 };
-use crate::{
-    Int,
-    scalar::{Op, Operation, op},
-};
+use crate::Int;
 
 /// A divisor that cannot fault, and whether it is the real one.
 #[library]

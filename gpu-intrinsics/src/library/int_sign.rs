@@ -1,5 +1,6 @@
 //! The methods that only signed integers have, and those that only unsigned ones do.
 
+use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::{
@@ -7,7 +8,7 @@ use super::{
     int_checked::{checked, promised, saturated, strictly},
     primitive::{binary, cast, select, some_if},
 };
-use crate::{Int, Scalar, scalar::op};
+use crate::{Int, Scalar};
 
 pub trait Signed: Int {}
 pub trait Unsigned: Int {}

@@ -2,12 +2,10 @@
 
 use std::fmt::Debug;
 
+use gpu_compiler::scalar::Operation;
 use gpu_macros::library;
 
-use crate::{
-    form::{self, Handle, Place, Val, assign, borrow, build, referent, register, retype},
-    scalar::{Operation, Prim},
-};
+use crate::form::{self, Handle, Place, Prim, Val, assign, borrow, build, referent, register, retype};
 
 #[library]
 pub fn unary<O: Operation, T: Prim>(a: T) -> T {

@@ -6,12 +6,13 @@ use std::{
     ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign},
 };
 
+use gpu_compiler::scalar::{eval, op};
 use gpu_macros::library;
 
 use crate::{
     DeviceCopy,
+    form::Prim,
     library::primitive::{binary, clamp},
-    scalar::{Prim, eval, op},
 };
 
 /// An integer of up to 64 bits, or a float. No other type can implement it.

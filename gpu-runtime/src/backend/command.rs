@@ -2,12 +2,11 @@
 
 use std::{any::Any, mem::MaybeUninit, sync::Arc};
 
-use gpu_intrinsics::{
-    DeviceCopy,
-    host::{Geometry, Program},
-};
+use gpu_compiler::Geometry;
+use gpu_intrinsics::DeviceCopy;
 
 use super::RawFunction;
+use crate::kernel::Program;
 
 /// A position in a device's memory.
 #[derive(Clone, Copy, Debug)]

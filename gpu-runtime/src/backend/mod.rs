@@ -8,19 +8,19 @@ pub(crate) mod compiled;
 pub(crate) mod cpu;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
-mod givens;
 mod info;
+mod launch_inputs;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
 
 use std::{any::Any, sync::Arc, time::Duration};
 
 pub(crate) use command::{Address, Call, Command, Entry, Memory, Operand, Place, Prepared, Transfer, Value};
-pub(crate) use givens::givens;
-use gpu_intrinsics::host::{Geometry, Program, Report};
+use gpu_compiler::{Geometry, Report};
 pub use info::{Api, BlockLimits, DeviceInfo, DeviceKind, Language};
+pub(crate) use launch_inputs::launch_inputs;
 
-use crate::Result;
+use crate::{Result, kernel::Program};
 
 /// The devices of one API by their index, each of which may be unusable; or why there are none.
 pub(crate) type Discovery = Result<Vec<Result<Arc<dyn Backend>, String>>, String>;

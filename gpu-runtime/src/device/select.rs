@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, LazyLock, Mutex, OnceLock},
 };
 
-use gpu_intrinsics::host::{Engine, Isa};
+use gpu_cpu::{Engine, Isa};
 
 use crate::{
     Api, Device, DeviceKind, EmulatorOptions, Error, Result,

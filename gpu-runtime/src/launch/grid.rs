@@ -1,6 +1,7 @@
 //! The threads of a launch, and the choice of a block for them.
 
-use gpu_intrinsics::{Dim3, host::Geometry};
+use gpu_compiler::Geometry;
+use gpu_intrinsics::Dim3;
 
 use crate::{BlockLimits, Device, Error, Result};
 
@@ -72,7 +73,7 @@ impl Grid {
                     show(threads)
                 )))
             }
-            _ => Ok(Some(Geometry { blocks, block, threads })),
+            _ => Ok(Some(Geometry { blocks: blocks.into(), block: block.into(), threads: threads.into() })),
         }
     }
 }

@@ -6,15 +6,14 @@ mod grid;
 use std::fmt;
 
 pub use argument::Argument;
-use gpu_intrinsics::{
-    DeviceCopy,
-    host::{Dialect, Facts, Geometry, Kernel, Passing, Program, Target},
-};
+use gpu_compiler::{Dialect, Facts, Geometry, Passing, Variant};
+use gpu_intrinsics::DeviceCopy;
 pub use grid::Grid;
 
 use crate::{
     Api, Device, Error, Result, Stream,
-    backend::{Call, Command, Entry, Operand, givens},
+    backend::{Call, Command, Entry, Operand, launch_inputs},
+    kernel::{Kernel, Program},
     memory::{Binding, Bindings},
 };
 
@@ -100,15 +99,15 @@ impl Launch<'_> {
     fn source(&self, dialect: Dialect, grid: Option<Grid>) -> Result<String> {
         /// What CUDA takes in one piece. OpenCL's limit along x depends on the device, and is about 2^22.
         const MOST_BLOCKS: [usize; 3] = [i32::MAX as usize, 65535, 65535];
-        let program = self.kernel.program()?;
+        let (program, target) = (self.kernel.program()?, dialect.target(false));
         // The CPU takes the same blocks as a GPU does.
         let geometry =
             grid.map(|grid| self.geometry(program, &Device::cpu(), grid, usize::MAX)).transpose()?;
         let proof = geometry.flatten().map(|geometry| {
-            program.prove(&givens(dialect, MOST_BLOCKS, program, geometry, &self.bindings.operands))
+            program.prove(&launch_inputs(target, MOST_BLOCKS, program, geometry, &self.bindings.operands))
         });
         let proof = proof.as_ref().unwrap_or(program.general_proof());
-        Ok(program.source(Target { dialect, proof, block_threads: None })?.text)
+        Ok(program.source(Variant { dialect, target, proof, block_threads: None })?.text)
     }
 
     fn run(&self, device: &Device, grid: Grid) -> Result<()> {
@@ -131,7 +130,7 @@ impl Launch<'_> {
 
     /// Checks everything, and compiles. Returns `None` if there are no threads to run.
     fn command(&self, device: &Device, grid: Grid) -> Result<Option<Command<'_>>> {
-        let (name, program) = (self.kernel.name, self.kernel.program()?);
+        let (name, program) = (self.kernel.signature.name, self.kernel.program()?);
         let (facts, operands) = (program.facts(), &self.bindings.operands[..]);
         self.bindings.check_device(device, |index| self.describe(index))?;
         self.check_features(program, device)?;
@@ -144,7 +143,7 @@ impl Launch<'_> {
         while let Some(geometry) = self.geometry(program, device, grid, max_threads)? {
             let prepared = device.backend().prepare(program, geometry, operands)?;
             max_threads = prepared.max_threads;
-            if geometry.block.x * geometry.block.y * geometry.block.z <= max_threads.max(1) {
+            if geometry.block_threads() <= max_threads.max(1) {
                 return Ok(Some(Command::Launch(Call {
                     entry: Entry::Kernel(program, prepared),
                     geometry,
@@ -162,7 +161,7 @@ impl Launch<'_> {
         grid: Grid,
         max_threads: usize,
     ) -> Result<Option<Geometry>> {
-        let (name, facts) = (self.kernel.name, program.facts());
+        let (name, facts) = (self.kernel.signature.name, program.facts());
         if let Some(cause) = facts.needs_whole_blocks.filter(|_| grid.is_exact()) {
             return Err(Error::InvalidLaunch(format!(
                 "kernel `{name}` uses `{cause}`, so it needs whole blocks: launch it with \
@@ -173,7 +172,7 @@ impl Launch<'_> {
     }
 
     fn check_features(&self, program: &Program, device: &Device) -> Result<()> {
-        let (name, facts, info) = (self.kernel.name, program.facts(), device.info());
+        let (name, facts, info) = (self.kernel.signature.name, program.facts(), device.info());
         for (feature, offered, place) in [
             ("`f64`", info.supports_f64, &facts.uses_f64),
             ("a 64-bit atomic", info.supports_atomic64, &facts.uses_atomic64),
@@ -188,16 +187,19 @@ impl Launch<'_> {
     }
 
     fn check_constants(&self, device: &Device) -> Result<()> {
-        let sizes = self.kernel.parameters.iter().zip(&self.bindings.operands).map(|pair| match pair {
-            (parameter, &Operand::Elements { bytes, .. }) if parameter.passing == Passing::Constant => bytes,
-            _ => 0,
-        });
+        let sizes =
+            self.kernel.signature.parameters.iter().zip(&self.bindings.operands).map(|pair| match pair {
+                (parameter, &Operand::Elements { bytes, .. }) if parameter.passing == Passing::Constant => {
+                    bytes
+                }
+                _ => 0,
+            });
         let needed = sizes.fold(0, usize::saturating_add);
-        check_room(self.kernel.name, "constant", needed, device.info().constant_memory, device)
+        check_room(self.kernel.signature.name, "constant", needed, device.info().constant_memory, device)
     }
 
     fn describe(&self, index: usize) -> impl fmt::Display {
-        let kernel = self.kernel;
+        let kernel = &self.kernel.signature;
         fmt::from_fn(move |f| {
             write!(f, "argument `{}` of kernel `{}`", kernel.parameters[index].name, kernel.name)
         })
@@ -206,7 +208,7 @@ impl Launch<'_> {
 
 impl fmt::Debug for Launch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Launch").field("kernel", &self.kernel.name).finish_non_exhaustive()
+        f.debug_struct("Launch").field("kernel", &self.kernel.signature.name).finish_non_exhaustive()
     }
 }
 

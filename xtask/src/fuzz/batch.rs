@@ -33,7 +33,7 @@ pub struct Builder {
 impl Builder {
     pub fn new(sh: &Shell, options: &Options) -> Result<Self> {
         let is_optimised = options.release;
-        let large = options.large.then_some("--features=gpu-intrinsics/__all-large");
+        let large = options.large.then_some("--features=gpu-compiler/__all-large");
         let mode: &[&str] = match (is_optimised, options.on.contains(&Backend::Lanes)) {
             (true, _) => &["--release"],
             (_, true) => &crate::test::LANES,

@@ -2,7 +2,7 @@
 
 use std::{any::Any, sync::Arc};
 
-use gpu_intrinsics::host::{Dialect, Program, Report, Slot};
+use gpu_compiler::{Dialect, Report, Slot};
 use smallvec::SmallVec;
 
 use super::{
@@ -15,6 +15,7 @@ use crate::{
         Address, Call, Command, Entry, Memory, Operand, Place, RawFunction, Transfer, Value, append_report,
         own,
     },
+    kernel::Program,
     lock,
 };
 
@@ -132,7 +133,7 @@ impl Batch {
         call: Call<'_>,
     ) -> Result<()> {
         let driver = &device.driver;
-        let [blocks, block] = [call.geometry.blocks, call.geometry.block].map(<[usize; 3]>::from);
+        let [blocks, block] = [call.geometry.blocks, call.geometry.block];
         let most = driver.limits().blocks;
         // SAFETY: the caller vouches for the operands.
         let (mut staged, shared_bytes) = unsafe { self.stage(device, stream, call.operands) }?;
@@ -157,7 +158,7 @@ impl Batch {
                 let frame = Frame { geometry: call.geometry, report, tag };
                 let blocks = [blocks[0].div_ceil(kernel.bundle), blocks[1], blocks[2]];
                 for (first, blocks) in marshal::split(blocks, most) {
-                    let arguments = &marshal::arguments(D::DIALECT, &kernel.slots, &staged, &frame, first);
+                    let arguments = &marshal::arguments(&kernel.slots, &staged, &frame, first);
                     let part = Part { blocks, block, arguments, shared_bytes };
                     // SAFETY: the arguments follow the slots that the compiler gave for this function.
                     unsafe { driver.launch(stream, &kernel.function, &part) }?;

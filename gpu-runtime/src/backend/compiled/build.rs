@@ -2,19 +2,20 @@
 
 use std::{path::Path, sync::Arc};
 
-use gpu_intrinsics::host::{Dialect, Program, Slot, Target};
+use gpu_compiler::{Dialect, Slot, Variant};
 
 use super::{Compiled, Driver, Unit, disk_cache, marshal};
 use crate::{
     Error, Result,
     backend::{Code, Language, RawFunction, RawModule},
+    kernel::Program,
 };
 
 /// A text of a `#[kernel]` function, loaded on one device.
 pub(super) struct Loaded<D: Driver> {
     pub function: D::Function,
     pub slots: Vec<Slot>,
-    /// As [`Source::bundle`](gpu_intrinsics::host::Source::bundle).
+    /// As [`Source::bundle`](gpu_compiler::Source::bundle).
     pub bundle: usize,
     pub max_threads: usize,
 }
@@ -25,8 +26,8 @@ impl<D: Driver> Compiled<D> {
         Dialect::OpenCl => Language::OpenClC,
     };
 
-    pub(super) fn build(&self, program: &'static Program, target: Target<'_>) -> Result<Loaded<D>> {
-        let (kernel, source) = (program.kernel(), program.source(target)?);
+    pub(super) fn build(&self, program: &'static Program, variant: Variant<'_>) -> Result<Loaded<D>> {
+        let (kernel, source) = (program.signature(), program.source(variant)?);
         let (name, limits) = (kernel.name, self.driver.limits());
         let parameter_bytes = marshal::parameter_bytes(kernel, &source.slots);
         for (what, needed, most) in [

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use gpu_intrinsics::host::{Dialect, FloatMode};
+use gpu_compiler::{Dialect, FloatMode};
 
 use crate::{
     Result,

@@ -1,6 +1,6 @@
 //! From a launch's operands to the parameters of a C entry point, and from a grid to the driver's grids.
 
-use gpu_intrinsics::host::{Dialect, Geometry, Kernel, Slot};
+use gpu_compiler::{Geometry, Signature, Slot};
 use smallvec::SmallVec;
 
 use super::Argument;
@@ -27,7 +27,6 @@ pub(super) struct Frame {
 }
 
 pub(super) fn arguments(
-    dialect: Dialect,
     slots: &[Slot],
     staged: &[Staged],
     frame: &Frame,
@@ -35,25 +34,23 @@ pub(super) fn arguments(
 ) -> Arguments {
     let word = |value: usize| Argument::Word(value as u64);
     let argument = |slot: &Slot| match *slot {
-        Slot::Value { parameter } | Slot::SpilledValue { parameter } => staged[parameter].whole,
-        Slot::Memory { parameter } => match (staged[parameter].whole, dialect) {
-            (Argument::Memory(Some(address)), Dialect::OpenCl) => {
-                Argument::Memory(Some(Address::new(address.handle)))
-            }
-            (whole, _) => whole,
+        Slot::Value { parameter }
+        | Slot::SpilledValue { parameter }
+        | Slot::Pointer { parameter }
+        | Slot::Shared { parameter } => staged[parameter].whole,
+        Slot::Memory { parameter } => match staged[parameter].whole {
+            Argument::Memory(Some(address)) => Argument::Memory(Some(Address::new(address.handle))),
+            whole => whole,
         },
         Slot::Offset { parameter } => match staged[parameter].whole {
             Argument::Memory(Some(address)) => word(address.offset),
             _ => word(0),
         },
         Slot::Extent { parameter, axis } => word(staged[parameter].extents[axis]),
-        Slot::Shared { parameter } => match dialect {
-            Dialect::Cuda => word(staged[parameter].shared_offset),
-            Dialect::OpenCl => staged[parameter].whole,
-        },
+        Slot::SharedOffset { parameter } => word(staged[parameter].shared_offset),
         Slot::FirstBlock(axis) => word(first_block[axis]),
-        Slot::Blocks(axis) => word(<[usize; 3]>::from(frame.geometry.blocks)[axis]),
-        Slot::Threads(axis) => word(<[usize; 3]>::from(frame.geometry.threads)[axis]),
+        Slot::Blocks(axis) => word(frame.geometry.blocks[axis]),
+        Slot::Threads(axis) => word(frame.geometry.threads[axis]),
         Slot::Report => Argument::Memory(frame.report),
         Slot::Tag => Argument::Word(frame.tag),
     };
@@ -61,7 +58,7 @@ pub(super) fn arguments(
 }
 
 /// The size of an entry point's parameters, laid out as the fields of a C struct.
-pub(super) fn parameter_bytes(kernel: &Kernel, slots: &[Slot]) -> usize {
+pub(super) fn parameter_bytes(kernel: &Signature, slots: &[Slot]) -> usize {
     slots.iter().fold(0, |end: usize, slot| match *slot {
         Slot::Value { parameter } => {
             let element = kernel.parameters[parameter].element;

@@ -17,12 +17,12 @@ use std::{
 
 use batch::{Batch, ReportSlot};
 pub(crate) use driver::{Argument, Driver, Limits, Part, Unit};
-use gpu_intrinsics::host::{Geometry, Program, Report};
+use gpu_compiler::{Geometry, Report};
 use pool::Pool;
 pub(crate) use queue::DriverQueue;
 
 use super::{Backend, Code, Command, DeviceInfo, Memory, Operand, Prepared, Queue, RawModule, Transfer};
-use crate::{Error, Result, lock};
+use crate::{Error, Result, kernel::Program, lock};
 
 pub(crate) struct Compiled<D: Driver> {
     kernels: RwLock<BTreeMap<TypeId, Arc<variants::Variants>>>,

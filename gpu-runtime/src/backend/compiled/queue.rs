@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use gpu_intrinsics::host::Report;
+use gpu_compiler::Report;
 
 use super::{Batch, Compiled, Driver};
 use crate::{

@@ -8,12 +8,13 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use gpu_intrinsics::host::{Dialect, Geometry, Givens, Program, Proof, Target};
+use gpu_compiler::{Geometry, LaunchInputs, Proof, Target, Variant};
 
 use super::{Compiled, Driver, build::Loaded};
 use crate::{
     DeviceKind, Result,
-    backend::{Operand, Prepared, givens},
+    backend::{Operand, Prepared, launch_inputs},
+    kernel::Program,
     lock,
 };
 
@@ -27,7 +28,7 @@ pub(super) type Variants = Mutex<Texts>;
 
 pub(super) struct Texts {
     loaded: Vec<(Proof, Prepared)>,
-    recent: VecDeque<(Givens, Prepared)>,
+    recent: VecDeque<(LaunchInputs, Prepared)>,
 }
 
 impl<D: Driver> Compiled<D> {
@@ -38,17 +39,16 @@ impl<D: Driver> Compiled<D> {
         geometry: Geometry,
         operands: &[Operand],
     ) -> Result<Prepared> {
-        let givens = givens(D::DIALECT, self.driver.limits().blocks, program, geometry, operands)
-            .on_processor(self.driver.info().kind == DeviceKind::Cpu);
+        let inputs = launch_inputs(self.target(), self.driver.limits().blocks, program, geometry, operands);
         let variants = self.variants(program);
         let mut texts = lock(&variants);
-        if let Some((_, loaded)) = texts.recent.iter().find(|(known, _)| *known == givens) {
+        if let Some((_, loaded)) = texts.recent.iter().find(|(known, _)| *known == inputs) {
             return Ok(*loaded);
         }
-        let threads = <[usize; 3]>::from(geometry.block).iter().product();
-        let loaded = self.choose(&mut texts, program, &givens, threads)?;
+        let threads = geometry.block_threads();
+        let loaded = self.choose(&mut texts, program, &inputs, threads)?;
         texts.recent.truncate(MAX_RECENT - 1);
-        texts.recent.push_front((givens, loaded));
+        texts.recent.push_front((inputs, loaded));
         Ok(loaded)
     }
 
@@ -56,8 +56,12 @@ impl<D: Driver> Compiled<D> {
         self.texts.read().unwrap_or_else(PoisonError::into_inner)[prepared.text].clone()
     }
 
+    fn target(&self) -> Target {
+        D::DIALECT.target(self.driver.info().kind == DeviceKind::Cpu)
+    }
+
     fn variants(&self, program: &Program) -> Arc<Variants> {
-        let id = program.kernel().id();
+        let id = program.id;
         let known = self.kernels.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned();
         known.unwrap_or_else(|| {
             let none = || Arc::new(Mutex::new(Texts { loaded: Vec::new(), recent: VecDeque::new() }));
@@ -74,27 +78,27 @@ impl<D: Driver> Compiled<D> {
         &self,
         texts: &mut Texts,
         program: &'static Program,
-        givens: &Givens,
+        inputs: &LaunchInputs,
         threads: usize,
     ) -> Result<Prepared> {
-        // Only CUDA's compiler can be told to leave room for a block.
-        let has_room = |max_threads: usize| threads <= max_threads || D::DIALECT != Dialect::Cuda;
-        let (proof, is_full) = (program.prove(givens), texts.loaded.len() >= MAX_TEXTS);
+        let target = self.target();
+        let has_room = |max_threads: usize| threads <= max_threads || !target.capabilities.launch_bounds;
+        let (proof, is_full) = (program.prove(inputs), texts.loaded.len() >= MAX_TEXTS);
         let fitting = texts
             .loaded
             .iter()
             .filter(|(needed, loaded)| proof.implies(needed) && has_room(loaded.max_threads));
         if let Some((needed, loaded)) = fitting.max_by_key(|(needed, _)| needed.claims())
-            && (*needed == proof || is_full || !givens.is_large())
+            && (*needed == proof || is_full || !inputs.is_large())
         {
             return Ok(*loaded);
         }
         let proof = if is_full { program.general_proof().clone() } else { proof };
-        let target = Target { dialect: D::DIALECT, proof: &proof, block_threads: None };
-        let mut loaded = self.build(program, target)?;
+        let variant = Variant { dialect: D::DIALECT, target, proof: &proof, block_threads: None };
+        let mut loaded = self.build(program, variant)?;
         if !has_room(loaded.max_threads) {
             loaded =
-                self.build(program, Target { block_threads: Some(threads.next_power_of_two()), ..target })?;
+                self.build(program, Variant { block_threads: Some(threads.next_power_of_two()), ..variant })?;
         }
         let mut all = self.texts.write().unwrap_or_else(PoisonError::into_inner);
         let prepared = Prepared { max_threads: loaded.max_threads, text: all.len() };

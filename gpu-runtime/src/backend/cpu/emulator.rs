@@ -1,8 +1,8 @@
 //! The emulator's options.
 
-use gpu_intrinsics::host::{Checks, Program};
+use gpu_cpu::Checks;
 
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, Error, Result, kernel::Program};
 
 /// What CUDA allows `shared` to declare. A block gets more only through slices that the launch sizes.
 const DECLARED_SHARED_BYTES: usize = 48 << 10;
@@ -101,7 +101,7 @@ impl EmulatorOptions {
 
     /// Refuses a kernel that the GPU's compiler would.
     pub(super) fn admit(self, program: &Program) -> Result<()> {
-        let (kernel, bytes) = (program.kernel().name, program.facts().shared_bytes);
+        let (kernel, bytes) = (program.signature().name, program.facts().shared_bytes);
         match self.model {
             Some(Model { name, .. }) if bytes > DECLARED_SHARED_BYTES => Err(Error::InvalidLaunch(format!(
                 "kernel `{kernel}` declares {bytes} bytes of shared memory, but the {name} allows \

@@ -10,14 +10,15 @@ use std::{
 };
 
 pub use emulator::EmulatorOptions;
-use gpu_intrinsics::host::{Engine, Geometry, HostArgument, Isa, Job, Program, Report};
+use gpu_compiler::{Geometry, Report};
+use gpu_cpu::{Engine, HostArgument, Isa, Job};
 use smallvec::SmallVec;
 
 use super::{
     Address, Api, Backend, BlockLimits, Code, Command, DeviceInfo, DeviceKind, Entry, Memory, Operand,
     Prepared, Queue, RawModule, Transfer,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, kernel::Program};
 
 /// Allocations start on a cache line, so that no vector load of a full warp straddles two.
 const CACHE_LINE: usize = 64;
@@ -192,7 +193,7 @@ unsafe fn launch(
 ) -> Report {
     let arguments: SmallVec<[HostArgument; 12]> = operands.iter().map(host_argument).collect();
     // SAFETY: the caller vouches for the operands and the block.
-    let job = unsafe { Job::new(program, engine, geometry, &arguments) };
+    let job = unsafe { Job::new(&program.executable, engine, geometry, &arguments) };
     if matches!(engine, Engine::Lanes(_)) {
         schedule::run(job.units(), std::ptr::from_ref(program).addr(), &|units| job.run(units));
     } else {

@@ -11,13 +11,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use gpu_intrinsics::host::{Engine, Geometry, Program, Report};
+use gpu_compiler::{Geometry, Report};
+use gpu_cpu::Engine;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use super::{Cpu, launch, transfer};
 use crate::{
     Error, Result,
     backend::{Command, Marker, Operand, Queue, Transfer, append_report, own},
+    kernel::Program,
     lock,
 };
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use cudarc::driver::sys::{self, CUfunction_attribute::*, CUjit_option::*, CUresult};
-use gpu_intrinsics::host::{Dialect, FloatMode};
+use gpu_compiler::{Dialect, FloatMode};
 use smallvec::SmallVec;
 
 use super::{

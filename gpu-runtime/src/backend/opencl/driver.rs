@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use gpu_intrinsics::host::{Dialect, FloatMode};
+use gpu_compiler::{Dialect, FloatMode};
 use opencl3::{
     command_queue as queue,
     error_codes::{CL_INVALID_KERNEL_NAME, CL_MISALIGNED_SUB_BUFFER_OFFSET},

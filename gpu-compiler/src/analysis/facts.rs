@@ -1,0 +1,83 @@
+//! What a kernel uses, and so what a device must offer and a launch must supply.
+
+use crate::{
+    ir::{self, AllocationKind, Expr, Function, Stmt},
+    scalar::Type,
+    signature::Site,
+};
+
+/// What a kernel and everything that it calls turn out to use.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// The first thing reached that only makes sense in whole blocks, such as `"sync_threads"`.
+    pub needs_whole_blocks: Option<&'static str>,
+    /// Whether threads wait for one another.
+    pub has_barriers: bool,
+    /// Whether it has warp operations, which limit a block to 1024 threads.
+    pub uses_warps: bool,
+    /// Whether a loop may wait for another thread's atomic.
+    pub waits_on_atomics: bool,
+    /// Whether the kernel prints.
+    pub prints: bool,
+    /// Bytes of shared memory a block, besides the slices that the launch sizes.
+    pub shared_bytes: usize,
+    /// Bytes of variables a thread.
+    pub local_bytes: usize,
+    /// The bytes of all variables and temporaries, before any simplification.
+    pub traced_bytes: usize,
+    /// The number of operations, before any simplification.
+    pub traced_statements: usize,
+    /// The number of `shared` allocations.
+    pub shared_allocations: usize,
+    /// The first `file:line` that computes with `f64`.
+    pub uses_f64: Option<String>,
+    /// The first `file:line` with a 64-bit atomic.
+    pub uses_atomic64: Option<String>,
+}
+
+impl Facts {
+    /// The local memory that warp operations take on OpenCL, besides `shared_bytes`.
+    pub const OPENCL_EXCHANGE_BYTES: usize = 8 << 10;
+}
+
+pub(crate) fn place(site: Site) -> String {
+    format!("{}:{}", site.file(), site.line())
+}
+
+/// The facts that the simplified function shows.
+pub fn survey(function: &Function) -> Facts {
+    let (mut facts, mut accessed) = (Facts::default(), std::collections::BTreeSet::new());
+    ir::visit(&function.body, &mut |statement| {
+        facts.has_barriers |= matches!(statement, Stmt::Barrier(_));
+        facts.prints |= matches!(statement, Stmt::Print { .. });
+        let defined = if let &Stmt::Let(value) = statement { Some(value) } else { None };
+        for value in defined.into_iter().chain(statement.uses()).map(|value| function[value]) {
+            if value.ty == Type::F64
+                || value.expr.operands().iter().any(|&operand| function[operand].ty == Type::F64)
+            {
+                facts.uses_f64.get_or_insert_with(|| place(value.site));
+            }
+            if let (Expr::Atomic(..), 8) = (value.expr, value.ty.size()) {
+                facts.uses_atomic64.get_or_insert_with(|| place(value.site));
+            }
+        }
+        if let &Stmt::Store(address, value) = statement {
+            accessed.extend(function.targets(address, function[value].ty, true));
+        }
+    });
+    let locals = accessed
+        .iter()
+        .map(|&allocation| &function[allocation])
+        .filter(|allocation| allocation.kind == AllocationKind::Local);
+    facts.local_bytes = locals.clone().map(|allocation| allocation.size).sum();
+    // The text names the types of what it declares, even where it computes nothing with them.
+    if locals
+        .chain(function.allocations.iter().filter(|allocation| {
+            allocation.kind != AllocationKind::Local && !matches!(allocation.kind, AllocationKind::Table(_))
+        }))
+        .any(|allocation| allocation.types.contains(&Type::F64))
+    {
+        facts.uses_f64.get_or_insert_with(|| place(function.values[0].site));
+    }
+    facts
+}

@@ -1,0 +1,3 @@
+//! The back ends, which turn the IR into what a device runs.
+
+pub mod c;

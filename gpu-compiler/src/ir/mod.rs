@@ -1,0 +1,388 @@
+//! The IR between the tracer and the back ends: one function, with every call inlined, on scalars.
+//!
+//! Values are defined once, and used only in the scope of their [`Stmt::Let`] or of the region that declares
+//! them. Control flow is structured.
+
+mod thread;
+mod walk;
+
+use std::collections::HashMap;
+
+pub use thread::{Coordinate, Shuffle, WARP};
+pub use walk::{contains, is_shallow, visit, visit_blocks};
+
+use crate::{
+    fault::Message,
+    scalar::{AtomicOp, Op, Type, Word},
+    signature::{Passing, Site},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ValueId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AllocationId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label(pub u32);
+
+/// An allocation and a position in it. The tracer counts in bytes; after `partial_evaluation`, in units of the type
+/// that is accessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub allocation: ValueId,
+    pub offset: ValueId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    Undefined,
+    Const(Word),
+    /// An allocation's identity, as a `u32`.
+    Allocation(AllocationId),
+    Coordinate(Coordinate, usize),
+    /// Of a parameter, along an axis.
+    Extent(usize, usize),
+    /// A variable, which [`Stmt::Assign`] sets on each way into or out of the region that declares it.
+    Phi,
+    Unary(Op, ValueId),
+    Binary(Op, ValueId, ValueId),
+    /// Made by `narrowing`: a sum, difference or product of signed integers that does not overflow.
+    Exact(Op, ValueId, ValueId),
+    Compare(Op, ValueId, ValueId),
+    MulAdd(ValueId, ValueId, ValueId),
+    Select(ValueId, ValueId, ValueId),
+    Cast(ValueId),
+    Reinterpret(ValueId),
+    /// Whether an allocation is a variable, and so has the variables' layout.
+    IsLocal(ValueId),
+    /// From memory that nothing writes.
+    Read(Address),
+    Load(Address),
+    Atomic(AtomicOp, Address, ValueId, ValueId),
+    /// Whether no thread has faulted so far.
+    Healthy,
+    /// What the threads of a warp do together, with a value and a shuffle's distance. It stays where it is.
+    Warp(WarpOp, ValueId, ValueId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WarpOp {
+    Shuffle(Shuffle),
+    Ballot,
+    /// Orders the warp's accesses to memory, and gives nothing.
+    Barrier,
+    /// Made by `lost_lane_checks`: whether none of the warp's threads has ended.
+    IsWhole,
+    /// Made by `predication`: whether any thread of the block passes a test.
+    AnyInBlock,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    pub expr: Expr,
+    pub ty: Type,
+    /// The user's name for it, or nothing.
+    pub name: &'static str,
+    pub site: Site,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum AllocationKind {
+    Local,
+    Shared,
+    /// The position and the value of each scalar.
+    Table(Vec<(usize, Type, Word)>),
+    Argument(usize, Passing),
+}
+
+/// An allocation.
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    pub kind: AllocationKind,
+    pub name: &'static str,
+    /// In bytes; for a slice, of one element.
+    pub size: usize,
+    /// The types of its scalars, sorted.
+    pub types: Vec<Type>,
+    /// Whether the same bytes can be accessed as different types.
+    pub overlaps: bool,
+}
+
+impl Allocation {
+    pub fn is_writable(&self) -> bool {
+        matches!(
+            self.kind,
+            AllocationKind::Local
+                | AllocationKind::Shared
+                | AllocationKind::Argument(_, Passing::Shared | Passing::Global { mutable: true, .. })
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub label: Label,
+    /// Whether it starts over at its end.
+    pub repeats: bool,
+    /// The first allocation that is made inside it.
+    pub first_allocation: AllocationId,
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    /// Computes a value, or declares a [`Expr::Phi`].
+    Let(ValueId),
+    /// Sets variables, all at once.
+    Assign(Vec<(ValueId, ValueId)>),
+    Store(Address, ValueId),
+    Region(Region),
+    /// Goes to the end of a region, unless a test holds.
+    Exit {
+        label: Label,
+        unless: Option<ValueId>,
+    },
+    /// Made by `structure`.
+    If {
+        test: ValueId,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    /// `note` indexes [`Function::notes`].
+    Check {
+        test: ValueId,
+        note: usize,
+        words: Vec<ValueId>,
+    },
+    Print {
+        note: usize,
+        words: Vec<ValueId>,
+    },
+    Barrier(Site),
+    Fence,
+    /// Made by `predication`: a warp operation that the whole block comes to, as to a barrier. It sets the variable
+    /// `result`, and its operands are variables or leaves.
+    Lockstep {
+        op: WarpOp,
+        result: ValueId,
+        operands: [ValueId; 2],
+    },
+    /// Made by `fault_guards`: what a thread skips once it has faulted. A fault outside ends the whole block.
+    Guarded(Vec<Stmt>),
+    /// Made by `fault_guards`: ends the whole block if any of its threads has faulted.
+    Vote,
+}
+
+/// What a check or a print says.
+#[derive(Clone, Copy)]
+pub struct Note {
+    pub message: Message,
+    pub site: Site,
+    pub words: usize,
+}
+
+/// How far the passes have taken a function, which decides the nodes that it may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Every variable is an allocation, and offsets count bytes.
+    Traced,
+    /// Adds [`Expr::Phi`], [`Expr::Read`] and [`Stmt::Assign`]. Offsets count scalars.
+    Simplified,
+    /// Adds [`Stmt::If`], [`Expr::Healthy`] and [`WarpOp::IsWhole`].
+    Structured,
+    /// Adds [`Expr::Exact`]. Offsets and coordinates may have 32 bits.
+    Narrowed,
+    /// Adds [`Stmt::Lockstep`] and [`WarpOp::AnyInBlock`].
+    Predicated,
+    /// Adds [`Stmt::Guarded`] and [`Stmt::Vote`].
+    Guarded,
+}
+
+#[derive(Clone, Default)]
+pub struct Function {
+    pub values: Vec<Value>,
+    pub allocations: Vec<Allocation>,
+    pub notes: Vec<Note>,
+    pub body: Vec<Stmt>,
+    /// For each allocation that is chosen at run time, the allocations that it can be.
+    pub points_to: HashMap<ValueId, Vec<AllocationId>>,
+}
+
+impl std::ops::Index<ValueId> for Function {
+    type Output = Value;
+
+    fn index(&self, id: ValueId) -> &Value {
+        &self.values[id.0 as usize]
+    }
+}
+
+impl std::ops::Index<AllocationId> for Function {
+    type Output = Allocation;
+
+    fn index(&self, id: AllocationId) -> &Allocation {
+        &self.allocations[id.0 as usize]
+    }
+}
+
+impl Function {
+    pub fn add(&mut self, expr: Expr, ty: Type, site: Site) -> ValueId {
+        self.values.push(Value { expr, ty, name: "", site });
+        ValueId(self.values.len() as u32 - 1)
+    }
+
+    pub fn constant(&self, id: ValueId) -> Option<Word> {
+        if let Expr::Const(word) = self[id].expr { Some(word) } else { None }
+    }
+
+    /// The values that each variable is given, in the order of the text.
+    pub fn assignments(&self) -> HashMap<ValueId, Vec<ValueId>> {
+        let mut assigned = HashMap::<_, Vec<_>>::new();
+        visit(&self.body, &mut |statement| {
+            if let Stmt::Assign(moves) = statement {
+                moves.iter().for_each(|&(phi, value)| assigned.entry(phi).or_default().push(value));
+            }
+        });
+        assigned
+    }
+
+    /// A label that no region has, nor any after it.
+    pub fn unused_label(&self) -> Label {
+        let mut unused = 0;
+        visit(&self.body, &mut |statement| {
+            if let Stmt::Region(region) = statement {
+                unused = unused.max(region.label.0 + 1);
+            }
+        });
+        Label(unused)
+    }
+
+    pub fn has_warp_operations(&self, block: &[Stmt]) -> bool {
+        contains(
+            block,
+            &|statement| matches!(*statement, Stmt::Let(value) if matches!(self[value].expr, Expr::Warp(..))),
+        )
+    }
+
+    /// The allocations that an access of type `ty` can go to.
+    pub fn targets(&self, address: Address, ty: Type, writes: bool) -> Vec<AllocationId> {
+        let all = match &self[address.allocation].expr {
+            Expr::Allocation(allocation) => std::slice::from_ref(allocation),
+            _ => self.points_to.get(&address.allocation).map_or(&[][..], Vec::as_slice),
+        };
+        all.iter()
+            .copied()
+            .filter(|&allocation| {
+                self[allocation].types.contains(&ty) && (!writes || self[allocation].is_writable())
+            })
+            .collect()
+    }
+}
+
+impl Expr {
+    /// Whether it has no operands and no definition, and so is in scope everywhere.
+    pub fn is_leaf(self) -> bool {
+        matches!(
+            self,
+            Expr::Undefined | Expr::Const(_) | Expr::Allocation(_) | Expr::Coordinate(..) | Expr::Extent(..)
+        )
+    }
+
+    /// Whether its value depends on its operands alone.
+    pub fn is_pure(self) -> bool {
+        !matches!(self, Expr::Phi | Expr::Load(_) | Expr::Atomic(..) | Expr::Healthy | Expr::Warp(..))
+    }
+
+    /// Whether it changes what loads give, and so is needed even if its value is not.
+    pub fn has_effect(self) -> bool {
+        matches!(self, Expr::Atomic(..) | Expr::Warp(WarpOp::Barrier, ..))
+    }
+
+    pub fn address(self) -> Option<Address> {
+        match self {
+            Expr::Read(address) | Expr::Load(address) | Expr::Atomic(_, address, ..) => Some(address),
+            _ => None,
+        }
+    }
+
+    pub fn map(self, mut new: impl FnMut(ValueId) -> ValueId) -> Self {
+        let mut address =
+            |Address { allocation, offset }| Address { allocation: new(allocation), offset: new(offset) };
+        match self {
+            Expr::Read(at) => Expr::Read(address(at)),
+            Expr::Load(at) => Expr::Load(address(at)),
+            Expr::Atomic(op, at, a, b) => Expr::Atomic(op, address(at), new(a), new(b)),
+            Expr::Warp(op, a, b) => Expr::Warp(op, new(a), new(b)),
+            Expr::Unary(op, a) => Expr::Unary(op, new(a)),
+            Expr::Binary(op, a, b) => Expr::Binary(op, new(a), new(b)),
+            Expr::Exact(op, a, b) => Expr::Exact(op, new(a), new(b)),
+            Expr::Compare(op, a, b) => Expr::Compare(op, new(a), new(b)),
+            Expr::MulAdd(a, b, c) => Expr::MulAdd(new(a), new(b), new(c)),
+            Expr::Select(test, a, b) => Expr::Select(new(test), new(a), new(b)),
+            Expr::Cast(a) => Expr::Cast(new(a)),
+            Expr::Reinterpret(a) => Expr::Reinterpret(new(a)),
+            Expr::IsLocal(a) => Expr::IsLocal(new(a)),
+            Expr::Undefined
+            | Expr::Const(_)
+            | Expr::Allocation(_)
+            | Expr::Coordinate(..)
+            | Expr::Extent(..)
+            | Expr::Phi
+            | Expr::Healthy => self,
+        }
+    }
+
+    pub fn operands(self) -> Vec<ValueId> {
+        let mut operands = Vec::new();
+        self.map(|operand| {
+            operands.push(operand);
+            operand
+        });
+        operands
+    }
+}
+
+impl Stmt {
+    /// Whether every thread of the block must come to it.
+    pub fn is_barrier(&self) -> bool {
+        matches!(self, Stmt::Barrier(_) | Stmt::Lockstep { .. })
+    }
+
+    /// As [`uses`](Self::uses), to replace them.
+    pub fn uses_mut(&mut self) -> Vec<&mut ValueId> {
+        match self {
+            Stmt::Assign(moves) => moves.iter_mut().map(|(_, value)| value).collect(),
+            Stmt::Store(Address { allocation, offset }, value) => vec![allocation, offset, value],
+            Stmt::Exit { unless, .. } => unless.iter_mut().collect(),
+            Stmt::If { test, .. } => vec![test],
+            Stmt::Check { test, words, .. } => words.iter_mut().chain([test]).collect(),
+            Stmt::Print { words, .. } => words.iter_mut().collect(),
+            Stmt::Lockstep { operands, .. } => operands.iter_mut().collect(),
+            Stmt::Let(_)
+            | Stmt::Region(_)
+            | Stmt::Barrier(_)
+            | Stmt::Fence
+            | Stmt::Guarded(_)
+            | Stmt::Vote => Vec::new(),
+        }
+    }
+
+    /// The values that the statement itself uses, apart from a `Let`'s operands.
+    pub fn uses(&self) -> Vec<ValueId> {
+        match self {
+            Stmt::Assign(moves) => moves.iter().map(|&(_, value)| value).collect(),
+            Stmt::Store(address, value) => vec![address.allocation, address.offset, *value],
+            Stmt::Exit { unless, .. } => unless.iter().copied().collect(),
+            Stmt::If { test, .. } => vec![*test],
+            Stmt::Check { test, words, .. } => words.iter().chain([test]).copied().collect(),
+            Stmt::Print { words, .. } => words.clone(),
+            Stmt::Lockstep { operands, .. } => operands.to_vec(),
+            Stmt::Let(_)
+            | Stmt::Region(_)
+            | Stmt::Barrier(_)
+            | Stmt::Fence
+            | Stmt::Guarded(_)
+            | Stmt::Vote => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Removes the values and assignments that no effect depends on.
+
+use crate::{
+    analysis::dependence::sources,
+    ir::{self, Function, Stmt},
+};
+
+pub fn run(function: &mut Function) {
+    let mut needed = Vec::new();
+    ir::visit(&function.body, &mut |statement| match statement {
+        Stmt::Assign(_) => {}
+        &Stmt::Let(value) if function[value].expr.has_effect() => needed.push(value),
+        _ => needed.extend(statement.uses()),
+    });
+    let live = sources(function, needed);
+    ir::visit_blocks(&mut function.body, &mut |block| {
+        block.retain_mut(|statement| match statement {
+            Stmt::Let(value) => live.contains(value),
+            Stmt::Assign(moves) => {
+                moves.retain(|(phi, _)| live.contains(phi));
+                !moves.is_empty()
+            }
+            _ => true,
+        });
+    });
+}

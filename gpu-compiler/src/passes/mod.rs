@@ -1,0 +1,70 @@
+//! From a trace to the IR that a back end takes. Each pass is one file, and they run in the order below.
+
+pub mod check_elimination;
+pub mod dead_code;
+pub mod fault_guards;
+mod fold;
+pub mod loop_versioning;
+pub mod lost_lane_checks;
+pub mod narrowing;
+pub mod partial_evaluation;
+pub mod predication;
+pub mod spin_loops;
+pub mod structure;
+mod widening;
+
+use crate::{
+    analysis::proof::Proof,
+    ir::{Function, Stage},
+    target::Target,
+};
+
+/// Is shown the function after each pass, with the name of the pass.
+pub type Observer<'a> = &'a (dyn Fn(&str, &Function) + Sync);
+
+/// Every pass ends with this.
+fn after(pass: &str, _stage: Stage, function: &Function, observer: Observer<'_>) {
+    observer(pass, function);
+}
+
+/// Gives the form that proofs are about, in which all control flow is regions and exits.
+pub fn simplify(trace: Function, observer: Observer<'_>) -> Function {
+    after("trace", Stage::Traced, &trace, observer);
+    let mut function = partial_evaluation::run(trace);
+    after("partial_evaluation", Stage::Simplified, &function, observer);
+    dead_code::run(&mut function);
+    after("dead_code", Stage::Simplified, &function, observer);
+    function
+}
+
+/// The passes that all variants of a kernel share. They keep the numbers of values and notes.
+///
+/// Returns whether threads may wait for one another on atomics.
+pub fn complete(function: &mut Function, observer: Observer<'_>) -> bool {
+    structure::run(function);
+    after("structure", Stage::Structured, function, observer);
+    let waits = spin_loops::run(function);
+    after("spin_loops", Stage::Structured, function, observer);
+    lost_lane_checks::run(function);
+    after("lost_lane_checks", Stage::Structured, function, observer);
+    waits
+}
+
+/// The passes that follow for one variant. They add no notes.
+pub fn specialise(mut function: Function, target: Target, proof: &Proof, observer: Observer<'_>) -> Function {
+    let proof = &mut proof.clone();
+    check_elimination::run(&mut function, proof);
+    after("check_elimination", Stage::Structured, &function, observer);
+    loop_versioning::run(&mut function, proof);
+    after("loop_versioning", Stage::Structured, &function, observer);
+    let mut function = narrowing::run(function, proof);
+    dead_code::run(&mut function);
+    after("narrowing", Stage::Narrowed, &function, observer);
+    if !target.capabilities.warp_instructions && function.has_warp_operations(&function.body) {
+        predication::run(&mut function);
+        after("predication", Stage::Predicated, &function, observer);
+    }
+    fault_guards::run(&mut function);
+    after("fault_guards", Stage::Guarded, &function, observer);
+    function
+}

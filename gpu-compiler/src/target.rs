@@ -1,0 +1,92 @@
+//! What the passes and the back ends may assume of a device and its driver.
+
+/// A device and its driver, as far as they change the generated code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// What it can do.
+    pub capabilities: Capabilities,
+    /// What must be worked around.
+    pub quirks: Quirks,
+}
+
+/// What a target can do. Without a capability, the code does the same by other means, or is slower.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Capabilities {
+    /// A warp can shuffle and vote by itself. Otherwise the whole block does, with barriers and shared memory.
+    pub warp_instructions: bool,
+    /// Barriers and warp operations do not wait for a thread that has returned.
+    pub early_exit: bool,
+    /// A volatile read is a relaxed atomic load. Otherwise it is a race, and a load takes a compare-exchange.
+    pub atomic_volatile_loads: bool,
+    /// An argument can point into the middle of an allocation. Otherwise an offset goes with it.
+    pub interior_pointers: bool,
+    /// Each shared slice is an argument. Otherwise they are all parts of one allocation that the launch sizes.
+    pub shared_arguments: bool,
+    /// The code can state that a pointer is aligned.
+    pub alignment_hints: bool,
+    /// The code can ask the compiler to leave registers for a block of some size.
+    pub launch_bounds: bool,
+    /// A streaming kernel gets faster if each thread does the work of several, and so has more loads under way.
+    pub thread_coarsening: bool,
+}
+
+/// The faults and weaknesses of drivers that only some targets need a way around.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Quirks {
+    /// Where a whole block can jump to the end, PoCL can send all threads the first one's way at a branch that no
+    /// barrier follows.
+    pub needs_final_barrier: bool,
+    /// PoCL can mistake a loop with barriers for several if threads get to its end by different ways.
+    pub needs_barrier_at_loop_end: bool,
+    /// Intel's CPU runtime (2026.2) overflows its stack on a loop like Fibonacci's, in which one variable takes
+    /// another's value, if threads make different numbers of passes.
+    pub fails_on_rotated_variables: bool,
+    /// A driver for a CPU uses vectors only if addresses keep their 64 bits and short loops are unrolled.
+    pub needs_vectoriser_hints: bool,
+}
+
+impl Target {
+    /// NVIDIA's GPUs, through CUDA.
+    pub const CUDA: Self = Self {
+        capabilities: Capabilities {
+            warp_instructions: true,
+            early_exit: true,
+            atomic_volatile_loads: true,
+            interior_pointers: true,
+            shared_arguments: false,
+            alignment_hints: true,
+            launch_bounds: true,
+            thread_coarsening: true,
+        },
+        quirks: Quirks {
+            needs_final_barrier: false,
+            needs_barrier_at_loop_end: false,
+            fails_on_rotated_variables: false,
+            needs_vectoriser_hints: false,
+        },
+    };
+
+    /// Any OpenCL 1.2 device. The same source may go to any driver, so it allows for the faults of all.
+    pub const OPENCL: Self = Self {
+        capabilities: Capabilities {
+            warp_instructions: false,
+            early_exit: false,
+            atomic_volatile_loads: false,
+            interior_pointers: false,
+            shared_arguments: true,
+            alignment_hints: false,
+            launch_bounds: false,
+            thread_coarsening: false,
+        },
+        quirks: Quirks {
+            needs_final_barrier: true,
+            needs_barrier_at_loop_end: true,
+            fails_on_rotated_variables: true,
+            needs_vectoriser_hints: false,
+        },
+    };
+
+    /// An OpenCL device that is a CPU.
+    pub const OPENCL_CPU: Self =
+        Self { quirks: Quirks { needs_vectoriser_hints: true, ..Self::OPENCL.quirks }, ..Self::OPENCL };
+}

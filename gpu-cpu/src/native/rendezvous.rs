@@ -1,0 +1,88 @@
+//! Warp operations for threads that have a fiber each. A thread leaves its word, and waits for the others'.
+
+use std::cell::RefCell;
+
+use gpu_compiler::{FaultKind, Site, ir::WARP, scalar::Word};
+
+use super::{
+    emulator::{ThreadId, divergent_warp},
+    fiber::Fiber,
+};
+
+/// The warps of the block that a host thread is running.
+#[derive(Default)]
+pub struct Warps(RefCell<Vec<Meeting>>);
+
+/// Where a thread cannot go on by itself.
+#[derive(Clone, Copy)]
+pub enum Halt {
+    /// With a hash of the calls that lead to it.
+    Operation(Site, usize),
+    Barrier(Site),
+    End,
+}
+
+#[derive(Clone, Default)]
+struct Meeting {
+    first: Option<(ThreadId, Halt)>,
+    arrived: usize,
+    round: usize,
+    /// For even and odd rounds, since a thread may get to the next one while others have yet to read.
+    words: [[Word; WARP]; 2],
+}
+
+/// A thread's part in the meetings of its warp.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub fiber: &'a Fiber<'a>,
+    pub thread: ThreadId,
+}
+
+impl Member<'_> {
+    pub fn lane(self) -> usize {
+        self.thread.rank() % WARP
+    }
+
+    /// The threads of the warp.
+    pub fn len(self) -> usize {
+        let block = self.fiber.job.geometry.block;
+        WARP.min(block[0] * block[1] * block[2] - (self.thread.rank() - self.lane()))
+    }
+
+    /// Returns the round, and whether the thread is the last of it. Does not return if the warp has split.
+    pub fn arrive(self, halt: Halt, word: Word) -> (usize, bool) {
+        let (warp, mut warps) = (self.thread.rank() / WARP, self.fiber.scratch.warps.0.borrow_mut());
+        if warps.len() <= warp {
+            warps.resize(warp + 1, Meeting::default());
+        }
+        let meeting = &mut warps[warp];
+        let first = *meeting.first.get_or_insert((self.thread, halt));
+        match (first.1, halt) {
+            (Halt::Operation(a, a_calls), Halt::Operation(b, b_calls))
+                if a_calls == b_calls && (std::ptr::eq(a, b) || a == b) => {}
+            (Halt::Operation(site, _), _) | (_, Halt::Operation(site, _)) => {
+                drop(warps);
+                let message = divergent_warp(&self.fiber.job.geometry, [first, (self.thread, halt)]);
+                self.fiber.stop(site, FaultKind::DivergentBarrier, message)
+            }
+            // Whether these agree is the block's concern.
+            _ => {}
+        }
+        let round = meeting.round;
+        meeting.words[round % 2][self.lane()] = word;
+        meeting.arrived += 1;
+        if meeting.arrived == self.len() {
+            (meeting.first, meeting.arrived, meeting.round) = (None, 0, round + 1);
+        }
+        (round, meeting.round != round)
+    }
+
+    /// Waits for the end of a round, and reads each lane's word.
+    pub fn gather<R>(self, round: usize, read: impl FnOnce(&[Word]) -> R) -> R {
+        let (warp, warps) = (self.thread.rank() / WARP, &self.fiber.scratch.warps.0);
+        while warps.borrow()[warp].round == round {
+            self.fiber.give_way();
+        }
+        read(&warps.borrow()[warp].words[round % 2][..self.len()])
+    }
+}

@@ -1,0 +1,524 @@
+//! The machine that runs one thread at a time: for debug builds, for `no_simd` kernels and those whose threads
+//! wait on atomics, and as the emulator.
+
+use std::sync::atomic::{Ordering, fence};
+
+use gpu_compiler::{
+    Message, Passing, Site,
+    ir::{Coordinate, Shuffle},
+    scalar::{AtomicOp, Op, Operation, Type, Word, eval},
+};
+use gpu_intrinsics::__private::{Distance, Entry, Machine, Mark, Prim, Storage, Value};
+use gpu_macros::flatten;
+
+use super::{
+    emulator::{Checks, ThreadId, Watcher},
+    fiber::Fiber,
+    memory,
+    rendezvous::{Halt, Member},
+    tiles::Position,
+};
+
+#[derive(Clone, Copy)]
+pub struct Thread {
+    /// It outlives the machine, whatever the type says.
+    fiber: &'static Fiber<'static>,
+    position: Position,
+    alive: bool,
+    site: Site,
+    mark: Mark,
+    /// A hash of the calls in progress, and [`OWN_CODE`].
+    calls: usize,
+    uses_warps: bool,
+    /// On the emulator, with the checks that were asked for.
+    watcher: Option<Watcher<'static>>,
+    checks: Checks,
+}
+
+/// Says that the current function is the user's. Only those locate themselves, and do before each operator.
+const OWN_CODE: usize = 1;
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+enum Space {
+    Local,
+    ReadOnly,
+    /// Memory that no other processor writes.
+    Shared,
+    Racy,
+}
+
+#[derive(Clone, Copy)]
+pub struct Pointer {
+    address: *mut u8,
+    space: Space,
+}
+
+pub fn start<E: Entry>(fiber: &Fiber) {
+    // LLVM keeps the copy in registers, as long as the machine's address never leaves the function. So its methods
+    // must be inlined.
+    run(fiber, |thread| E::run(&mut { *thread }));
+}
+
+/// A second copy of the kernel, in which LLVM sees that there is no watcher and leaves plain scalar code.
+#[flatten]
+pub fn start_unwatched<E: Entry>(fiber: &Fiber) {
+    // SAFETY: the machines end before this function does.
+    let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
+    fiber.for_each_tile(|position| {
+        let mut thread = Thread::new(fiber, position);
+        E::run(&mut thread);
+        thread.leave_warp(Halt::End);
+    });
+}
+
+fn run(fiber: &Fiber, kernel: fn(&Thread)) {
+    // SAFETY: the machines end before this function does.
+    let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
+    let (emulator, mut round) = (fiber.job.emulator.as_deref(), None);
+    let mut thread = Thread::new(fiber, Position { block: [0; 3], thread: [0; 3], active: [1; 2] });
+    thread.checks = emulator.map(|emulator| emulator.checks).unwrap_or_default();
+    fiber.for_each_tile(|position| {
+        emulator.inspect(|emulator| emulator.wait_out(round, fiber));
+        thread.position = position;
+        thread.watcher = emulator.map(|emulator| Watcher::start(emulator, fiber, &position));
+        kernel(&thread);
+        thread.leave_warp(Halt::End);
+        round = thread.watcher.and_then(Watcher::finish);
+    });
+    emulator.inspect(|emulator| emulator.wait_out(round, fiber));
+}
+
+#[flatten]
+impl Thread {
+    fn new(fiber: &'static Fiber<'static>, position: Position) -> Self {
+        Self {
+            fiber,
+            position,
+            alive: true,
+            site: fiber.job.program.signature().site,
+            mark: typeid::of::<()>,
+            calls: 0,
+            uses_warps: fiber.job.program.facts().uses_warps,
+            watcher: None,
+            checks: Checks::default(),
+        }
+    }
+
+    fn float_watcher(&self) -> Option<Watcher<'static>> {
+        if self.checks.non_finite { self.watcher } else { None }
+    }
+
+    fn member(&self) -> Member<'static> {
+        Member { fiber: self.fiber, thread: ThreadId::at(&self.position, &self.fiber.job.geometry) }
+    }
+
+    /// Tells the warp that this thread will not come to an operation that others may be waiting at.
+    fn leave_warp(&self, halt: Halt) {
+        if self.uses_warps {
+            self.member().arrive(halt, 0);
+        }
+    }
+
+    /// Leaves a word for the warp, and reads those of all its lanes. The last thread to come calls `complete`.
+    fn exchange<R>(&self, word: Word, complete: impl FnOnce(), read: impl FnOnce(&[Word], usize) -> R) -> R {
+        let member = self.member();
+        let (round, is_last) = member.arrive(Halt::Operation(self.site, self.calls | OWN_CODE), word);
+        if is_last {
+            complete();
+        }
+        member.gather(round, |words| read(words, member.lane()))
+    }
+}
+
+impl Storage for Thread {
+    type Reg<T: Prim> = T;
+    type Ptr = Pointer;
+    type Block<C: Copy> = C;
+}
+
+#[flatten]
+impl Machine for Thread {
+    type Cells = Self;
+    type Local = *mut u8;
+    /// Whether the thread has exited to it.
+    type Region = bool;
+
+    const EMULATES: bool = true;
+
+    #[inline(always)]
+    fn locate(&mut self, site: Site) {
+        self.site = site;
+        self.calls |= OWN_CODE;
+    }
+
+    #[inline(always)]
+    fn relocate(&mut self, site: Site) {
+        self.site = site;
+    }
+
+    #[inline(always)]
+    fn site(&self) -> Site {
+        self.site
+    }
+
+    #[inline(always)]
+    fn constant<T: Prim>(&mut self, value: T) -> T {
+        value
+    }
+
+    fn unary<O: Operation, T: Prim>(&mut self, a: T) -> T {
+        let (ty, a) = (T::SCALAR_TYPE, a.into_scalar_word());
+        let result = eval::unary(O::OP, ty, a);
+        if const { T::SCALAR_TYPE.is_float() }
+            && let Some(watcher) = self.float_watcher()
+        {
+            watcher.float(self.site, Some(O::OP), ty, &[a], ty, result);
+        }
+        T::from_scalar_word(result)
+    }
+
+    fn binary<O: Operation, T: Prim>(&mut self, a: T, b: T) -> T {
+        let (ty, a, b) = (T::SCALAR_TYPE, a.into_scalar_word(), b.into_scalar_word());
+        let result = eval::binary(O::OP, ty, a, b);
+        if const { T::SCALAR_TYPE.is_float() }
+            && let Some(watcher) = self.float_watcher()
+        {
+            watcher.float(self.site, Some(O::OP), ty, &[a, b], ty, result);
+        }
+        T::from_scalar_word(result)
+    }
+
+    fn compare<O: Operation, T: Prim>(&mut self, a: T, b: T) -> bool {
+        eval::compare(O::OP, T::SCALAR_TYPE, a.into_scalar_word(), b.into_scalar_word())
+    }
+
+    fn mul_add<T: Prim>(&mut self, a: T, b: T, c: T) -> T {
+        let (a, b, c) = (a.into_scalar_word(), b.into_scalar_word(), c.into_scalar_word());
+        let result = eval::mul_add(T::SCALAR_TYPE, a, b, c);
+        if let Some(watcher) = self.float_watcher() {
+            watcher.float(self.site, None, T::SCALAR_TYPE, &[a, b, c], T::SCALAR_TYPE, result);
+        }
+        T::from_scalar_word(result)
+    }
+
+    #[inline(always)]
+    fn select<T: Prim>(&mut self, test: bool, a: T, b: T) -> T {
+        if test { a } else { b }
+    }
+
+    #[inline(always)]
+    fn cast<A: Prim, B: Prim>(&mut self, a: A) -> B {
+        if const { A::SCALAR_TYPE as u8 == B::SCALAR_TYPE as u8 } {
+            B::from_scalar_word(a.into_scalar_word())
+        } else {
+            let result = eval::cast(A::SCALAR_TYPE, B::SCALAR_TYPE, a.into_scalar_word());
+            if const { matches!((A::SCALAR_TYPE, B::SCALAR_TYPE), (Type::F64, Type::F32)) }
+                && let Some(watcher) = self.float_watcher()
+            {
+                watcher.float(self.site, None, Type::F64, &[a.into_scalar_word()], Type::F32, result);
+            }
+            B::from_scalar_word(result)
+        }
+    }
+
+    #[inline(always)]
+    fn reinterpret<A: Prim, B: Prim>(&mut self, a: A) -> B {
+        B::from_scalar_word(a.into_scalar_word())
+    }
+
+    #[inline(always)]
+    fn enter(&mut self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn enter_loop(&mut self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn repeats(&mut self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn exit(&mut self, exited: &mut bool) {
+        (*exited, self.alive) = (true, false);
+    }
+
+    #[inline(always)]
+    fn exit_unless(&mut self, test: bool, exited: &mut bool) -> bool {
+        (*exited, self.alive) = (!test, test);
+        test
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, exited: bool, _: Option<&bool>) -> bool {
+        self.alive |= exited;
+        self.alive
+    }
+
+    fn count_to(&mut self, count: usize, mut body: impl FnMut(&mut Self, usize)) {
+        (0..count).for_each(|index| body(self, index));
+    }
+
+    #[inline(always)]
+    fn new_cell<T: Prim>(&mut self, slot: *mut T, value: T) -> *mut u8 {
+        // SAFETY: the form passes room for a `T`.
+        unsafe { *slot = value };
+        slot.cast()
+    }
+
+    #[inline(always)]
+    fn new_block<T: Value, C: Copy>(&mut self, slot: *mut C) -> *mut u8 {
+        // SAFETY: the form passes room for a `C`, and all zeros is a value of every cell.
+        unsafe { slot.write_bytes(0, 1) };
+        slot.cast()
+    }
+
+    #[inline(always)]
+    fn open_block<C: Copy>(&mut self, slot: *mut C) -> *mut u8 {
+        slot.cast()
+    }
+
+    #[inline(always)]
+    fn read_block<C: Copy>(&mut self, local: *mut u8) -> C {
+        // SAFETY: a local is the address of cells of the type that the form asks for.
+        unsafe { *local.cast() }
+    }
+
+    #[inline(always)]
+    fn claim(&mut self, local: *mut u8) -> *mut u8 {
+        local
+    }
+
+    #[inline(always)]
+    fn local_field(&mut self, local: *mut u8, offset: usize) -> *mut u8 {
+        local.wrapping_add(offset)
+    }
+
+    #[inline(always)]
+    fn local_element(&mut self, local: *mut u8, index: usize, stride: usize) -> *mut u8 {
+        local.wrapping_add(index.wrapping_mul(stride))
+    }
+
+    #[inline(always)]
+    fn load_local<T: Prim>(&mut self, local: *mut u8) -> T {
+        self.read_block(local)
+    }
+
+    #[inline(always)]
+    fn store_local<T: Prim, const FRESH: bool>(&mut self, local: *mut u8, value: T) {
+        self.new_cell(local.cast(), value);
+    }
+
+    #[inline(always)]
+    fn load_local_pointer(&mut self, local: *mut u8) -> Pointer {
+        self.read_block(local)
+    }
+
+    #[inline(always)]
+    fn store_local_pointer<const FRESH: bool>(&mut self, local: *mut u8, value: Pointer) {
+        // SAFETY: as in `read_block`.
+        unsafe { *local.cast() = value };
+    }
+
+    #[inline(always)]
+    fn address(&mut self, address: *mut u8) -> Pointer {
+        Pointer { address, space: Space::Local }
+    }
+
+    #[inline(always)]
+    fn assume_local(&mut self, pointer: Pointer) -> *mut u8 {
+        pointer.address
+    }
+
+    #[inline(always)]
+    fn field(&mut self, pointer: Pointer, offset: Distance) -> Pointer {
+        self.element(pointer, 1, offset)
+    }
+
+    #[inline(always)]
+    fn element(&mut self, pointer: Pointer, index: usize, stride: Distance) -> Pointer {
+        let stride = if let Space::Local = pointer.space { stride.local } else { stride.memory };
+        Pointer { address: self.local_element(pointer.address, index, stride), ..pointer }
+    }
+
+    fn load<T: Prim>(&mut self, pointer: Pointer) -> T {
+        if let Some(watcher) = self.watcher
+            && let Space::Shared | Space::Racy = pointer.space
+        {
+            watcher.load(self.site, pointer.address, size_of::<T>());
+        }
+        // SAFETY: the form has checked every index on the way to this address.
+        T::from_scalar_word(unsafe {
+            memory::load::<T>(pointer.address, matches!(pointer.space, Space::Racy))
+        })
+    }
+
+    fn store<T: Prim>(&mut self, pointer: Pointer, value: T) {
+        if let Some(watcher) = self.watcher
+            && let Space::Shared | Space::Racy = pointer.space
+        {
+            // SAFETY: as in `load`.
+            let held = unsafe { memory::load::<T>(pointer.address, false) };
+            watcher.store(self.site, pointer.address, size_of::<T>(), held == value.into_scalar_word());
+        }
+        // SAFETY: as in `load`, and rustc has checked that the place is mutable.
+        unsafe {
+            memory::store::<T>(
+                pointer.address,
+                value.into_scalar_word(),
+                matches!(pointer.space, Space::Racy),
+            )
+        };
+    }
+
+    #[inline(always)]
+    fn load_pointer(&mut self, pointer: Pointer) -> Pointer {
+        self.load_local_pointer(pointer.address)
+    }
+
+    #[inline(always)]
+    fn store_pointer(&mut self, pointer: Pointer, value: Pointer) {
+        self.store_local_pointer::<false>(pointer.address, value);
+    }
+
+    fn atomic<T: Prim>(&mut self, op: AtomicOp, at: Pointer, a: T, b: T) -> T {
+        if self.fiber.job.program.facts().waits_on_atomics {
+            self.fiber.give_way();
+        }
+        let (a, b) = (a.into_scalar_word(), b.into_scalar_word());
+        if let Some(watcher) = self.watcher {
+            watcher.atomic(self.site, at.address, size_of::<T>(), op);
+        }
+        // SAFETY: as in `store`.
+        let old = unsafe { memory::atomic::<T>(op, at.address, a, b, at.space == Space::Racy) };
+        if const { T::SCALAR_TYPE.is_float() }
+            && let Some(watcher) = self.float_watcher()
+        {
+            watcher.float_atomic(self.site, op, T::SCALAR_TYPE, old, a);
+        }
+        T::from_scalar_word(old)
+    }
+
+    fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Pointer {
+        match passing {
+            Passing::Shared => Pointer { address: self.fiber.shared_argument(index), space: Space::Shared },
+            Passing::Global { mutable: true, .. } => {
+                Pointer { address: self.fiber.job.arguments[index].address, space: Space::Racy }
+            }
+            _ => Pointer { address: self.fiber.job.arguments[index].address, space: Space::ReadOnly },
+        }
+    }
+
+    fn extent(&mut self, index: usize, axis: usize) -> usize {
+        self.fiber.job.arguments[index].extents[axis]
+    }
+
+    #[inline(always)]
+    fn table<T: Value>(&mut self, values: &[T]) -> Pointer {
+        Pointer { address: values.as_ptr().cast_mut().cast(), space: Space::ReadOnly }
+    }
+
+    fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C {
+        self.fiber.lasting(mark, size_of::<C>()).cast()
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, mark: Mark) {
+        self.mark = mark;
+    }
+
+    fn shared<T: Value>(&mut self) -> Pointer {
+        let address = self.fiber.shared(self.mark, size_of::<T>());
+        if let Some(watcher) = self.watcher {
+            watcher.allocation(self.site, address, size_of::<T>(), std::any::type_name::<T>());
+        }
+        Pointer { address, space: Space::Shared }
+    }
+
+    fn coordinate(&mut self, coordinate: Coordinate, axis: usize) -> usize {
+        self.position.coordinate(&self.fiber.job.geometry, coordinate, axis)
+    }
+
+    fn barrier(&mut self) {
+        self.leave_warp(Halt::Barrier(self.site));
+        match self.watcher {
+            Some(watcher) => watcher.barrier(self.site, self.calls),
+            None => self.fiber.barrier(self.site),
+        }
+    }
+
+    fn fence(&mut self) {
+        if let Some(watcher) = self.watcher {
+            watcher.fence();
+        }
+        fence(Ordering::SeqCst);
+    }
+
+    fn shuffle<T: Prim>(&mut self, shuffle: Shuffle, value: T, by: u32) -> T {
+        T::from_scalar_word(self.exchange(
+            value.into_scalar_word(),
+            || (),
+            |words, lane| words[shuffle.source(lane as u32, by, words.len() as u32)],
+        ))
+    }
+
+    fn ballot(&mut self, test: bool) -> u32 {
+        self.exchange(
+            test.into(),
+            || (),
+            |words, _| words.iter().rfold(0, |bits, &word| bits << 1 | word as u32),
+        )
+    }
+
+    fn warp_barrier(&mut self) {
+        self.exchange(0, || self.watcher.into_iter().for_each(Watcher::warp_barrier), |_, _| ());
+    }
+
+    #[inline(always)]
+    fn check<const N: usize>(&mut self, test: bool, message: Message, words: [u64; N]) {
+        if !test {
+            self.fiber.fail(self.site, message, &{ words });
+        }
+    }
+
+    #[inline(always)]
+    fn checked_element(&mut self, pointer: Pointer, index: usize, len: usize, stride: Distance) -> Pointer {
+        self.check(index < len, Message::INDEX, [len as u64, index as u64]);
+        self.element(pointer, index, stride)
+    }
+
+    fn assume<const N: usize>(&mut self, test: bool, message: Message, words: [u64; N]) {
+        self.check(test || self.watcher.is_none(), message, words);
+    }
+
+    #[inline(always)]
+    fn descend(&mut self) -> usize {
+        let caller = self.calls;
+        let both = (caller | OWN_CODE) ^ std::ptr::from_ref(self.site).addr();
+        self.calls = both.wrapping_mul(0x9e37_79b9_7f4a_7c15) & !OWN_CODE;
+        caller
+    }
+
+    #[inline(always)]
+    fn ascend(&mut self, caller: usize) {
+        self.calls = caller;
+    }
+
+    #[inline(always)]
+    fn operator(&mut self, op: Op, ty: Type, a: u64, b: u64) {
+        if self.checks.overflow
+            && self.calls & OWN_CODE != 0
+            && let Some(watcher) = self.watcher
+        {
+            watcher.operator(self.site, op, ty, a, b);
+        }
+    }
+
+    fn print<const N: usize>(&mut self, message: Message, words: [u64; N]) {
+        self.fiber.job.print(&message.text(&words));
+    }
+}

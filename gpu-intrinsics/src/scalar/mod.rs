@@ -1,8 +1,0 @@
-//! The scalar types and operations that every machine offers, and what each operation means.
-
-pub mod eval;
-pub mod op;
-mod types;
-
-pub use op::{AtomicOp, Op, Operation};
-pub use types::{Class, Prim, Type, Word};

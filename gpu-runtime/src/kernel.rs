@@ -1,0 +1,86 @@
+//! A kernel as the runtime holds it.
+
+use std::{
+    any::TypeId,
+    cell::RefCell,
+    collections::BTreeMap,
+    ops::Deref,
+    sync::{Mutex, OnceLock, PoisonError},
+};
+
+use gpu_compiler::{Refusal, Signature, Source, Trace, Variant};
+use gpu_cpu::{Entries, Executable};
+use gpu_intrinsics::{__private::Entry, trace};
+
+/// One instantiation of a `#[kernel]` function.
+pub struct Kernel {
+    pub(crate) signature: Signature,
+    id: fn() -> TypeId,
+    trace: fn() -> Trace,
+    native: Entries,
+}
+
+/// A kernel that has been traced. It dereferences to the compiler's own program.
+pub(crate) struct Program {
+    /// Differs for each kernel and each of its instantiations.
+    pub id: TypeId,
+    pub executable: Executable,
+}
+
+type Traced = OnceLock<Result<Program, Refusal>>;
+
+impl Kernel {
+    /// `debug` says that the kernel's crate is built without optimisation.
+    pub const fn new<E: Entry>(debug: bool) -> Self {
+        Self {
+            signature: Signature {
+                name: E::NAME,
+                site: E::SITE,
+                parameters: E::PARAMETERS,
+                floats: E::FLOATS,
+            },
+            id: TypeId::of::<E>,
+            trace: trace::record::<E>,
+            native: Entries::new::<E>(debug),
+        }
+    }
+
+    /// Traces the kernel on the first call. A thread's later calls allocate nothing and take no lock.
+    pub(crate) fn program(&'static self) -> Result<&'static Program, Refusal> {
+        static ALL: Mutex<BTreeMap<TypeId, &Traced>> = Mutex::new(BTreeMap::new());
+        thread_local!(static SEEN: RefCell<BTreeMap<TypeId, &'static Traced>> = const { RefCell::new(BTreeMap::new()) });
+
+        let id = (self.id)();
+        let shared = || {
+            *ALL.lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(id)
+                .or_insert_with(|| Box::leak(Box::default()))
+        };
+        let traced = SEEN
+            .try_with(|seen| *seen.borrow_mut().entry(id).or_insert_with(shared))
+            .unwrap_or_else(|_| shared());
+        traced.get_or_init(|| Program::new(self)).as_ref().map_err(Refusal::clone)
+    }
+}
+
+impl Program {
+    fn new(kernel: &Kernel) -> Result<Self, Refusal> {
+        let program = gpu_compiler::Program::new(kernel.signature, kernel.trace, &|_, _| {})?;
+        // SAFETY: `Kernel::new` took the trace and the native code from one entry.
+        Ok(Self { id: (kernel.id)(), executable: unsafe { Executable::new(program, kernel.native) } })
+    }
+
+    /// Prints one variant as C.
+    pub fn source(&self, variant: Variant<'_>) -> Result<Source, Refusal> {
+        self.executable.program().source(variant, &|_, _| {})
+    }
+}
+
+impl Deref for Program {
+    type Target = gpu_compiler::Program;
+
+    fn deref(&self) -> &Self::Target {
+        self.executable.program()
+    }
+}
