@@ -176,7 +176,7 @@ fn launches_a_variant() -> Result<()> {
     }
     println!("ready");
     for _ in 0..2 {
-        let (mut word, mut floats) = ([0], [6.0, 2.0]);
+        let (mut word, mut floats) = ([0], [6.0f32, 2.0]);
         let (launch, expected) = match &*variant {
             "exact" => (exact::divide(&mut floats), (0, 3.0)),
             "fast" => (fast::divide(&mut floats), (0, 3.0)),
@@ -184,7 +184,9 @@ fn launches_a_variant() -> Result<()> {
             _ => (edited::<1>(&mut word), (1, 6.0)),
         };
         launch.launch(&device, 1)?;
-        assert_eq!((word[0], floats[0]), expected);
+        // Fast math need not round a quotient correctly, even one that is exact.
+        let slack = if variant == "fast" { 1e-3 } else { 0.0 };
+        assert!(word[0] == expected.0 && (floats[0] - expected.1).abs() <= slack, "{word:?}, {floats:?}");
     }
     Ok(())
 }
