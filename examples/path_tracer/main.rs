@@ -71,14 +71,12 @@ fn main() -> Result<()> {
     let sums = sums.to_vec()?;
     println!("{} paths in {:.1?} on {device}", width * height * samples, start.elapsed());
 
-    // The kernel only adds, multiplies, divides and takes roots, so plain Rust gives the same bits. Where a
-    // device rounds the last two in its own way, a few paths take another turn.
+    // The kernel only adds, multiplies, divides and takes roots, so plain Rust gives the same bits.
     let probes: Vec<_> = (0..sums.len()).step_by(sums.len() / 101 + 1).collect();
     let differs = |&&i: &&usize| {
         let paths = (0..samples as u64).map(|pass| sample(camera, &spheres, i % width, i / width, pass));
         let error = paths.fold(Vec3::default(), |sum, light| sum + light) - sums[i];
-        let allowed = if device.info().exact_division { 0.0 } else { 0.2 * samples as f32 };
-        error.dot(error).is_nan() || error.dot(error).sqrt() > allowed
+        error.dot(error) != 0.0
     };
     let wrong = probes.iter().filter(differs).count();
     ensure!(wrong == 0, "{wrong} of {} pixels differ from plain Rust's", probes.len());

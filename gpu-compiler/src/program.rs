@@ -150,6 +150,13 @@ impl Program {
 
     /// Prints one variant as C.
     pub fn source(&self, variant: Variant<'_>, observer: Observer<'_>) -> Result<Source, Refusal> {
+        if self.facts.has_fences && !variant.target.capabilities.device_fences {
+            return Err(Refusal(format!(
+                "kernel `{}` at {} uses `memory_fence`, but this driver's fences reach only one block",
+                self.signature.name,
+                place(self.signature.site)
+            )));
+        }
         with_deep_stack(|| {
             let function = passes::specialise(self.function.clone(), variant.target, variant.proof, observer);
             Ok(c::print(&self.signature, &function, &self.facts, variant))

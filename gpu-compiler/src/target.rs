@@ -28,6 +28,16 @@ pub struct Capabilities {
     pub launch_bounds: bool,
     /// A streaming kernel gets faster if each thread does the work of several, and so has more loads under way.
     pub thread_coarsening: bool,
+    /// A barrier can also tell whether any thread passed a test. Otherwise a vote takes shared memory.
+    pub voting_barriers: bool,
+    /// Constant arrays in the source are in global memory. Otherwise they share constant memory with the arguments.
+    pub global_constants: bool,
+    /// Division and square root of `f32` are correctly rounded.
+    pub exact_division: bool,
+    /// The compiler takes inline PTX, as NVIDIA's do.
+    pub inline_ptx: bool,
+    /// A fence can order accesses for the whole device. Otherwise a kernel with one is refused.
+    pub device_fences: bool,
 }
 
 /// The faults and weaknesses of drivers that only some targets need a way around.
@@ -43,6 +53,8 @@ pub struct Quirks {
     pub fails_on_rotated_variables: bool,
     /// A driver for a CPU uses vectors only if addresses keep their 64 bits and short loops are unrolled.
     pub needs_vectoriser_hints: bool,
+    /// NVIDIA's atomic addition of `f32` in global memory flushes subnormal operands and results to zero.
+    pub flushes_in_atomic_add: bool,
 }
 
 impl Target {
@@ -57,12 +69,18 @@ impl Target {
             alignment_hints: true,
             launch_bounds: true,
             thread_coarsening: true,
+            voting_barriers: true,
+            global_constants: true,
+            exact_division: true,
+            inline_ptx: true,
+            device_fences: true,
         },
         quirks: Quirks {
             needs_final_barrier: false,
             needs_barrier_at_loop_end: false,
             fails_on_rotated_variables: false,
             needs_vectoriser_hints: false,
+            flushes_in_atomic_add: true,
         },
     };
 
@@ -77,12 +95,18 @@ impl Target {
             alignment_hints: false,
             launch_bounds: false,
             thread_coarsening: false,
+            voting_barriers: false,
+            global_constants: false,
+            exact_division: false,
+            inline_ptx: false,
+            device_fences: true,
         },
         quirks: Quirks {
             needs_final_barrier: true,
             needs_barrier_at_loop_end: true,
             fails_on_rotated_variables: true,
             needs_vectoriser_hints: false,
+            flushes_in_atomic_add: false,
         },
     };
 

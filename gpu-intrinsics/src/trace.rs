@@ -44,7 +44,8 @@ pub struct Tracer {
     mark: Option<Mark>,
     calls: Vec<TypeId>,
     shared: HashMap<TypeId, Address>,
-    tables: HashMap<AllocationKind, Address>,
+    /// Those of the same size are compared, which is quicker than hashing in a debug build.
+    tables: HashMap<usize, Vec<Address>>,
     /// Room for `lasting_slot`, which holds no more than a handle.
     slot: [u64; 2],
 }
@@ -201,9 +202,46 @@ impl Tracer {
         self.value(Expr::Warp(op, value, by), ty)
     }
 
+    /// The table with these contents. Every use of a `const` may have a copy of its own on the host.
+    #[inline(never)]
+    fn table_of(&mut self, bytes: Vec<u8>, leaves: fn(&mut dyn FnMut(Option<Type>))) -> Address {
+        let size = bytes.len();
+        let new = self.allocation(AllocationKind::Table(bytes.into()), size, leaves);
+        let (function, known) = (&mut self.trace.function, self.tables.entry(size).or_default());
+        let contents = |table: Address| match function[table.allocation].expr {
+            Expr::Allocation(id) => (&function[id].kind, &function[id].types),
+            _ => unreachable!("a table's address names it"),
+        };
+        let Some(&same) = known.iter().find(|&&table| contents(table) == contents(new)) else {
+            return *known.push_mut(new);
+        };
+        function.allocations.pop();
+        function.values.truncate(new.allocation.0 as usize);
+        same
+    }
+
     fn second_word(&mut self, at: Address) -> Address {
         self.local_field(at, size_of::<u64>())
     }
+}
+
+/// The bytes of some values that have the host's layout, with zeros for padding.
+fn host_bytes<T: Value>(values: &[T]) -> Vec<u8> {
+    let mut bytes = vec![0; size_of_val(values)];
+    let mut varies = false;
+    T::visit_leaf_types(&mut |leaf| varies |= leaf.is_none());
+    for (index, value) in values.iter().enumerate() {
+        let mut filled = 0;
+        value.visit_host_scalars(index * size_of::<T>(), &mut |offset, ty, word| {
+            bytes[offset..][..ty.size()].copy_from_slice(&word.to_le_bytes()[..ty.size()]);
+            filled += ty.size();
+        });
+        if filled == size_of::<T>() && !varies {
+            // SAFETY: scalars fill this value, and all values of its type have the same ones. So none has padding.
+            return unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), bytes.len()) }.to_vec();
+        }
+    }
+    bytes
 }
 
 impl Storage for Tracer {
@@ -407,18 +445,8 @@ impl Machine for Tracer {
 
     #[inline(never)]
     fn table<T: Value>(&mut self, values: &[T]) -> Address {
-        let mut scalars = Vec::new();
-        for (index, value) in values.iter().enumerate().filter(|_| T::HAS_HOST_LAYOUT) {
-            value.visit_host_scalars(index * size_of::<T>(), &mut |offset, ty, word| {
-                scalars.push((offset, ty, word))
-            });
-        }
-        let kind = AllocationKind::Table(scalars);
-        if !self.tables.contains_key(&kind) {
-            let table = self.allocation(kind.clone(), size_of_val(values), T::visit_leaf_types);
-            self.tables.insert(kind.clone(), table);
-        }
-        self.tables[&kind]
+        let values = if T::HAS_HOST_LAYOUT { values } else { &[] };
+        self.table_of(host_bytes(values), T::visit_leaf_types)
     }
 
     fn lasting_slot<C>(&mut self, _: Mark) -> *mut C {

@@ -17,6 +17,8 @@ pub struct Facts {
     pub uses_warps: bool,
     /// Whether a loop may wait for another thread's atomic.
     pub waits_on_atomics: bool,
+    /// Whether it calls `memory_fence`.
+    pub has_fences: bool,
     /// Whether the kernel prints.
     pub prints: bool,
     /// Bytes of shared memory a block, besides the slices that the launch sizes.
@@ -35,11 +37,6 @@ pub struct Facts {
     pub uses_atomic64: Option<String>,
 }
 
-impl Facts {
-    /// The local memory that warp operations take on OpenCL, besides `shared_bytes`.
-    pub const OPENCL_EXCHANGE_BYTES: usize = 8 << 10;
-}
-
 pub(crate) fn place(site: Site) -> String {
     format!("{}:{}", site.file(), site.line())
 }
@@ -49,6 +46,7 @@ pub fn survey(function: &Function) -> Facts {
     let (mut facts, mut accessed) = (Facts::default(), std::collections::BTreeSet::new());
     ir::visit(&function.body, &mut |statement| {
         facts.has_barriers |= matches!(statement, Stmt::Barrier(_));
+        facts.has_fences |= matches!(statement, Stmt::Fence);
         facts.prints |= matches!(statement, Stmt::Print { .. });
         let defined = if let &Stmt::Let(value) = statement { Some(value) } else { None };
         for value in defined.into_iter().chain(statement.uses()).map(|value| function[value]) {

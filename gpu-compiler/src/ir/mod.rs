@@ -6,7 +6,7 @@
 mod thread;
 mod walk;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 pub use thread::{Coordinate, Shuffle, WARP};
 pub use walk::{contains, is_shallow, visit, visit_blocks};
@@ -91,8 +91,8 @@ pub struct Value {
 pub enum AllocationKind {
     Local,
     Shared,
-    /// The position and the value of each scalar.
-    Table(Vec<(usize, Type, Word)>),
+    /// Constants in the host's layout, with zeros for padding.
+    Table(Arc<[u8]>),
     Argument(usize, Passing),
 }
 
@@ -110,6 +110,14 @@ pub struct Allocation {
 }
 
 impl Allocation {
+    /// The scalar at an index in units of its type, if this is a table and has it.
+    pub fn constant(&self, index: usize, ty: Type) -> Option<Word> {
+        let AllocationKind::Table(bytes) = &self.kind else { return None };
+        let mut word = [0; size_of::<Word>()];
+        word[..ty.size()].copy_from_slice(bytes.chunks_exact(ty.size()).nth(index)?);
+        Some(ty.wrap(Word::from_le_bytes(word)))
+    }
+
     pub fn is_writable(&self) -> bool {
         matches!(
             self.kind,

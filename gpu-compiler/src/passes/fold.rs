@@ -58,11 +58,7 @@ impl Folder {
                 let Expr::Allocation(allocation) = function[allocation].expr else {
                     return None;
                 };
-                let AllocationKind::Table(scalars) = &function[allocation].kind else {
-                    return None;
-                };
-                let offset = (word(offset)? as usize).wrapping_mul(ty.size());
-                scalars.iter().find(|scalar| (scalar.0, scalar.1) == (offset, ty))?.2
+                function[allocation].constant(word(offset)? as usize, ty)?
             }
             _ => return None,
         })

@@ -36,6 +36,9 @@ impl Access {
     pub const WRITE: Self = Self { writes: true, borrows: true };
 }
 
+/// Room for a copy of a small constant. Its size is fixed, since a frame with room for a table could overflow its stack.
+pub type ConstantSlot<M> = Slot<M, [u64; 8]>;
+
 /// A constant as a place. Rust may promote it to a static, so a reference to it must outlive `slot`.
 #[flatten]
 pub fn constant_place<M: Machine, T: Value>(
@@ -43,14 +46,18 @@ pub fn constant_place<M: Machine, T: Value>(
     _: Witness<T>,
     access: Access,
     mark: Mark,
-    slot: &mut Slot<M, T>,
+    slot: &mut ConstantSlot<M>,
     m: &mut M,
 ) -> Place<M, T, Indirect<M>> {
     if T::HAS_HOST_LAYOUT && !access.writes {
         return value.static_place(m);
     }
     let lasting = access.borrows && !access.writes && T::REFERENCE_DEPTH == 0;
-    let slot = if lasting { m.lasting_slot(mark) } else { slot.as_mut_ptr() };
+    let fits = const {
+        size_of::<Slot<M, T>>() <= size_of::<ConstantSlot<M>>()
+            && align_of::<Slot<M, T>>() <= align_of::<ConstantSlot<M>>()
+    };
+    let slot = if fits && !lasting { slot.as_mut_ptr().cast() } else { m.lasting_slot(mark) };
     let variable = Direct(T::new_variable(slot, m).0);
     value.write_host_value(variable, m);
     Place::sized(Indirect(variable.pointer(m)))

@@ -153,6 +153,8 @@ pub(crate) enum Transfer {
 pub(crate) struct Prepared {
     /// The most threads that its blocks may have.
     pub max_threads: usize,
+    /// The shared memory that it declares, which may be more than the kernel's own.
+    pub shared_bytes: usize,
     /// Which of the device's loaded texts it is.
     #[cfg_attr(not(any(feature = "cuda", feature = "opencl")), expect(dead_code))]
     pub text: usize,

@@ -109,7 +109,7 @@ pub struct DeviceInfo {
     pub supports_f64: bool,
     /// Whether kernels may use 64-bit atomics.
     pub supports_atomic64: bool,
-    /// Whether `f32` division and square root round as in Rust.
+    /// Whether the driver's own `f32` division and square root round as in Rust. If not, kernels correct them, which is slower.
     pub exact_division: bool,
     /// Whether `f32` keeps subnormal numbers.
     pub subnormals: bool,

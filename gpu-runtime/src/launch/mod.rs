@@ -6,12 +6,12 @@ mod grid;
 use std::fmt;
 
 pub use argument::Argument;
-use gpu_compiler::{Dialect, Facts, Geometry, Passing, Variant};
+use gpu_compiler::{Dialect, Geometry, Passing, Variant};
 use gpu_intrinsics::DeviceCopy;
 pub use grid::Grid;
 
 use crate::{
-    Api, Device, Error, Result, Stream,
+    Device, Error, Result, Stream,
     backend::{Call, Command, Entry, Operand, launch_inputs},
     kernel::{Kernel, Program},
     memory::{Binding, Bindings},
@@ -20,7 +20,7 @@ use crate::{
 /// A kernel with its arguments, which it borrows for `'k`. Calling a `#[kernel]` function makes one.
 #[must_use = "a kernel runs only once `.launch(&device, grid)` is called"]
 pub struct Launch<'k> {
-    kernel: &'static Kernel,
+    pub(crate) kernel: &'static Kernel,
     pub(crate) bindings: Bindings<'k>,
 }
 
@@ -99,7 +99,7 @@ impl Launch<'_> {
     fn source(&self, dialect: Dialect, grid: Option<Grid>) -> Result<String> {
         /// What CUDA takes in one piece. OpenCL's limit along x depends on the device, and is about 2^22.
         const MOST_BLOCKS: [usize; 3] = [i32::MAX as usize, 65535, 65535];
-        let (program, target) = (self.kernel.program()?, dialect.target(false));
+        let (program, target) = (self.kernel.program()?, dialect.target());
         // The CPU takes the same blocks as a GPU does.
         let geometry =
             grid.map(|grid| self.geometry(program, &Device::cpu(), grid, usize::MAX)).transpose()?;
@@ -134,14 +134,15 @@ impl Launch<'_> {
         let (facts, operands) = (program.facts(), &self.bindings.operands[..]);
         self.bindings.check_device(device, |index| self.describe(index))?;
         self.check_features(program, device)?;
-        let exchanges = facts.uses_warps && device.info().api == Api::OpenCl;
-        let exchange_bytes = if exchanges { Facts::OPENCL_EXCHANGE_BYTES } else { 0 };
-        check_shared(name, facts.shared_bytes + exchange_bytes, operands, device)?;
+        check_shared(name, facts.shared_bytes, operands, device)?;
         self.check_constants(device)?;
         // The code depends on the block, and may then turn out to leave no room for one so large.
         let mut max_threads = if facts.uses_warps { 1024 } else { usize::MAX };
         while let Some(geometry) = self.geometry(program, device, grid, max_threads)? {
             let prepared = device.backend().prepare(program, geometry, operands)?;
+            if prepared.shared_bytes > facts.shared_bytes {
+                check_shared(name, prepared.shared_bytes, operands, device)?;
+            }
             max_threads = prepared.max_threads;
             if geometry.block_threads() <= max_threads.max(1) {
                 return Ok(Some(Command::Launch(Call {

@@ -124,6 +124,12 @@ float_atomics! {
     on_f64: f64;
 }
 
+// CUDA's own addition flushes the subnormal numbers among these, and their sums.
+atomics!(on_tiny_f32: f32, [0.0, -0.0, 1e-45, -3e-39, f32::MIN_POSITIVE, -1.5e-38, 3e-31, -4e-31], |cell, old, v| {
+    atomic_add(cell, v) => old + v;
+    atomic_sub(cell, v) => old - v;
+});
+
 atomics!(wrapping_counters: u32, [0, 1, 2, 5, 6, u32::MAX], |cell, old, v| {
     atomic_inc(cell, v) => if old >= v { 0 } else { old + 1 };
     atomic_dec(cell, v) => if old == 0 || old > v { v } else { old - 1 };

@@ -46,6 +46,7 @@ mod standard_traits;
 mod stepping_values;
 mod strict;
 mod structs;
+mod tables;
 mod traits;
 mod transcendentals;
 mod validity;

@@ -124,3 +124,45 @@ on_backends! {
         check_size::<{ 16 << 10 }>(device, 1024)
     }
 }
+
+/// Takes all that CUDA lets a kernel declare. The loop's bound comes from memory, so the block votes on faults.
+#[kernel]
+fn fills_it_and_votes(passes: &[u32], out: &mut [f32]) {
+    let (t, tile) = (thread_idx().x, shared::<[f32; 12288]>());
+    for _ in 0..passes[0] {
+        tile[12287 - t] = out[t + passes[1] as usize] + 1.0;
+        sync_threads();
+        out[t] = tile[12287 - (t ^ 1)];
+        sync_threads();
+    }
+}
+
+#[kernel]
+fn fills_it_with_warps(passes: &[u32], out: &mut [f32]) {
+    let (t, tile) = (thread_idx().x, shared::<[f32; 12288]>());
+    for _ in 0..passes[0] {
+        tile[t] = gpu_runtime::warp::shuffle(out[t + passes[1] as usize], 0);
+        sync_threads();
+    }
+    out[t] = tile[t];
+}
+
+on_every_backend! {
+    fn a_vote_leaves_room_for_48_kib(device: &Device) -> Result<()> {
+        let mut out = [0.0, 10.0];
+        match fills_it_and_votes(&[1, 0], &mut out).launch(device, Grid::new(1, 2)) {
+            Err(error) if device.info().shared_memory <= 48 << 10 => assert!(error.to_string().contains("shared")),
+            outcome => assert_eq!(outcome.map(|()| out)?, [11.0, 1.0]),
+        }
+        Ok(())
+    }
+}
+
+on_backends! {
+    [cuda]
+    fn a_vote_that_takes_shared_memory_is_counted(device: &Device) -> Result<()> {
+        let text = failure(fills_it_with_warps(&[1, 0], &mut [0.0; 2]).launch(device, Grid::new(1, 2)));
+        assert!(text.contains("49156 bytes of `shared` allocations"), "{text}");
+        Ok(())
+    }
+}

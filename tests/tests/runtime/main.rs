@@ -16,6 +16,7 @@ mod ndarray;
 mod opencl3;
 #[cfg(target_os = "linux")]
 mod opengl;
+mod rounding;
 mod streams;
 mod traits;
 

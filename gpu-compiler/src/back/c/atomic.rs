@@ -4,6 +4,7 @@ use super::{Printer, dialect::Space, expr::Text, memory::space, type_name};
 use crate::{
     ir::{Address, ValueId},
     scalar::{AtomicOp, Type},
+    signature::FloatMode,
 };
 
 impl Printer<'_> {
@@ -54,58 +55,81 @@ impl Printer<'_> {
     }
 
     pub(super) fn atomic_helper(&mut self, op: AtomicOp, ty: Type, space: Space, operands: usize) -> String {
-        let (spelling, name, bits) = (self.spelling, type_name(ty), type_name(ty.unsigned()));
-        let qualifier = spelling.pointers[space as usize];
-        // Only an order depends on the sign, and subtracting is adding the opposite.
-        let through =
-            if ty.is_float() || matches!(op, AtomicOp::Min | AtomicOp::Max) { ty } else { ty.unsigned() };
-        let (native, sign) = if op == AtomicOp::Sub { (AtomicOp::Add, "-") } else { (op, "") };
-        let body = match (spelling.atomic)(native, through) {
+        let (name, qualifier) = (type_name(ty), self.spelling.pointers[space as usize]);
+        let body = match space {
             _ if op == AtomicOp::Load && self.capabilities.atomic_volatile_loads => {
                 vec!["return *at;".into()]
             }
-            _ if space == Space::Private => vec![
+            Space::Private => vec![
                 format!("{name} old = *at;"),
                 format!("*at = {};", self.updated(op, ty)),
                 "return old;".into(),
             ],
-            Some(function) => {
-                let through = type_name(through);
-                let arguments: String = ["a", "b"][..operands]
-                    .iter()
-                    .map(|operand| format!(", {sign}({through}){operand}"))
-                    .collect();
-                vec![format!("return ({name}){function}(({qualifier}{through}*)at{arguments});")]
-            }
-            None => {
-                let convert = |patterns: [&str; 2], text: &str| {
-                    if ty.is_float() { patterns[ty.size() / 8].replace("{}", text) } else { text.into() }
-                };
-                let exchange = (spelling.atomic)(AtomicOp::CompareExchange, ty.unsigned())
-                    .expect("every dialect has it");
-                if op == AtomicOp::Load {
-                    let found = format!("{exchange}(({qualifier}{bits}*)at, ({bits})0, ({bits})0)");
-                    vec![format!("return ({name}){};", convert(spelling.from_bits, &found))]
-                } else {
-                    vec![
-                        format!("{bits} seen = 0;"),
-                        "for (;;) {".into(),
-                        format!("    {name} old = {};", convert(spelling.from_bits, "seen")),
-                        format!(
-                            "    {bits} found = {exchange}(({qualifier}{bits}*)at, seen, {});",
-                            convert(spelling.to_bits, &self.updated(op, ty))
-                        ),
-                        "    if (found == seen) return old;".into(),
-                        "    seen = found;".into(),
-                        "}".into(),
-                    ]
-                }
-            }
+            _ => self.shared_update(op, ty, space, operands),
         };
         let parameters: String =
             ["a", "b"][..operands].iter().map(|operand| format!(", {name} {operand}")).collect();
         let place = ["private", "shared", "global", "constant"][space as usize];
         let helper = format!("{place}_{op:?}_{name}").to_lowercase();
         self.helper(helper, name, &format!("volatile {qualifier}{name}* at{parameters}"), &body)
+    }
+
+    /// The body of an atomic on memory that other threads can reach.
+    fn shared_update(&self, op: AtomicOp, ty: Type, space: Space, operands: usize) -> Vec<String> {
+        // Only an order depends on the sign, and subtracting is adding the opposite.
+        let through =
+            if ty.is_float() || matches!(op, AtomicOp::Min | AtomicOp::Max) { ty } else { ty.unsigned() };
+        let (native, sign) = if op == AtomicOp::Sub { (AtomicOp::Add, "-") } else { (op, "") };
+        let emulated = self.by_compare_exchange(op, ty, space);
+        let Some(function) = (self.spelling.atomic)(native, through) else { return emulated };
+        let (name, qualifier) = (type_name(through), self.spelling.pointers[space as usize]);
+        let arguments: String =
+            ["a", "b"][..operands].iter().map(|operand| format!(", {sign}({name}){operand}")).collect();
+        let call = format!("return ({}){function}(({qualifier}{name}*)at{arguments});", type_name(ty));
+        let flushes = self.quirks.flushes_in_atomic_add && self.signature.floats != FloatMode::Fast;
+        if flushes && (native, ty, space) == (AtomicOp::Add, Type::F32, Space::Global) {
+            // From 2^-101 on, an operand absorbs any subnormal number and cannot leave one. Zero is a common
+            // operand, and changes only -0.0, so it needs no loop.
+            let zero =
+                self.compare_exchange(ty, space, "0x80000000u", &self.to_bits(ty, &format!("{sign}a")));
+            let shortcuts = [
+                format!("if (!(fabsf(a) < {})) {call}", self.literal(26 << 23, ty).0),
+                format!("if (a == 0.0f) return {};", self.with_bits(ty, &zero)),
+            ];
+            return [&shortcuts[..], &emulated].concat();
+        }
+        match (self.spelling.has_atomic)(native, through) {
+            Some(test) => {
+                [vec![format!("#if {test}"), call, "#else".into()], emulated, vec!["#endif".into()]].concat()
+            }
+            None => vec![call],
+        }
+    }
+
+    fn by_compare_exchange(&self, op: AtomicOp, ty: Type, space: Space) -> Vec<String> {
+        let (name, bits) = (type_name(ty), type_name(ty.unsigned()));
+        if op == AtomicOp::Load {
+            let zero = format!("({bits})0");
+            let found = self.compare_exchange(ty, space, &zero, &zero);
+            return vec![format!("return ({name}){};", self.with_bits(ty, &found))];
+        }
+        let found = self.compare_exchange(ty, space, "seen", &self.to_bits(ty, &self.updated(op, ty)));
+        vec![
+            format!("{bits} seen = 0;"),
+            "for (;;) {".into(),
+            format!("    {name} old = {};", self.with_bits(ty, "seen")),
+            format!("    {bits} found = {found};"),
+            "    if (found == seen) return old;".into(),
+            "    seen = found;".into(),
+            "}".into(),
+        ]
+    }
+
+    /// A compare-exchange of the bits at `at`.
+    fn compare_exchange(&self, ty: Type, space: Space, expected: &str, new: &str) -> String {
+        let function =
+            (self.spelling.atomic)(AtomicOp::CompareExchange, ty.unsigned()).expect("every dialect has it");
+        let (qualifier, bits) = (self.spelling.pointers[space as usize], type_name(ty.unsigned()));
+        format!("{function}(({qualifier}{bits}*)at, {expected}, {new})")
     }
 }

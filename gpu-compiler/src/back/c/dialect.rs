@@ -37,7 +37,10 @@ pub struct Spelling {
     /// The thread's position in a grid that is not split.
     pub global_id: &'static str,
     pub barrier: &'static str,
-    pub fence: &'static str,
+    /// The lines that order accesses for the whole device.
+    pub fence: &'static [&'static str],
+    /// What to write instead for a compiler that takes inline PTX, if that one lacks them.
+    pub ptx_fence: Option<&'static str>,
     /// The suffix of a math function for `f32`.
     pub single: &'static str,
     /// These are for 32 and for 64 bits.
@@ -49,6 +52,8 @@ pub struct Spelling {
     pub mul_high: [&'static str; 2],
     /// The built-in function for an atomic, if there is one. A compare-exchange of unsigned integers must be.
     pub atomic: fn(AtomicOp, Type) -> Option<String>,
+    /// The preprocessor's test for that function, if only some devices have it.
+    pub has_atomic: fn(AtomicOp, Type) -> Option<&'static str>,
 }
 
 impl Spelling {
@@ -87,7 +92,8 @@ static CUDA: Spelling = Spelling {
     block_size: "blockDim.{}",
     global_id: "blockIdx.{} * blockDim.{} + threadIdx.{}",
     barrier: "__syncthreads();",
-    fence: "__threadfence();",
+    fence: &["__threadfence();"],
+    ptx_fence: None,
     single: "f",
     to_bits: ["__float_as_uint({})", "(u64)__double_as_longlong({})"],
     from_bits: ["__uint_as_float({})", "__longlong_as_double((i64)({}))"],
@@ -110,6 +116,7 @@ static CUDA: Spelling = Spelling {
         };
         Some(format!("atomic{name}"))
     },
+    has_atomic: |op, ty| ((op, ty) == (AtomicOp::Add, Type::F64)).then_some("__CUDA_ARCH__ >= 600"),
 };
 
 static OPENCL: Spelling = Spelling {
@@ -141,7 +148,15 @@ static OPENCL: Spelling = Spelling {
     // its vectors of threads were the first.
     global_id: "get_group_id({}) * get_local_size({}) + get_local_id({})",
     barrier: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
-    fence: "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
+    // The older fence is for one work-group. That is enough only where all caches are coherent, as on a CPU.
+    fence: &[
+        "#if __OPENCL_C_VERSION__ >= 200",
+        "atomic_work_item_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device);",
+        "#else",
+        "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
+        "#endif",
+    ],
+    ptx_fence: Some(r#"asm volatile("membar.gl;" ::: "memory");"#),
     single: "",
     to_bits: ["as_uint({})", "as_ulong({})"],
     from_bits: ["as_float({})", "as_double({})"],
@@ -160,4 +175,5 @@ static OPENCL: Spelling = Spelling {
         };
         Some(format!("{}_{name}", if ty.size() == 8 { "atom" } else { "atomic" }))
     },
+    has_atomic: |_, _| None,
 };

@@ -39,6 +39,8 @@ pub(super) struct EntryPoint {
     pub parameters: Vec<(String, Slot)>,
     before: String,
     pub prologue: Vec<String>,
+    /// The shared memory that the prologue declares for the generated code's own use.
+    pub shared_bytes: usize,
 }
 
 impl Printer<'_> {
@@ -130,6 +132,7 @@ impl Printer<'_> {
             entry
                 .prologue
                 .push(format!("volatile {shared} u32 any_fault; u32 stop; any_fault = 0; {barrier}"));
+            entry.shared_bytes += size_of::<u32>();
         }
         let claim = self.atomic_helper(AtomicOp::CompareExchange, Type::U32, Space::Global, 2);
         let words: String =
@@ -169,8 +172,9 @@ impl Printer<'_> {
             }
         }
         if self.used.exchange {
-            entry.prologue.extend(self.exchange_prologue());
+            self.declare_exchange(&mut entry);
         }
+        let tables = self.declare_tables(&mut entry);
         let mut body = self.geometry(&mut entry);
         if self.used.fault_words.is_some() || self.facts.prints {
             entry.parameters.push((format!("{}u64* report", self.global()), Slot::Report));
@@ -196,9 +200,8 @@ impl Printer<'_> {
         let bound =
             self.variant.block_threads.map_or(String::new(), |most| format!(" __launch_bounds__({most})"));
         let text = format!(
-            "{}\n{}{helpers}{}{} void{bound} {symbol}(\n    {})\n{{\n{prologue}{body}}}\n",
+            "{}\n{tables}{helpers}{}{} void{bound} {symbol}(\n    {})\n{{\n{prologue}{body}}}\n",
             self.preamble(),
-            self.tables(),
             entry.before,
             self.spelling.entry,
             parameters.join(",\n    "),
@@ -208,6 +211,8 @@ impl Printer<'_> {
             entry: symbol,
             slots,
             bundle: self.variant.proof.bundled().map_or(1, |_| Proof::BUNDLE),
+            shared_bytes: self.facts.shared_bytes + entry.shared_bytes,
+            tables: self.tables.buffer,
         }
     }
 }

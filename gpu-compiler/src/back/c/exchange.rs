@@ -3,8 +3,10 @@
 //! The runtime defines `SUBGROUP_WARPS` for a device whose subgroups can be 32 wide. Which threads form one is up to
 //! the driver, so each block first checks that they are its warps, and only then leaves local memory alone.
 
-use super::Printer;
-use crate::analysis::facts::Facts;
+use super::{Printer, entry::EntryPoint};
+
+/// The most threads in a block of a kernel with warp operations.
+const MAX_THREADS: usize = 1024;
 
 /// What every helper here takes. Operations take turns with two words for each thread, so that one needs no barrier
 /// between its reads and the writes of the next.
@@ -23,15 +25,16 @@ fn if_subgroups(line: &str) -> [String; 3] {
 
 impl Printer<'_> {
     /// Declares the [`ARGUMENTS`].
-    pub(super) fn exchange_prologue(&mut self) -> Vec<String> {
+    pub(super) fn declare_exchange(&mut self, entry: &mut EntryPoint) {
         let (rank, any) = (self.rank(), self.any_in_block());
         let is_astray =
             format!("get_sub_group_id() != {rank}() / 32u || get_sub_group_local_id() != {rank}() % 32u");
-        let words = Facts::OPENCL_EXCHANGE_BYTES / size_of::<u32>();
+        let words = 2 * MAX_THREADS;
         let declarations =
             format!("__local u32 exchange[{words}]; u32 turn[1] = {{0}}; bool in_subgroups = false;");
         let check = if_subgroups(&format!("in_subgroups = !{any}({ARGUMENTS}{is_astray});"));
-        [declarations].into_iter().chain(check).collect()
+        entry.prologue.extend([declarations].into_iter().chain(check));
+        entry.shared_bytes += words * size_of::<u32>();
     }
 
     /// The statements that return the `value` of the lane `source`.

@@ -90,6 +90,14 @@ impl Printer<'_> {
             }
             Expr::Coordinate(coordinate, axis) => Text(self.coordinate(coordinate, axis), true),
             Expr::Extent(parameter, axis) => Text(entry::extent_name(self.signature, parameter, axis), true),
+            Expr::Unary(Op::Sqrt, a) if self.corrects_rounding(ty) => {
+                let helper = self.exact_sqrt();
+                self.call(&helper, &[a])
+            }
+            Expr::Binary(Op::Div, a, b) if self.corrects_rounding(ty) => {
+                let helper = self.exact_divide();
+                self.call(&helper, &[a, b])
+            }
             Expr::Unary(op, a) if ty.is_float() && op != Op::Neg => self.math(op, ty, &[a]),
             Expr::Unary(op, a) => self.unary(op, a, ty),
             Expr::Binary(op, a, b) if ty.is_float() && (op == Op::Rem || symbol(op).is_none()) => {
@@ -164,6 +172,16 @@ impl Printer<'_> {
     fn call(&mut self, name: &str, arguments: &[ValueId]) -> Text {
         let arguments: Vec<_> = arguments.iter().map(|&argument| self.expr(argument)).collect();
         Text(format!("{name}({})", arguments.join(", ")), true)
+    }
+
+    /// The bits of a float, and any other scalar as it is.
+    pub(super) fn to_bits(&self, ty: Type, text: &str) -> String {
+        if ty.is_float() { self.spelling.to_bits[ty.size() / 8].replace("{}", text) } else { text.into() }
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    pub(super) fn with_bits(&self, ty: Type, text: &str) -> String {
+        if ty.is_float() { self.spelling.from_bits[ty.size() / 8].replace("{}", text) } else { text.into() }
     }
 
     pub(super) fn suffix(&self, ty: Type) -> &'static str {

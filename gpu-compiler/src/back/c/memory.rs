@@ -89,38 +89,13 @@ impl Printer<'_> {
         let (allocation, name, kept) = (&self.function[id], self.allocation_name(id), stored(ty));
         self.used.indexed.extend(index.parse::<i64>().is_err().then_some(id));
         match allocation.kind {
-            AllocationKind::Table(_) => {
-                self.used.tables.insert((id, ty));
-                let element = format!("{name}{}[{index}]", type_name(ty));
-                if self.table_type(id, ty) == kept {
-                    element
-                } else {
-                    self.spelling.from_bits[ty.size() / 8].replace("{}", &element)
-                }
-            }
+            AllocationKind::Table(_) => self.table_element(id, &name, index, ty),
             AllocationKind::Argument(_, Passing::Value) if is_scalar(allocation) => name,
             _ if is_array(allocation) => format!("{name}[{index}]"),
             AllocationKind::Local | AllocationKind::Shared => format!("{name}.{}s[{index}]", type_name(kept)),
             _ if space(allocation) == Space::Private => format!("{name}.{}s[{index}]", type_name(kept)),
             _ if pointee(allocation) == kept => format!("{name}[{index}]"),
             _ => format!("(({}){name})[{index}]", self.pointer_type(allocation, kept)),
-        }
-    }
-
-    /// A table of floats holds their bits if one of them has no literal.
-    fn table_type(&self, id: AllocationId, ty: Type) -> Type {
-        let AllocationKind::Table(scalars) = &self.function[id].kind else { unreachable!("not a table") };
-        let finite = |word: u64| {
-            if ty == Type::F32 {
-                f32::from_bits(word as u32).is_finite()
-            } else {
-                f64::from_bits(word).is_finite()
-            }
-        };
-        if ty.is_float() && scalars.iter().any(|&(_, own, word)| own == ty && !finite(word)) {
-            ty.unsigned()
-        } else {
-            stored(ty)
         }
     }
 
@@ -210,32 +185,5 @@ impl Printer<'_> {
             })
         });
         declarations.collect()
-    }
-
-    /// The definitions of the tables that the body uses: an array for each type, with zeros in the gaps.
-    pub(super) fn tables(&self) -> String {
-        let tables = self.used.tables.iter().map(|&(id, ty)| {
-            let (allocation, kept) = (&self.function[id], self.table_type(id, ty));
-            let AllocationKind::Table(scalars) = &allocation.kind else { unreachable!("not a table") };
-            let mut words = vec![0; (allocation.size / ty.size()).max(1)];
-            scalars
-                .iter()
-                .filter(|scalar| scalar.1 == ty)
-                .for_each(|&(offset, _, word)| words[offset / ty.size()] = word);
-            let rows = words.chunks(8).map(|row| {
-                row.iter().map(|&word| self.literal(word, kept).0 + ",").collect::<Vec<_>>().join(" ")
-            });
-            let (name, rows) = (
-                format!("{}{}", self.allocations[&id], type_name(ty)),
-                rows.collect::<Vec<_>>().join("\n    "),
-            );
-            format!(
-                "{} {} {name}[{}] = {{\n    {rows}\n}};\n\n",
-                self.spelling.table,
-                type_name(kept),
-                words.len()
-            )
-        });
-        tables.collect()
     }
 }

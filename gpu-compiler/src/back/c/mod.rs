@@ -11,15 +11,17 @@ mod memory;
 mod names;
 mod opaque;
 mod plan;
+mod rounding;
 mod source;
 mod stmt;
+mod tables;
 mod unroll;
 mod warp;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use self::source::{Dialect, Slot, Source, Variant};
-use self::{dialect::Spelling, names::Names, plan::Plan};
+use self::{dialect::Spelling, names::Names, plan::Plan, tables::Tables};
 use crate::{
     analysis::facts::Facts,
     ir::{AllocationId, Coordinate, Function, Label, ValueId},
@@ -39,6 +41,7 @@ pub fn print(signature: &Signature, function: &Function, facts: &Facts, variant:
         quirks: variant.target.quirks,
         spelling: Spelling::of(variant.dialect),
         plan: Plan::new(function),
+        tables: Tables::new(function, !variant.target.capabilities.global_constants),
         assignments: function.assignments(),
         names: Names::default(),
         values: HashMap::new(),
@@ -64,13 +67,12 @@ struct Used {
     indexed: BTreeSet<AllocationId>,
     /// The most words of any fault, if there is one.
     fault_words: Option<usize>,
+    /// Whether votes on faults go through shared memory.
     votes: bool,
     /// Whether warp operations go through local memory.
     exchange: bool,
     ends: bool,
     guards: usize,
-    /// Each table's arrays, by the type of their elements.
-    tables: BTreeSet<(AllocationId, Type)>,
 }
 
 struct Printer<'a> {
@@ -82,6 +84,7 @@ struct Printer<'a> {
     quirks: Quirks,
     spelling: &'static Spelling,
     plan: Plan,
+    tables: Tables,
     assignments: HashMap<ValueId, Vec<ValueId>>,
     names: Names,
     /// The names of the values that are variables in scope.

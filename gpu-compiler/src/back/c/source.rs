@@ -12,11 +12,10 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// The target of a driver that compiles this language, for a CPU or else for a GPU.
-    pub fn target(self, is_cpu: bool) -> Target {
+    /// The target of source code that is not made for any one device.
+    pub fn target(self) -> Target {
         match self {
             Dialect::Cuda => Target::CUDA,
-            Dialect::OpenCl if is_cpu => Target::OPENCL_CPU,
             Dialect::OpenCl => Target::OPENCL,
         }
     }
@@ -46,6 +45,10 @@ pub struct Source {
     pub slots: Vec<Slot>,
     /// How many of the grid's blocks along x each block of the driver's runs.
     pub bundle: usize,
+    /// The shared memory that it declares: the kernel's own, and that of votes and warp operations.
+    pub shared_bytes: usize,
+    /// The contents of [`Slot::Tables`], if there is one.
+    pub tables: Vec<u8>,
 }
 
 /// What to pass for one parameter of the C entry point. `parameter` indexes the Rust parameters.
@@ -93,6 +96,8 @@ pub enum Slot {
         /// Which argument.
         parameter: usize,
     },
+    /// A read-only allocation that holds [`Source::tables`].
+    Tables,
     /// A `u64`: the index, along this axis, of the first block of this part of a split grid.
     FirstBlock(usize),
     /// A `u64`: the whole grid's blocks along this axis.

@@ -83,18 +83,27 @@ impl Printer<'_> {
             Stmt::Check { test, note, words } => self.check(*test, *note, words),
             Stmt::Print { note, words } => self.print(*note, words),
             Stmt::Barrier(_) => self.line(self.spelling.barrier),
-            Stmt::Fence => self.line(self.spelling.fence),
+            Stmt::Fence => match self.spelling.ptx_fence.filter(|_| self.capabilities.inline_ptx) {
+                Some(instruction) => self.line(instruction),
+                None => self.spelling.fence.iter().for_each(|line| self.line(line)),
+            },
             &Stmt::Lockstep { op, result, operands } => self.lockstep(op, result, operands),
             Stmt::Guarded(body) => self.guarded(body),
-            Stmt::Vote => {
-                // The second barrier keeps a thread that faults next from changing the count under the others.
-                (self.used.votes, self.used.ends) = (true, true);
-                self.used.fault_words.get_or_insert(0);
-                let barrier = self.spelling.barrier;
-                self.line(format!("if (fault) any_fault = 1; {barrier} stop = any_fault; {barrier}"));
-                self.line("if (stop) goto end;");
-            }
+            Stmt::Vote => self.vote(),
         }
+    }
+
+    fn vote(&mut self) {
+        self.used.ends = true;
+        self.used.fault_words.get_or_insert(0);
+        if self.capabilities.voting_barriers && !self.exits_on_fault() {
+            return self.line("if (__syncthreads_or(fault)) goto end;");
+        }
+        self.used.votes = true;
+        // The second barrier keeps a thread that faults next from changing the count under the others.
+        let barrier = self.spelling.barrier;
+        self.line(format!("if (fault) any_fault = 1; {barrier} stop = any_fault; {barrier}"));
+        self.line("if (stop) goto end;");
     }
 
     fn jump(&mut self, label: Label) -> String {

@@ -95,10 +95,7 @@ impl Printer<'_> {
             self.shuffle_word(shuffle)
         } else {
             let word = self.shuffle(shuffle, Type::U32);
-            let convert = |patterns: [&str; 2], text: &str| {
-                if ty.is_float() { patterns[ty.size() / 8].replace("{}", text) } else { text.into() }
-            };
-            let bits = convert(self.spelling.to_bits, "value");
+            let bits = self.to_bits(ty, "value");
             let mut body =
                 vec![format!("const u32 low = {};", self.exchanging(&word, &format!("(u32){bits}, by")))];
             if ty.size() == 8 {
@@ -106,7 +103,7 @@ impl Printer<'_> {
                 body.push(format!("const u64 high = {high};"));
             }
             let whole = if ty.size() == 8 { "high << 32 | low" } else { "low" };
-            body.push(format!("return ({name})({});", convert(self.spelling.from_bits, whole)));
+            body.push(format!("return ({name})({});", self.with_bits(ty, whole)));
             body
         };
         let exchange = if self.capabilities.warp_instructions { "" } else { exchange::PARAMETERS };

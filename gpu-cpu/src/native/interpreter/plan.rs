@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use gpu_compiler::{
     Geometry, Passing,
     ir::{self, Allocation, AllocationId, AllocationKind, Coordinate, Expr, Function, Stmt, ValueId},
-    scalar::{Type, Word},
+    scalar::Word,
 };
 
 /// With fewer threads in a block, decoding a statement costs more than it saves.
@@ -107,15 +107,13 @@ fn home(allocation: &Allocation, is_accessed: bool) -> Home {
         AllocationKind::Argument(parameter, passing) => Home::Argument(parameter, passing),
         AllocationKind::Local => Home::Thread { words },
         AllocationKind::Shared => Home::Block { words },
-        AllocationKind::Table(ref scalars) => Home::Table(table(scalars, allocation.size)),
+        AllocationKind::Table(ref bytes) => Home::Table(table(bytes)),
     }
 }
 
-/// The scalars as they are in the host's memory.
-fn table(scalars: &[(usize, Type, Word)], size: usize) -> Vec<Word> {
-    let mut bytes = vec![0; size.next_multiple_of(size_of::<Word>())];
-    for &(offset, ty, word) in scalars {
-        bytes[offset..][..ty.size()].copy_from_slice(&word.to_le_bytes()[..ty.size()]);
-    }
+/// Aligns the bytes.
+fn table(bytes: &[u8]) -> Vec<Word> {
+    let mut bytes = bytes.to_vec();
+    bytes.resize(bytes.len().next_multiple_of(size_of::<Word>()), 0);
     bytes.as_chunks().0.iter().map(|&word| Word::from_le_bytes(word)).collect()
 }

@@ -155,7 +155,8 @@ impl Batch {
                 } else {
                     (None, 0)
                 };
-                let frame = Frame { geometry: call.geometry, report, tag };
+                let tables = kernel.tables.as_ref().map(|tables| tables.start);
+                let frame = Frame { geometry: call.geometry, report, tag, tables };
                 let blocks = [blocks[0].div_ceil(kernel.bundle), blocks[1], blocks[2]];
                 for (first, blocks) in marshal::split(blocks, most) {
                     let arguments = &marshal::arguments(&kernel.slots, &staged, &frame, first);

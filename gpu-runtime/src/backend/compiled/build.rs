@@ -2,13 +2,14 @@
 
 use std::{path::Path, sync::Arc};
 
-use gpu_compiler::{Dialect, Slot, Variant};
+use gpu_compiler::{Dialect, Slot, Source, Variant};
 
 use super::{Compiled, Driver, Unit, disk_cache, marshal};
 use crate::{
     Error, Result,
-    backend::{Code, Language, RawFunction, RawModule},
+    backend::{Code, Language, Memory, Place, RawFunction, RawModule},
     kernel::Program,
+    lock,
 };
 
 /// A text of a `#[kernel]` function, loaded on one device.
@@ -18,6 +19,8 @@ pub(super) struct Loaded<D: Driver> {
     /// As [`Source::bundle`](gpu_compiler::Source::bundle).
     pub bundle: usize,
     pub max_threads: usize,
+    pub shared_bytes: usize,
+    pub tables: Option<Arc<Memory>>,
 }
 
 impl<D: Driver> Compiled<D> {
@@ -32,7 +35,7 @@ impl<D: Driver> Compiled<D> {
         let parameter_bytes = marshal::parameter_bytes(kernel, &source.slots);
         for (what, needed, most) in [
             ("parameters", parameter_bytes, limits.parameter_bytes),
-            ("`shared` allocations", program.facts().shared_bytes, limits.static_shared_bytes),
+            ("`shared` allocations", source.shared_bytes, limits.static_shared_bytes),
         ] {
             if needed > most {
                 let id = &self.driver.info().id;
@@ -40,12 +43,28 @@ impl<D: Driver> Compiled<D> {
                 return Err(Error::Unsupported(text));
             }
         }
-        let options = self.driver.options(kernel.floats);
+        let options = self.driver.options(kernel.floats, program.facts());
         let unit = Unit { name, language: Self::LANGUAGE, text: &source.text, options: &options };
         dump(&unit, &source.entry);
         let module = self.module(&unit, true)?;
         let (function, max_threads) = self.driver.function(Arc::new(module), &source.entry)?;
-        Ok(Loaded { function, slots: source.slots, bundle: source.bundle, max_threads })
+        let Source { slots, bundle, shared_bytes, tables, .. } = source;
+        let tables = (!tables.is_empty()).then(|| self.upload_tables(&tables)).transpose()?;
+        Ok(Loaded { function, slots, bundle, max_threads, shared_bytes, tables })
+    }
+
+    /// Puts tables on the device, once for all the variants and kernels that have the same.
+    fn upload_tables(&self, bytes: &[u8]) -> Result<Arc<Memory>> {
+        let key = xxhash_rust::xxh3::xxh3_128(bytes);
+        let mut tables = lock(&self.tables);
+        if let Some(known) = tables.get(&key) {
+            return Ok(known.clone());
+        }
+        let memory = self.reserve(bytes.len())?;
+        let (from, to) = (Place::host(bytes.as_ptr()), Place::Device(memory.start));
+        // SAFETY: both are as long as `bytes`, and outlive the wait.
+        self.blocking(|stream| unsafe { self.driver.copy(stream, from, to, bytes.len()) })?;
+        Ok(tables.entry(key).or_insert(Arc::new(memory)).clone())
     }
 
     fn module(&self, unit: &Unit<'_>, cacheable: bool) -> Result<D::Module> {

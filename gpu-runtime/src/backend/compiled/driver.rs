@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use gpu_compiler::{Dialect, FloatMode};
+use gpu_compiler::{Dialect, Facts, FloatMode, Target};
 
 use crate::{
     Result,
@@ -31,7 +31,12 @@ pub(crate) trait Driver: Send + Sync + 'static {
     /// The compiler, the driver and the device: all that a binary depends on besides text and options.
     fn identity(&self) -> String;
 
-    fn options(&self, floats: FloatMode) -> Vec<String>;
+    /// What generated code may assume of the device.
+    fn target(&self) -> Target {
+        Self::DIALECT.target()
+    }
+
+    fn options(&self, floats: FloatMode, facts: &Facts) -> Vec<String>;
 
     /// Compiles and loads text. The binary is for `load`, and is only worth producing if `keep` is set.
     fn compile(&self, unit: &Unit<'_>, keep: bool) -> Result<(Self::Module, Option<Vec<u8>>)>;

@@ -24,6 +24,7 @@ pub(super) struct Frame {
     /// `None` if the text takes none.
     pub report: Option<Address>,
     pub tag: u64,
+    pub tables: Option<Address>,
 }
 
 pub(super) fn arguments(
@@ -51,6 +52,7 @@ pub(super) fn arguments(
         Slot::FirstBlock(axis) => word(first_block[axis]),
         Slot::Blocks(axis) => word(frame.geometry.blocks[axis]),
         Slot::Threads(axis) => word(frame.geometry.threads[axis]),
+        Slot::Tables => Argument::Memory(frame.tables),
         Slot::Report => Argument::Memory(frame.report),
         Slot::Tag => Argument::Word(frame.tag),
     };

@@ -28,6 +28,8 @@ pub(crate) struct Compiled<D: Driver> {
     kernels: RwLock<BTreeMap<TypeId, Arc<variants::Variants>>>,
     /// The texts of all kernels, which stay as long as the device.
     texts: RwLock<Vec<Arc<build::Loaded<D>>>>,
+    /// The large tables of those texts, by a hash of their contents.
+    tables: Mutex<BTreeMap<u128, Arc<Memory>>>,
     pool: Arc<Pool>,
     /// Streams for blocking calls. Each call takes one, so that host threads never wait for each other.
     idle_streams: Mutex<Vec<D::Stream>>,
@@ -41,6 +43,7 @@ impl<D: Driver> Compiled<D> {
         Arc::new(Self {
             kernels: RwLock::default(),
             texts: RwLock::default(),
+            tables: Mutex::default(),
             pool: Pool::new(driver.info().total_memory),
             idle_streams: Mutex::default(),
             clean_reports: Mutex::default(),

@@ -8,11 +8,11 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use gpu_compiler::{Geometry, LaunchInputs, Proof, Target, Variant};
+use gpu_compiler::{Geometry, LaunchInputs, Proof, Variant};
 
 use super::{Compiled, Driver, build::Loaded};
 use crate::{
-    DeviceKind, Result,
+    Result,
     backend::{Operand, Prepared, launch_inputs},
     kernel::Program,
     lock,
@@ -39,7 +39,8 @@ impl<D: Driver> Compiled<D> {
         geometry: Geometry,
         operands: &[Operand],
     ) -> Result<Prepared> {
-        let inputs = launch_inputs(self.target(), self.driver.limits().blocks, program, geometry, operands);
+        let inputs =
+            launch_inputs(self.driver.target(), self.driver.limits().blocks, program, geometry, operands);
         let variants = self.variants(program);
         let mut texts = lock(&variants);
         if let Some((_, loaded)) = texts.recent.iter().find(|(known, _)| *known == inputs) {
@@ -54,10 +55,6 @@ impl<D: Driver> Compiled<D> {
 
     pub(super) fn loaded(&self, prepared: Prepared) -> Arc<Loaded<D>> {
         self.texts.read().unwrap_or_else(PoisonError::into_inner)[prepared.text].clone()
-    }
-
-    fn target(&self) -> Target {
-        D::DIALECT.target(self.driver.info().kind == DeviceKind::Cpu)
     }
 
     fn variants(&self, program: &Program) -> Arc<Variants> {
@@ -81,7 +78,7 @@ impl<D: Driver> Compiled<D> {
         inputs: &LaunchInputs,
         threads: usize,
     ) -> Result<Prepared> {
-        let target = self.target();
+        let target = self.driver.target();
         let has_room = |max_threads: usize| threads <= max_threads || !target.capabilities.launch_bounds;
         let (proof, is_full) = (program.prove(inputs), texts.loaded.len() >= MAX_TEXTS);
         let fitting = texts
@@ -101,7 +98,8 @@ impl<D: Driver> Compiled<D> {
                 self.build(program, Variant { block_threads: Some(threads.next_power_of_two()), ..variant })?;
         }
         let mut all = self.texts.write().unwrap_or_else(PoisonError::into_inner);
-        let prepared = Prepared { max_threads: loaded.max_threads, text: all.len() };
+        let prepared =
+            Prepared { max_threads: loaded.max_threads, shared_bytes: loaded.shared_bytes, text: all.len() };
         all.push(Arc::new(loaded));
         texts.loaded.push((proof, prepared));
         Ok(prepared)

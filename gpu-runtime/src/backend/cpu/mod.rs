@@ -120,7 +120,7 @@ impl Backend for Cpu {
 
     fn prepare(&self, program: &'static Program, _: Geometry, _: &[Operand]) -> Result<Prepared> {
         self.options.admit(program)?;
-        let prepared = Prepared { max_threads: Job::MAX_BLOCK_THREADS, text: 0 };
+        let prepared = Prepared { max_threads: Job::MAX_BLOCK_THREADS, shared_bytes: 0, text: 0 };
         self.program(Entry::Kernel(program, prepared)).map(|_| prepared)
     }
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use cudarc::driver::sys::{self, CUfunction_attribute::*, CUjit_option::*, CUresult};
-use gpu_compiler::{Dialect, FloatMode};
+use gpu_compiler::{Dialect, Facts, FloatMode};
 use smallvec::SmallVec;
 
 use super::{
@@ -84,7 +84,7 @@ impl Driver for Cuda {
         format!("{}, {}, {}", self.info.name, self.info.description, self.installation.nvrtc.origin())
     }
 
-    fn options(&self, floats: FloatMode) -> Vec<String> {
+    fn options(&self, floats: FloatMode, _: &Facts) -> Vec<String> {
         let flags: &[&str] = match floats {
             FloatMode::Exact => &["--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"],
             FloatMode::Fused => &["--fmad=true", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"],

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use gpu_compiler::{Dialect, FloatMode};
+use gpu_compiler::{Dialect, Facts, FloatMode, Target};
 use opencl3::{
     command_queue as queue,
     error_codes::{CL_INVALID_KERNEL_NAME, CL_MISALIGNED_SUB_BUFFER_OFFSET},
@@ -173,14 +173,23 @@ impl Driver for OpenCl {
         format!("{}, {}, {:?}", self.info.name, self.info.description, self.device.version().ok())
     }
 
-    fn options(&self, floats: FloatMode) -> Vec<String> {
+    fn target(&self) -> Target {
+        self.compiler.target
+    }
+
+    fn options(&self, floats: FloatMode, facts: &Facts) -> Vec<String> {
         let floats = match floats {
             FloatMode::Fast => Some("-cl-fast-relaxed-math"),
             _ => self.info.exact_division.then_some("-cl-fp32-correctly-rounded-divide-sqrt"),
         };
         let subgroups = self.has_subgroup_warps.then_some("-DSUBGROUP_WARPS");
         // Without `-w`, PoCL prints a count of warnings to the terminal.
-        ["-cl-std=CL1.2", "-w"].into_iter().chain(floats).chain(subgroups).map(String::from).collect()
+        [self.compiler.standard(facts), "-w"]
+            .into_iter()
+            .chain(floats)
+            .chain(subgroups)
+            .map(String::from)
+            .collect()
     }
 
     fn compile(&self, unit: &Unit<'_>, keep: bool) -> Result<(Handle, Option<Vec<u8>>)> {

@@ -2,6 +2,7 @@
 //!
 //! This uses the plain functions that opencl3 re-exports, as the drops of its own types can panic.
 
+mod compiler;
 mod driver;
 pub(crate) mod handles;
 
@@ -10,6 +11,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use compiler::Compiler;
 use handles::{Handle, check};
 use opencl3::{
     context::context,
@@ -29,6 +31,7 @@ pub(crate) struct OpenCl {
     info: DeviceInfo,
     limits: Limits,
     pub device: Device,
+    compiler: Compiler,
     is_pocl: bool,
     /// Whether warp operations use subgroups.
     has_subgroup_warps: bool,
@@ -69,6 +72,7 @@ impl OpenCl {
         }
         let is_pocl = info.description.starts_with("Portable Computing Language");
         Ok(Self {
+            compiler: Compiler::of(device, &info),
             has_subgroup_warps: wants_subgroups(info.kind)? && has_subgroups_of_32(device),
             info,
             limits,

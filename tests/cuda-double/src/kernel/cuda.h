@@ -196,7 +196,15 @@ __DOUBLE_ATOMIC(atomicSub, unsigned, old - value)
 __DOUBLE_ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1)
 __DOUBLE_ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old - 1)
 __DOUBLE_ATOMIC(atomicExch, float, value)
-__DOUBLE_ATOMIC(atomicAdd, float, old + value)
+// In global memory, this one flushes subnormal operands and results. Shared memory is the library's own zeroed data.
+extern "C" __attribute__((visibility("hidden"))) char __bss_start[], _end[];
+namespace __double {
+inline float flush(float* at, float x) {
+    bool is_shared = (size_t)at >= (size_t)__bss_start && (size_t)at < (size_t)_end;
+    return !is_shared && __builtin_fabsf(x) < __FLT_MIN__ ? __builtin_copysignf(0, x) : x;
+}
+}  // namespace __double
+__DOUBLE_ATOMIC(atomicAdd, float, __double::flush(at, __double::flush(at, old) + __double::flush(at, value)))
 __DOUBLE_ATOMIC(atomicAdd, double, old + value)
 
 template <class T> T __ldg(const T* at) { return *at; }

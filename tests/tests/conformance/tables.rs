@@ -1,0 +1,104 @@
+//! Constant tables of any size and number.
+
+use gpu_runtime::ConstantSlice;
+
+use crate::support::*;
+
+const fn squares<const N: usize>(start: u32) -> [u32; N] {
+    let (mut table, mut i) = ([0; N], 0);
+    while i < N {
+        table[i] = (i as u32).wrapping_mul(i as u32).wrapping_add(start);
+        i += 1;
+    }
+    table
+}
+
+static STATIC: [u32; 1 << 16] = squares(1);
+const CONST: [u32; 1 << 16] = squares(2);
+/// 16 MiB, which is more than any stack.
+static ROWS: [[u32; 1 << 10]; 1 << 12] = [squares(3); 1 << 12];
+const SLICE: &[u32] = &squares::<20_000>(4);
+
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Padded {
+    flag: bool,
+    real: f32,
+    wide: i64,
+}
+
+static PADDED: [Padded; 30_000] = {
+    let mut table = [Padded { flag: false, real: 0.5, wide: -1 }; 30_000];
+    table[29_999] = Padded { flag: true, real: f32::INFINITY, wide: -7 };
+    table
+};
+
+#[device]
+fn large(a: u32, b: u32) -> [u32; 8] {
+    let i = (a * 660 + b) as usize;
+    let padded = PADDED[29_999 - a as usize];
+    let chosen: &[u32] = if b % 2 == 0 { &STATIC } else { &[1, 2, 3] };
+    [
+        STATIC[i] ^ STATIC[65_535],
+        CONST[i],
+        ROWS[i / 16][i % 1024],
+        SLICE.get(i).copied().unwrap_or(0),
+        CONST[i..].iter().take(3).fold(0, |all, &value| mix(all, value)),
+        (CONST.len() + ROWS.len()) as u32,
+        padded.flag as u32 ^ padded.real.to_bits() ^ padded.wide as u32,
+        chosen[i % chosen.len()],
+    ]
+}
+
+// More than the 8 pieces of constant memory that OpenCL promises.
+macro_rules! many {
+    ($($start:literal)*) => {
+        #[device]
+        fn many(a: u32, _: u32) -> [u32; 10] {
+            [$(const { squares::<100>($start) }[a as usize]),*]
+        }
+    };
+}
+
+many!(0 1 2 3 4 5 6 7 8 9);
+
+like_rust! {
+    large_ones: large;
+    many_small_ones: many;
+}
+
+#[kernel]
+fn copies(out: &mut [u32]) {
+    let (i, mut copy) = (global_id().x, squares_by_value());
+    copy[i] += 1;
+    out[i] = copy[out[i] as usize];
+}
+
+#[device]
+fn squares_by_value() -> [u32; 20_000] {
+    const { squares(5) }
+}
+
+#[kernel]
+fn beside_an_argument(argument: ConstantSlice<u32>, out: &mut [u32]) {
+    const SMALL: [u32; 100] = squares(6);
+    let i = global_id().x;
+    out[i] = SMALL[i] + argument[argument.len() - 1];
+}
+
+on_every_backend! {
+    fn a_copy_is_the_threads_own(device: &Device) -> Result<()> {
+        let mut out = [0, 19_999];
+        copies(&mut out).launch(device, Grid::new(1, 2))?;
+        assert_eq!(out, [6, 19_999 * 19_999 + 5]);
+        Ok(())
+    }
+
+    fn arguments_may_fill_constant_memory(device: &Device) -> Result<()> {
+        let (argument, mut out) = (vec![10; 1 << 14], [0; 3]);
+        beside_an_argument(&argument, &mut out).launch(device, 3)?;
+        assert_eq!(out, [16, 17, 20]);
+        assert!(!beside_an_argument(&argument, &mut out).opencl_source()?.contains("\n__constant"));
+        Ok(())
+    }
+}
