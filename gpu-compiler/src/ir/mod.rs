@@ -3,12 +3,18 @@
 //! Values are defined once, and used only in the scope of their [`Stmt::Let`] or of the region that declares
 //! them. Control flow is structured.
 
+mod print;
 mod thread;
+#[cfg(feature = "__verify")]
+mod verify;
 mod walk;
 
 use std::{collections::HashMap, sync::Arc};
 
+pub use print::mnemonic;
 pub use thread::{Coordinate, Shuffle, WARP};
+#[cfg(feature = "__verify")]
+pub use verify::verify;
 pub use walk::{contains, is_shallow, visit, visit_blocks};
 
 use crate::{

@@ -23,8 +23,13 @@ use crate::{
 pub type Observer<'a> = &'a (dyn Fn(&str, &Function) + Sync);
 
 /// Every pass ends with this.
-fn after(pass: &str, _stage: Stage, function: &Function, observer: Observer<'_>) {
+#[cfg_attr(not(feature = "__verify"), expect(unused_variables))]
+fn after(pass: &str, stage: Stage, function: &Function, observer: Observer<'_>) {
     observer(pass, function);
+    #[cfg(feature = "__verify")]
+    if let Err(why) = crate::ir::verify(function, stage) {
+        panic!("the IR is wrong after `{pass}`: {why}\n{function:#}");
+    }
 }
 
 /// Gives the form that proofs are about, in which all control flow is regions and exits.

@@ -1,5 +1,7 @@
 //! The primitive operations. Everything else in Rust's numeric surface is built on them in `library`.
 
+use super::Type;
+
 /// An [`Op`] as a type, so that a native machine is compiled for just that one.
 pub trait Operation: 'static {
     const OP: Op;
@@ -11,6 +13,10 @@ macro_rules! operations {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Op {
             $($(#[$doc])* $name,)*
+        }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$name),*];
         }
 
         $(
@@ -95,6 +101,29 @@ impl Op {
         self as u8 >= Op::Exp as u8
     }
 
+    /// Whether it has one operand, and not two.
+    pub fn is_unary(self) -> bool {
+        self < Op::Add || (Op::Exp..=Op::Cbrt).contains(&self)
+    }
+
+    /// Whether it gives a `bool`, and not its operands' type.
+    pub fn is_comparison(self) -> bool {
+        (Op::Eq..=Op::Ge).contains(&self)
+    }
+
+    /// Whether it is defined for operands of this type.
+    pub fn applies_to(self, ty: Type) -> bool {
+        match self {
+            Op::Min | Op::Max => true,
+            Op::Neg | Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem => ty != Type::Bool,
+            Op::Not | Op::BitAnd | Op::BitOr | Op::BitXor => !ty.is_float(),
+            Op::CountOnes | Op::LeadingZeros | Op::TrailingZeros | Op::Shl | Op::Shr | Op::MulHigh => {
+                ty.is_integer()
+            }
+            _ => self.is_comparison() || ty.is_float(),
+        }
+    }
+
     /// The comparison of integers that is true when this one is false.
     pub const fn opposite(self) -> Op {
         match self {
@@ -137,4 +166,11 @@ pub enum AtomicOp {
     Inc,
     /// Counts down to 0, then starts again at the operand.
     Dec,
+}
+
+impl AtomicOp {
+    pub const ALL: &[AtomicOp] = {
+        use AtomicOp::*;
+        &[Load, Exchange, CompareExchange, Add, Sub, Min, Max, And, Or, Xor, Inc, Dec]
+    };
 }

@@ -19,7 +19,19 @@ pub enum Type {
     F64,
 }
 
+impl std::fmt::Display for Type {
+    /// The name that Rust has for it.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
 impl Type {
+    pub const ALL: &[Type] = {
+        use Type::*;
+        &[Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
+    };
+
     #[inline(always)]
     pub const fn size(self) -> usize {
         match self {
