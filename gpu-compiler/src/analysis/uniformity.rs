@@ -33,7 +33,7 @@ impl Uniformity {
         self.scattered.contains(&label)
     }
 
-    fn is_uniform(&self, value: ValueId) -> bool {
+    pub fn is_uniform(&self, value: ValueId) -> bool {
         !self.varying.contains(&value)
     }
 

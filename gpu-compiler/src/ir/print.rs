@@ -118,10 +118,11 @@ impl<'a> Printer<'a> {
         if allocation.overlaps {
             write!(f, ", overlaps")?;
         }
-        if let AllocationKind::Table(scalars) = &allocation.kind {
-            scalars
-                .iter()
-                .try_for_each(|&(offset, ty, word)| write!(f, ", {offset} = {}", constant(word, ty)))?;
+        if let AllocationKind::Table(bytes) = &allocation.kind {
+            // A table of several types is shown as bytes.
+            let ty = if let [only] = allocation.types[..] { only } else { Type::U8 };
+            let scalars = (0..bytes.len() / ty.size()).filter_map(|index| allocation.constant(index, ty));
+            write!(f, " = {}", Vec::from_iter(scalars.map(|word| constant(word, ty))).join(", "))?;
         }
         writeln!(f)
     }

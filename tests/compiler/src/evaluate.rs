@@ -14,6 +14,8 @@ use crate::memory::{self, Argument, Memory};
 
 /// The passes through loops after which a launch counts as endless.
 const MAX_PASSES: usize = 10_000_000;
+/// The passes with an atomic after which a thread counts as waiting for one that has faulted, if any has.
+const MAX_POLLS: usize = 10_000;
 
 /// A check that failed, or a print.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -127,6 +129,7 @@ struct Thread {
     /// The steps of the last guard that it entered.
     guard: std::ops::Range<usize>,
     has_faulted: bool,
+    polls: usize,
     words: Vec<Word>,
     bytes: Vec<u8>,
 }
@@ -267,6 +270,7 @@ impl<'a> Launch<'a> {
             stop: Stop::Yields,
             guard: 0..0,
             has_faulted: false,
+            polls: 0,
             words,
             bytes,
         })
@@ -314,7 +318,11 @@ impl<'a> Launch<'a> {
                 Step::Jump { .. } => {}
                 Step::Repeat { from } => {
                     (thread.next, self.passes) = (from, self.passes + 1);
-                    if self.passes > MAX_PASSES {
+                    thread.polls += usize::from(polls && !self.outcome.faults.is_empty());
+                    if thread.polls > MAX_POLLS {
+                        self.has_lost_threads = true;
+                        break Stop::Ends;
+                    } else if self.passes > MAX_PASSES {
                         return Err(Undefined("a loop does not end".into()));
                     } else if polls {
                         break Stop::Yields;

@@ -72,11 +72,7 @@ impl<'a> Memory<'a> {
                 Home::Block(vec![0; allocation.size * arguments[parameter].extents[0]])
             }
             AllocationKind::Argument(parameter, _) => Home::Argument(parameter),
-            AllocationKind::Table(ref scalars) => {
-                let mut bytes = vec![0; allocation.size];
-                scalars.iter().for_each(|&(offset, ty, word)| write(&mut bytes[offset..], ty, word));
-                Home::Table(bytes)
-            }
+            AllocationKind::Table(ref bytes) => Home::Table(bytes.to_vec()),
         });
         Self { function, homes: homes.collect(), arguments, thread_bytes }
     }

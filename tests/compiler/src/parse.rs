@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
         let mut kind = match self.token()? {
             "local" => AllocationKind::Local,
             "shared" => AllocationKind::Shared,
-            "table" => AllocationKind::Table(Vec::new()),
+            "table" => AllocationKind::Table([].into()),
             "argument" => AllocationKind::Argument(self.numbered("")?, self.passing()?),
             other => return Err(format!("`{other}` is no kind of allocation")),
         };
@@ -147,15 +147,13 @@ impl<'a> Parser<'a> {
             types.push(ty);
         }
         let overlaps = self.eat("overlaps");
-        if let AllocationKind::Table(scalars) = &mut kind {
-            *scalars = self.rest(|this| {
-                let offset = this.numbered("")?;
-                this.expect("=")?;
-                let (Expr::Const(word), ty) = leaf(this.token()?)? else {
-                    return Err("a table holds constants".into());
-                };
-                Ok((offset, ty, word))
+        if let AllocationKind::Table(bytes) = &mut kind {
+            self.expect("=")?;
+            let scalars = self.rest(|this| match leaf(this.token()?)? {
+                (Expr::Const(word), ty) => Ok(word.to_le_bytes()[..ty.size()].to_vec()),
+                _ => Err("a table holds constants".into()),
             })?;
+            *bytes = scalars.concat().into();
         }
         let id = AllocationId(self.function.allocations.len() as u32);
         self.function.allocations.push(Allocation { kind, name: user_name(name), size, types, overlaps });
