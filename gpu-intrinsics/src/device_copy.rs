@@ -1,6 +1,6 @@
 //! The types that cross between the host and a device.
 
-use crate::form::{Prim, Value};
+use crate::semantics::{Prim, Value};
 
 /// A type that can be a kernel's argument or a buffer's element.
 ///

@@ -1,6 +1,6 @@
 //! The kernel language of `gpu-runtime`. Use it through that crate.
 //!
-//! The macros turn a function into the portable `form`, which runs on any machine and calls the `library` and the
+//! The macros turn a function into calls of `semantics`, which run on any machine, and of the `library` and the
 //! `intrinsics`. The `trace` machine records it as the IR of `gpu-compiler`, and `gpu-cpu` has the machines that run it.
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
@@ -8,12 +8,12 @@ compile_error!("kernels need a 64-bit little-endian host, whose data they can sh
 
 mod device_copy;
 mod dim;
-#[allow(missing_docs)]
-mod form;
 mod intrinsics;
 #[allow(missing_docs)]
 mod library;
 mod number;
+#[allow(missing_docs)]
+mod semantics;
 #[doc(hidden)]
 pub mod trace;
 
@@ -30,8 +30,8 @@ pub mod __private {
     pub use crate::{
         __plain_pointee as plain_pointee,
         device_copy::{repair_field, repair_tag},
-        form::*,
         library::methods,
+        semantics::*,
     };
 
     pub mod library {

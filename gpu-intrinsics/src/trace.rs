@@ -13,7 +13,7 @@ use gpu_compiler::{
     scalar::{AtomicOp, Op, Operation, Type},
 };
 
-use crate::form::{
+use crate::semantics::{
     Coordinate, Distance, Entry, Machine, Mark, Message, On, Prim, Shuffle, Site, Storage, Value,
 };
 
@@ -341,13 +341,13 @@ impl Machine for Tracer {
 
     fn new_block<T: Value, C: Copy>(&mut self, slot: *mut Address) -> Address {
         let local = self.allocation(AllocationKind::Local, size_of::<On<Bytes, T>>(), T::visit_leaf_types);
-        // SAFETY: the form passes room for a block.
+        // SAFETY: lowered code passes room for a block.
         unsafe { slot.write(local) };
         local
     }
 
     fn open_block<C: Copy>(&mut self, slot: *mut Address) -> Address {
-        // SAFETY: the form passes a slot that holds a block.
+        // SAFETY: lowered code passes a slot that holds a block.
         unsafe { slot.read() }
     }
 

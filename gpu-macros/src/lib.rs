@@ -57,7 +57,7 @@ pub fn derive_device_copy(item: TokenStream) -> TokenStream {
 /// | `host` | Also emit the item. A free function's body becomes a panic, as for an intrinsic. |
 /// | `local_self` | `&mut self` points into one variable for all threads, and `self` names that place. |
 /// | `extension = Name` | The inherent impl is on a type of `core`, and becomes a trait of this name. |
-/// | `through = Name` | A second trait gives its methods to this stand-in from `form::lookup`. |
+/// | `through = Name` | A second trait gives its methods to this stand-in from `semantics::lookup`. |
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {

@@ -265,14 +265,14 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn new_cell<T: Prim>(&mut self, slot: *mut T, value: T) -> *mut u8 {
-        // SAFETY: the form passes room for a `T`.
+        // SAFETY: lowered code passes room for a `T`.
         unsafe { *slot = value };
         slot.cast()
     }
 
     #[inline(always)]
     fn new_block<T: Value, C: Copy>(&mut self, slot: *mut C) -> *mut u8 {
-        // SAFETY: the form passes room for a `C`, and all zeros is a value of every cell.
+        // SAFETY: lowered code passes room for a `C`, and all zeros is a value of every cell.
         unsafe { slot.write_bytes(0, 1) };
         slot.cast()
     }
@@ -284,7 +284,7 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn read_block<C: Copy>(&mut self, local: *mut u8) -> C {
-        // SAFETY: a local is the address of cells of the type that the form asks for.
+        // SAFETY: a local is the address of cells of the type that lowered code asks for.
         unsafe { *local.cast() }
     }
 
@@ -351,7 +351,7 @@ impl Machine for Thread {
         {
             watcher.load(self.site, pointer.address, size_of::<T>());
         }
-        // SAFETY: the form has checked every index on the way to this address.
+        // SAFETY: lowered code has checked every index on the way to this address.
         T::from_scalar_word(unsafe {
             memory::load::<T>(pointer.address, matches!(pointer.space, Space::Racy))
         })

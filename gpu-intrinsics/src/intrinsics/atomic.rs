@@ -5,7 +5,7 @@ use gpu_macros::{flatten, library};
 
 use crate::{
     Int, Scalar,
-    form::{Machine, Reference, Val, referent, register, unit},
+    semantics::{Machine, Reference, Val, referent, register, unit},
 };
 
 /// The numbers that have atomics: the 32- and 64-bit integers and floats.

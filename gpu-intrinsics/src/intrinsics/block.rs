@@ -10,7 +10,7 @@ use super::{
     shared, sync_threads,
     warp::{last_lane, last_warp, own_lane, own_warp, scan_up_to, shuffle_up},
 };
-use crate::form::unit;
+use crate::semantics::unit;
 
 #[library]
 fn needs_blocks() {

@@ -4,7 +4,7 @@ use gpu_macros::{flatten, library};
 
 use crate::{
     Dim3,
-    form::{Coordinate, Handle, Machine, Val, build, stride, unit},
+    semantics::{Coordinate, Handle, Machine, Val, build, stride, unit},
 };
 
 #[flatten]

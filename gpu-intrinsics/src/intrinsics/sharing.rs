@@ -2,7 +2,7 @@
 
 use gpu_macros::library;
 
-use crate::form::{Indirect, Place, refer, unit};
+use crate::semantics::{Indirect, Place, refer, unit};
 
 /// Memory that the threads of a block share, such as `shared::<[[f32; 16]; 16]>()`.
 ///

@@ -7,10 +7,10 @@ use gpu_macros::{flatten, library};
 
 use crate::{
     DeviceCopy,
-    form::{
+    library::primitive::{element, recast},
+    semantics::{
         Borrowed, Indirect, Machine, Place, Val, Value, assign, build, field, refer, set_element, witness,
     },
-    library::primitive::{element, recast},
 };
 
 /// A read-only slice in constant memory, which is fastest when all threads read the same element.
@@ -166,7 +166,7 @@ macro_rules! writable {
             }
         }
 
-        impl<T: Value + 'static> crate::form::ops::IndexMut<[usize; $rank]> for $name<'_, T> {}
+        impl<T: Value + 'static> crate::semantics::ops::IndexMut<[usize; $rank]> for $name<'_, T> {}
     )*};
 }
 

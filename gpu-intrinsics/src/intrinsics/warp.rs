@@ -10,8 +10,8 @@ use gpu_macros::library;
 
 use crate::{
     Scalar,
-    form::{Seat, Shuffle, Val, shuffled, unit},
     library::primitive::select,
+    semantics::{Seat, Shuffle, Val, shuffled, unit},
 };
 
 macro_rules! seats {

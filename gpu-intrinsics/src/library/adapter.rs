@@ -3,7 +3,7 @@
 use gpu_macros::library;
 
 use super::{BackCursor, Cursor, ExactCursor, option::copy_of, primitive::select};
-use crate::form::{Reference, Value};
+use crate::semantics::{Reference, Value};
 
 #[library]
 #[derive(Clone, Copy)]

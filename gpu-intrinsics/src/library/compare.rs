@@ -6,7 +6,7 @@ use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{binary, clamp, recast, some_if};
-use crate::form::Value;
+use crate::semantics::Value;
 
 #[library]
 fn ordering(less: bool, greater: bool) -> Ordering {

@@ -7,7 +7,7 @@ use gpu_macros::library;
 use super::primitive::{cast, host_default, reinterpret};
 use crate::{
     Scalar,
-    form::{Prim, Value},
+    semantics::{Prim, Value},
 };
 
 #[library]

@@ -82,7 +82,7 @@ fn narrow_upper<T: Half>(value: f64) -> T {
 fn host_sees<T: Half, const BIT: u32>() -> bool {
     machine!(|m| {
         let tie = 1.0 + 1.0 / f64::from(2 << T::FRACTION_BITS);
-        crate::form::Val(m.constant(T::is_above_one_on_host(tie + 1.0 / (1u64 << BIT) as f64)))
+        crate::semantics::Val(m.constant(T::is_above_one_on_host(tie + 1.0 / (1u64 << BIT) as f64)))
     })
 }
 

@@ -6,7 +6,7 @@ use half::{bf16, f16};
 
 use crate::{
     DeviceCopy,
-    form::{
+    semantics::{
         Direct, Fresh, Handle, Machine, MachineExt, Place, Pointee, Sample, Sampler, Storage, Val, Value, ops,
     },
 };
@@ -70,7 +70,7 @@ macro_rules! halves {
                 b: Place<M, U, B>,
                 m: &mut M,
             ) -> M::Reg<bool> {
-                if crate::form::refuse_mixed_equality::<M, Self, U>(m) {
+                if crate::semantics::refuse_mixed_equality::<M, Self, U>(m) {
                     return m.constant(false);
                 }
                 compare::<op::Eq, M, Self>(a.handle, b.handle, m)

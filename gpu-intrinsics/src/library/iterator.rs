@@ -12,7 +12,7 @@ use super::{
     adapter::{Chain, Copied, Enumerate, Filter, Map, Rev, Skip, StepBy, Take, TakeWhile, Zip},
     primitive::{cast, unspecified},
 };
-use crate::{Scalar, form::Operand};
+use crate::{Scalar, semantics::Operand};
 
 /// An item of a sum or a product that is an `S`.
 #[library]
@@ -55,7 +55,7 @@ impl<C: Cursor> C {
     }
     fn cloned(self) -> Copied<C>
     where
-        C::Item: crate::form::Reference<Referent: Copy>,
+        C::Item: crate::semantics::Reference<Referent: Copy>,
     {
         Copied(self)
     }

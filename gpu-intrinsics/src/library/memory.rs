@@ -46,7 +46,7 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut make: F) -> [T; N] {
 macro_rules! standard {
     ($($name:ty)*) => {$(
         impl $name {
-            /// See [`MaybeStandard`](crate::form::MaybeStandard).
+            /// See [`MaybeStandard`](crate::semantics::MaybeStandard).
             pub fn is_standard<F, Sample>(_named: F, _standard: F, _sample: Sample) {}
         }
     )*};

@@ -59,7 +59,7 @@ pub mod methods {
         range::{InclusiveMethods as _, RangeMethods as _},
         slice::{ArrayMarkers as _, ArrayMethods as _, SliceMethods as _},
     };
-    pub use crate::form::{
+    pub use crate::semantics::{
         AnyLevel as _, Constructs as _, LastLevel as _, MaybeStandard as _, NotConstructor as _,
         ops::Overloaded as _,
     };

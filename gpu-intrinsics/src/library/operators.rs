@@ -2,7 +2,7 @@
 
 use gpu_macros::library;
 
-use crate::form::{Declared, HasDeviceMethod, Operator, Value, any};
+use crate::semantics::{Declared, HasDeviceMethod, Operator, Value, any};
 
 macro_rules! binary {
     ($($name:ident $method:ident $op:tt, $assign:ident $assign_method:ident $assign_op:tt;)*) => {$(

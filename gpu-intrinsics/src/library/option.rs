@@ -3,13 +3,13 @@
 use gpu_macros::library;
 
 use super::primitive::{host_default, some_if};
-use crate::form::{Reference, Value, only_payload, read};
+use crate::semantics::{Reference, Value, only_payload, read};
 
 /// What an `Option` that is known to be `Some` holds.
 #[library]
 fn payload<T>(option: Option<T>) -> T {
-    machine!(|m| crate::form::inspect(option, m, |option, m| read(
-        only_payload(crate::form::Place::sized(option), m),
+    machine!(|m| crate::semantics::inspect(option, m, |option, m| read(
+        only_payload(crate::semantics::Place::sized(option), m),
         m
     )))
 }
@@ -115,13 +115,13 @@ impl<T> Option<T> {
 
 #[library]
 fn is_some<T>(option: Option<T>) -> bool {
-    machine!(|m| crate::form::cast(option, crate::form::witness(), m))
+    machine!(|m| crate::semantics::cast(option, crate::semantics::witness(), m))
 }
 
 /// `*reference`, for either kind.
 #[library]
 pub fn copy_of<R: Reference<Referent: Value>>(reference: R) -> R::Referent {
-    machine!(|m| read(crate::form::referent(reference, m), m))
+    machine!(|m| read(crate::semantics::referent(reference, m), m))
 }
 
 #[library(extension = OptionOfReference)]

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use gpu_compiler::scalar::Operation;
 use gpu_macros::library;
 
-use crate::form::{self, Handle, Place, Prim, Val, assign, borrow, build, referent, register, retype};
+use crate::semantics::{self, Handle, Place, Prim, Val, assign, borrow, build, referent, register, retype};
 
 #[library]
 pub fn unary<O: Operation, T: Prim>(a: T) -> T {
@@ -43,7 +43,7 @@ pub fn select<T: Prim>(test: bool, a: T, b: T) -> T {
 
 /// `value as B`, also through a reference.
 #[library]
-pub fn cast<A: form::Operand, B: Prim>(value: A) -> B {
+pub fn cast<A: semantics::Operand, B: Prim>(value: A) -> B {
     machine!(|m| {
         let value = A::into_register(value, m);
         B::wrap_register(m.cast::<A::OperandScalar, B>(value))
@@ -67,7 +67,7 @@ pub fn recast<A, B>(value: A) -> B {
 /// A value that must be overwritten before it is used.
 #[library]
 pub fn unspecified<T>() -> T {
-    machine!(|m| form::unspecified::<_, T>(m))
+    machine!(|m| semantics::unspecified::<_, T>(m))
 }
 
 /// `if test { Some(value) } else { None }` without a branch, so that `value` stays as uniform as it is.
@@ -75,7 +75,7 @@ pub fn unspecified<T>() -> T {
 pub fn some_if<T>(test: bool, value: T) -> Option<T> {
     machine!(|m| build(m, |option, m| {
         option.store::<bool>(test.0, m);
-        assign(value, form::only_payload(Place::<_, Option<T>, _>::sized(option), m), m);
+        assign(value, semantics::only_payload(Place::<_, Option<T>, _>::sized(option), m), m);
     }))
 }
 
@@ -87,14 +87,14 @@ pub fn len<T>(slice: &[T]) -> usize {
 /// `&slice[index]`, unchecked.
 #[library]
 pub fn element<T>(slice: &[T], index: usize) -> &T {
-    machine!(|m| borrow(form::element(referent(slice, m), index.0, m), m))
+    machine!(|m| borrow(semantics::element(referent(slice, m), index.0, m), m))
 }
 
 /// `&slice[start..][..len]`, unchecked.
 #[library]
 pub fn part<T>(slice: &[T], start: usize, len: usize) -> &[T] {
     machine!(|m| {
-        let first = form::element(referent(slice, m), start.0, m);
+        let first = semantics::element(referent(slice, m), start.0, m);
         borrow(Place::<_, [T], _>::new(first.handle, len.0), m)
     })
 }

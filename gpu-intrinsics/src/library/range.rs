@@ -8,7 +8,7 @@ use super::{
     BackCursor, Cursor, ExactCursor,
     primitive::{cast, recast, select},
 };
-use crate::{Int, form::held_as};
+use crate::{Int, semantics::held_as};
 
 /// `end - start`, for `start <= end`.
 #[library]

@@ -12,7 +12,7 @@ use super::{
     range::parts,
     slice_cursor::{Elements, Pieces, Walk, elements, walk},
 };
-use crate::form::{LibraryMethod, any};
+use crate::semantics::{LibraryMethod, any};
 
 #[library]
 pub trait RangeKey {

@@ -11,8 +11,8 @@ use gpu_macros::library;
 
 use crate::{
     DeviceCopy,
-    form::Prim,
     library::primitive::{binary, clamp},
+    semantics::Prim,
 };
 
 /// An integer of up to 64 bits, or a float. No other type can implement it.

@@ -1,4 +1,4 @@
-//! `==` on users' types: a `#[device]` impl of `PartialEq`, and the samples by which `form::sample` in
+//! `==` on users' types: a `#[device]` impl of `PartialEq`, and the samples by which `semantics::sample` in
 //! `gpu-intrinsics` notices one that is not marked.
 
 use proc_macro2::TokenStream;

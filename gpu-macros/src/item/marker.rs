@@ -1,4 +1,4 @@
-//! The marker beside each method's twin, by which a probe sees that there is one. `form::lookup` in
+//! The marker beside each method's twin, by which a probe sees that there is one. `semantics::lookup` in
 //! `gpu-intrinsics` describes the search.
 
 use proc_macro2::{TokenStream, TokenTree};

@@ -1,4 +1,4 @@
-//! Method calls. `form::lookup` in `gpu-intrinsics` describes how a probe notices that there is no twin.
+//! Method calls. `semantics::lookup` in `gpu-intrinsics` describes how a probe notices that there is no twin.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};

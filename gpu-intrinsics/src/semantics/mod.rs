@@ -1,4 +1,4 @@
-//! The portable form: what the macros turn a function into.
+//! What each construct of Rust means on a machine. The macros lower a function to calls of this module.
 //!
 //! A function's *twin* holds two copies of its body. The *probe* is the user's code, never run, in
 //! which [`Witness`]es pick up the types that rustc infers. The *live* copy does the same work through

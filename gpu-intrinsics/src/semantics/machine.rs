@@ -1,4 +1,4 @@
-//! The interface between the portable form and whatever runs or records it.
+//! The interface between lowered code and whatever runs or records it.
 
 use std::{any::TypeId, panic::Location};
 

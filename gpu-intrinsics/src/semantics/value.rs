@@ -339,7 +339,7 @@ macro_rules! __plain_pointee {
 macro_rules! held_as {
     ([$($generics:tt)*] $ty:ty => $inner:ty, |$constant:ident| $convert:expr) => {
         const _: () = {
-            use $crate::form::{Fresh, Handle, Machine, Place, Pointee, Storage, Value};
+            use $crate::semantics::{Fresh, Handle, Machine, Place, Pointee, Storage, Value};
 
             // SAFETY: the type is not a reference.
             #[gpu_macros::flatten]
