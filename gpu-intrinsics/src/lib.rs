@@ -6,33 +6,26 @@
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("kernels need a 64-bit little-endian host, whose data they can share with a GPU");
 
-mod device_copy;
 mod dim;
 mod intrinsics;
 #[allow(missing_docs)]
 mod library;
-mod number;
 #[allow(missing_docs)]
 mod semantics;
 #[doc(hidden)]
 pub mod trace;
 
-pub use device_copy::DeviceCopy;
 pub use dim::Dim3;
 pub use intrinsics::*;
-pub use number::{Float, Int, Scalar};
+pub use library::number::{Float, Int, Scalar};
+pub use semantics::{ConstantSlice, DeviceCopy, SharedSlice};
 
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use gpu_compiler::{FaultKind, FloatMode, Parameter, scalar::op};
 
-    pub use crate::{
-        __plain_pointee as plain_pointee,
-        device_copy::{repair_field, repair_tag},
-        library::methods,
-        semantics::*,
-    };
+    pub use crate::{__plain_pointee as plain_pointee, library::methods, semantics::*};
 
     pub mod library {
         pub use crate::library::*;

@@ -5,7 +5,8 @@ use std::fs;
 /// `#[library]` checks the converse.
 #[test]
 fn the_macro_lists_no_name_that_the_library_lacks() {
-    let folders = ["library", "intrinsics", "number"].map(|name| format!("../gpu-intrinsics/src/{name}"));
+    let folders =
+        ["library", "intrinsics", "library/number"].map(|name| format!("../gpu-intrinsics/src/{name}"));
     let files =
         folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
     let source: String =

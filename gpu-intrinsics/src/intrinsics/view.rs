@@ -1,6 +1,6 @@
-//! The types of kernel parameters besides values, references and slices.
+//! Views of two and three dimensions, as kernel parameters.
 
-use std::ops::{Deref, DerefMut, Index, IndexMut};
+use std::ops::{Index, IndexMut};
 
 use gpu_compiler::Passing;
 use gpu_macros::{flatten, library};
@@ -12,38 +12,6 @@ use crate::{
         Borrowed, Indirect, Machine, Place, Val, Value, assign, build, field, refer, set_element, witness,
     },
 };
-
-/// A read-only slice in constant memory, which is fastest when all threads read the same element.
-#[derive(Clone, Copy, Debug)]
-#[repr(transparent)]
-pub struct ConstantSlice<'a, T>(&'a [T]);
-
-/// A slice in shared memory. The launch passes its length.
-#[derive(Debug)]
-#[repr(transparent)]
-pub struct SharedSlice<'a, T>(&'a mut [T]);
-
-impl<T> Deref for ConstantSlice<'_, T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        self.0
-    }
-}
-
-impl<T> Deref for SharedSlice<'_, T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        self.0
-    }
-}
-
-impl<T> DerefMut for SharedSlice<'_, T> {
-    fn deref_mut(&mut self) -> &mut [T] {
-        self.0
-    }
-}
 
 /// A view of the argument at `index`.
 #[flatten]

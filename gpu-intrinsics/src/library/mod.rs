@@ -20,6 +20,8 @@ mod int_checked;
 mod int_sign;
 mod iterator;
 mod memory;
+#[warn(missing_docs)]
+pub(crate) mod number;
 pub mod operators;
 mod option;
 pub(crate) mod primitive;

@@ -8,7 +8,13 @@ use super::{
     BackCursor, Cursor, ExactCursor,
     primitive::{cast, recast, select},
 };
-use crate::{Int, semantics::held_as};
+use crate::{
+    Int,
+    semantics::{held_as, ops::Counter},
+};
+
+#[diagnostic::do_not_recommend]
+impl<T: Int> Counter for T {}
 
 /// `end - start`, for `start <= end`.
 #[library]

@@ -373,9 +373,6 @@ impl<A, B> Overloaded for Sides<A, B> {}
 )]
 pub trait Counter: Prim {}
 
-#[diagnostic::do_not_recommend]
-impl<T: crate::Int> Counter for T {}
-
 #[flatten]
 pub fn step<M: Machine, T: Counter, H: Handle<M>>(counter: Place<M, T, H>, m: &mut M) {
     let (old, one) = (counter.handle.load::<T>(m), m.constant(T::from_scalar_word(1)));

@@ -5,7 +5,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use crate::{BufferViewMut, Launch, Result, Stream, lock, memory::Kept, prelude::*};
+use crate::{BufferViewMut, Launch, Result, Stream, device::Kept, lock, prelude::*};
 
 /// Dropping a buffer that queued work uses costs its stream a marker, which takes as long as a short kernel. So
 /// a stream keeps this many temporary buffers, of up to this size, for its next algorithms.

@@ -3,6 +3,7 @@
 mod select;
 
 use std::{
+    any::Any,
     fmt,
     hash::{Hash, Hasher},
     path::PathBuf,
@@ -15,12 +16,14 @@ use crate::{
     Api, BlockLimits, DeviceInfo, Error, Result,
     backend::{Backend, Place},
     lock,
-    memory::Kept,
     timeline::Timeline,
 };
 
 /// The most dropped streams whose faults are kept for [`Device::synchronize`].
 const DROPPED_STREAMS: usize = 16;
+
+/// Memory of any type that is kept for later algorithms, oldest first.
+pub(crate) type Kept = Mutex<Vec<Box<dyn Any + Send>>>;
 
 /// A GPU, the CPU or the emulator.
 ///

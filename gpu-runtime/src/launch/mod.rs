@@ -11,7 +11,7 @@ use gpu_intrinsics::DeviceCopy;
 pub use grid::Grid;
 
 use crate::{
-    Device, Error, Result, Stream,
+    Device, Error, Result, Scope, Stream,
     backend::{Call, Command, Entry, Operand, launch_inputs},
     kernel::{Kernel, Program},
     memory::{Binding, Bindings},
@@ -204,6 +204,15 @@ impl Launch<'_> {
         fmt::from_fn(move |f| {
             write!(f, "argument `{}` of kernel `{}`", kernel.parameters[index].name, kernel.name)
         })
+    }
+}
+
+impl<'env> Scope<'env> {
+    /// Queues a kernel whose arguments may be host memory. They all stay borrowed until the scope ends.
+    pub fn enqueue(&self, mut launch: Launch<'env>, grid: impl Into<Grid>) -> Result<()> {
+        let stream = self.adopt(&mut launch.bindings);
+        // SAFETY: the borrows outlive the scope, which keeps the epilogues until it has waited.
+        unsafe { launch.submit(stream, grid.into()) }
     }
 }
 

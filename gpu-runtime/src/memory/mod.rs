@@ -9,8 +9,6 @@ mod mirror;
 mod pinned;
 mod view;
 
-use std::{any::Any, sync::Mutex};
-
 pub(crate) use allocation::{Access, Allocation};
 pub use binding::Binding;
 pub(crate) use binding::{Bindings, Epilogue, needs_scope};
@@ -21,6 +19,3 @@ pub(crate) use elements::{Sink, Source};
 pub use mirror::{Mirror, Side};
 pub use pinned::Pinned;
 pub use view::{BufferView, BufferViewMut};
-
-/// Memory of any type that is kept for later algorithms, oldest first.
-pub(crate) type Kept = Mutex<Vec<Box<dyn Any + Send>>>;

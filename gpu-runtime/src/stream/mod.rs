@@ -12,8 +12,9 @@ pub use scope::Scope;
 use crate::{
     Device, Elements, ElementsMut, Result,
     backend::{Command, Queue, Transfer},
+    device::Kept,
     lock,
-    memory::{Bindings, Copying, Kept, filling},
+    memory::{Bindings, Copying, filling},
     timeline::Timeline,
 };
 

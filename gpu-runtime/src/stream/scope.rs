@@ -6,7 +6,7 @@ use gpu_intrinsics::DeviceCopy;
 
 use super::{Stream, end_of_copy};
 use crate::{
-    Elements, ElementsMut, Grid, Launch, Result, lock,
+    Elements, ElementsMut, Result, lock,
     memory::{Binding, Bindings, Copying, Epilogue, needs_scope},
 };
 
@@ -96,12 +96,10 @@ impl<'env> Scope<'env> {
         self.copy(&Copying::new([source, target], [M, N])?)
     }
 
-    /// Queues a kernel whose arguments may be host memory. They all stay borrowed until the scope ends.
-    pub fn enqueue(&self, mut launch: Launch<'env>, grid: impl Into<Grid>) -> Result<()> {
-        let Bindings { epilogues, .. } = &mut launch.bindings;
-        lock(&self.epilogues).extend(epilogues.drain(..));
-        // SAFETY: the borrows outlive the scope, which keeps the epilogues until it has waited.
-        unsafe { launch.submit(self.stream, grid.into()) }
+    /// Keeps the epilogues of work that is about to be queued until the scope has waited, and gives the stream for it.
+    pub(crate) fn adopt(&self, bindings: &mut Bindings<'env>) -> &Stream {
+        lock(&self.epilogues).extend(bindings.epilogues.drain(..));
+        self.stream
     }
 
     /// Queues a copy whose end on the host is borrowed for `'env`, and whose epilogue the scope has.

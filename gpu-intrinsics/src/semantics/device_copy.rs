@@ -1,6 +1,6 @@
 //! The types that cross between the host and a device.
 
-use crate::semantics::{Prim, Value};
+use super::{Prim, Value};
 
 /// A type that can be a kernel's argument or a buffer's element.
 ///

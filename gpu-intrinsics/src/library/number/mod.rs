@@ -1,4 +1,4 @@
-//! The bounds of generic numeric kernels. These are the host's methods; their twins are in `library`.
+//! The bounds of generic numeric kernels. These are the host's methods; the rest of `library` has their twins.
 
 /// Declares a trait of constants and methods, and implements it by the primitives' own of the same names.
 macro_rules! forwarding_trait {
