@@ -5,12 +5,15 @@ use std::{
     cell::RefCell,
     collections::BTreeMap,
     ops::Deref,
+    path::{Path, PathBuf},
     sync::{Mutex, OnceLock, PoisonError},
 };
 
 use gpu_compiler::{Refusal, Signature, Source, Trace, Variant};
 use gpu_cpu::{Entries, Executable};
 use gpu_intrinsics::{__private::Entry, trace};
+
+use crate::dump;
 
 /// One instantiation of a `#[kernel]` function.
 pub struct Kernel {
@@ -64,16 +67,25 @@ impl Kernel {
     }
 }
 
+fn ir_folder(signature: &Signature, id: TypeId) -> PathBuf {
+    Path::new("ir").join(dump::name(signature.name, id))
+}
+
 impl Program {
     fn new(kernel: &Kernel) -> Result<Self, Refusal> {
-        let program = gpu_compiler::Program::new(kernel.signature, kernel.trace, &|_, _| {})?;
+        let observer = dump::passes(ir_folder(&kernel.signature, (kernel.id)()));
+        let program = gpu_compiler::Program::new(kernel.signature, kernel.trace, &observer)?;
         // SAFETY: `Kernel::new` took the trace and the native code from one entry.
         Ok(Self { id: (kernel.id)(), executable: unsafe { Executable::new(program, kernel.native) } })
     }
 
     /// Prints one variant as C.
     pub fn source(&self, variant: Variant<'_>) -> Result<Source, Refusal> {
-        self.executable.program().source(variant, &|_, _| {})
+        let name =
+            dump::name(format!("{:?}", variant.dialect).to_lowercase(), (variant.target, variant.proof));
+        self.executable
+            .program()
+            .source(variant, &dump::passes(ir_folder(self.signature(), self.id).join(name)))
     }
 }
 

@@ -35,6 +35,7 @@ extern crate self as gpu_runtime;
 pub mod algorithms;
 mod backend;
 mod device;
+mod dump;
 mod error;
 pub mod interop;
 mod kernel;

@@ -136,7 +136,7 @@ on_backends! { [opencl, cuda]
         let (folder, dump) = (tempdir().unwrap(), tempdir().unwrap());
         let text = child::output(launch(device, folder.path(), "ahead").env("GPU_DUMP_DIR", dump.path()));
         assert_eq!((text.matches("log: compiled").count(), text.find("log: compiled") < text.find("ready")), (1, true));
-        let dumped = fs::read_to_string(&files(dump.path())[0]).unwrap();
+        let dumped = fs::read_to_string(files(dump.path()).iter().find(|path| path.is_file()).unwrap()).unwrap();
         assert!([edited::<1>(&mut [0]).cuda_source_for(1)?, edited::<1>(&mut [0]).opencl_source_for(1)?].contains(&dumped));
         Ok(())
     }

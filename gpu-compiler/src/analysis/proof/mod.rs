@@ -32,7 +32,7 @@ const MAX_BLOCK: i128 = 1 << 24;
 /// Nor a grid.
 const MAX_GRID: i128 = 1 << 49;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Claim {
     /// The check with this note does not fail.
     Passes(usize),
@@ -67,7 +67,7 @@ fn holders(ty: Type) -> &'static [(Type, Range)] {
 }
 
 /// What holds for some launches of a kernel.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Proof(BTreeSet<Claim>);
 
 impl Proof {

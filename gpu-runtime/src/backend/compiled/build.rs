@@ -1,6 +1,6 @@
 //! From text to a loaded function, through the cache on disk.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use gpu_compiler::{Dialect, Slot, Source, Variant};
 
@@ -8,6 +8,7 @@ use super::{Compiled, Driver, Unit, disk_cache, marshal};
 use crate::{
     Error, Result,
     backend::{Code, Language, Memory, Place, RawFunction, RawModule},
+    dump,
     kernel::Program,
     lock,
 };
@@ -45,7 +46,8 @@ impl<D: Driver> Compiled<D> {
         }
         let options = self.driver.options(kernel.floats, program.facts());
         let unit = Unit { name, language: Self::LANGUAGE, text: &source.text, options: &options };
-        dump(&unit, &source.entry);
+        let extension = if unit.language == Language::CudaC { "cu" } else { "cl" };
+        dump::write(format!("{}.{extension}", dump::name(&source.entry, unit.text)), unit.text);
         let module = self.module(&unit, true)?;
         let (function, max_threads) = self.driver.function(Arc::new(module), &source.entry)?;
         let Source { slots, bundle, shared_bytes, tables, .. } = source;
@@ -127,18 +129,5 @@ impl<D: Driver> RawModule for Module<D> {
     fn function(self: Arc<Self>, name: &str) -> Result<RawFunction> {
         let (function, max_threads) = self.driver.function(self.module.clone(), name)?;
         Ok(RawFunction { handle: Arc::new(function), max_threads })
-    }
-}
-
-/// Writes generated text to `GPU_DUMP_DIR`. The hash tells the texts of one kernel apart.
-fn dump(unit: &Unit<'_>, entry: &str) {
-    let Some(folder) = crate::setting("GPU_DUMP_DIR") else {
-        return;
-    };
-    let extension = if unit.language == Language::CudaC { "cu" } else { "cl" };
-    let hash = xxhash_rust::xxh3::xxh3_64(unit.text.as_bytes());
-    let path = Path::new(&folder).join(format!("{entry}-{hash:016x}.{extension}"));
-    if let Err(error) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, unit.text)) {
-        log::warn!("cannot write {}: {error}", path.display());
     }
 }

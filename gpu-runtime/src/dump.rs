@@ -1,0 +1,38 @@
+//! What the compiler makes of a kernel, as files under `GPU_DUMP_DIR`.
+
+use std::{
+    fmt::Display,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+    path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use gpu_compiler::ir::Function;
+
+/// Tells apart the files of things that have one name.
+pub(crate) fn name(stem: impl Display, identity: impl Hash) -> String {
+    format!("{stem}-{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(identity))
+}
+
+/// Writes a file if `GPU_DUMP_DIR` is set. A failure only goes to the log.
+pub(crate) fn write(path: impl AsRef<Path>, contents: impl Display) {
+    let Some(folder) = crate::setting("GPU_DUMP_DIR") else {
+        return;
+    };
+    let path = Path::new(&folder).join(path);
+    let created = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    if let Err(error) = created.and_then(|()| std::fs::write(&path, contents.to_string())) {
+        log::warn!("cannot write {}: {error}", path.display());
+    }
+}
+
+/// An observer that writes the IR after each pass to a numbered file in `folder`.
+pub(crate) fn passes(folder: PathBuf) -> impl Fn(&str, &Function) + Sync {
+    let count = AtomicUsize::new(0);
+    move |pass, function| {
+        write(
+            folder.join(format!("{:02}-{pass}.ir", count.fetch_add(1, Relaxed))),
+            format_args!("{function:#}"),
+        );
+    }
+}
