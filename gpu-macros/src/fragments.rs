@@ -31,7 +31,7 @@ impl VisitMut for Parenthesise {
             Expr::Binary(syn::ExprBinary { left, right, op, .. }) => {
                 parenthesise(left);
                 // The `unused_parens` lint would object, and nothing binds more loosely.
-                if !crate::lower::assigns(*op) {
+                if !crate::syntax::assigns(*op) {
                     parenthesise(right);
                 }
             }

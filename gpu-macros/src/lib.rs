@@ -5,14 +5,18 @@
 
 mod cfg;
 mod check;
+mod context;
 mod errors;
 mod flatten;
 mod fragments;
 mod item;
 mod limits;
 mod lower;
+mod mirror;
 mod names;
 mod options;
+mod signature;
+mod syntax;
 
 use options::{Options, Role};
 use proc_macro::TokenStream;

@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::{Expr, ExprIf, Item, visit::Visit};
 
-use crate::lower::span_of;
+use crate::syntax::span_of;
 
 /// How deep expressions can nest.
 pub const DEPTH: usize = 400;

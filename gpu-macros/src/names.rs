@@ -75,6 +75,11 @@ pub fn hidden(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
+/// What `self` is called in a twin, whose probe has to bind it with `let`.
+pub fn self_variable() -> Ident {
+    Ident::new("__self", Span::call_site())
+}
+
 /// Whether the name is spelled as a type's, a constant's or a variant's.
 pub fn is_capitalised(name: &Ident) -> bool {
     name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)

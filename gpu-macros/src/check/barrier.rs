@@ -9,7 +9,7 @@ use super::{
     flow::Exit,
     walk::{Reason, find},
 };
-use crate::{errors::Errors, lower::any_token};
+use crate::{errors::Errors, syntax::any_token};
 
 pub fn check(body: &Block, errors: &Errors) {
     let is_barrier =

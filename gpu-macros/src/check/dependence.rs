@@ -2,7 +2,7 @@
 
 use syn::{BinOp, Expr, Lit, Member, Pat};
 
-use crate::{lower::bare, names};
+use crate::{names, syntax::bare};
 
 /// Why threads disagree.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use syn::{Block, Expr, ExprCall, ExprMethodCall, Ident, Item, PatIdent, Signature, UseTree, visit::Visit};
 
-use crate::{errors::Errors, item::Owner, lower::bare};
+use crate::{errors::Errors, signature::Owner, syntax::bare};
 
 pub fn check(signature: &Signature, body: &Block, owner: Owner, errors: &Errors) {
     let mut search = Search { name: &signature.ident, owner, calls: Vec::new(), shadowed: false };

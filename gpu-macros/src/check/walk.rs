@@ -11,8 +11,8 @@ use super::{
     flow::{Exit, Reach, State, Variable},
 };
 use crate::{
-    lower::{assigns, bare},
     names,
+    syntax::{assigns, bare},
 };
 
 /// Why some threads miss a barrier.

@@ -10,10 +10,10 @@ use syn::{
 };
 
 use super::{
-    Context, equality,
+    equality,
     layout::{self, HostLayout, Repr},
 };
-use crate::{errors::Errors, flatten, names, options::Options};
+use crate::{context::Context, errors::Errors, flatten, names, options::Options};
 
 pub struct Field {
     pub member: Member,

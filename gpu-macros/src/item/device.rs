@@ -3,46 +3,25 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
-    ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, TraitItem, Type, Visibility, parse_quote,
-    spanned::Spanned, visit_mut::VisitMut,
+    ImplItem, ImplItemFn, ItemImpl, ItemTrait, TraitItem, Type, Visibility, parse_quote, spanned::Spanned,
+    visit_mut::VisitMut,
 };
 
-use super::{
-    Context, bounds, equality, extension, marker,
+use super::{equality, extension, marker, shadow};
+use crate::{
+    context::Context,
+    lower::{self, twin},
     mirror::{self, Mirror},
-    shadow,
-    twin::{self, Header, Owner},
+    names,
+    signature::{self, Header, Owner, bounds},
 };
-use crate::{lower, names};
-
-/// A free function's twin is in a struct of the same name. Structs with braces live in the type namespace
-/// alone, so every `use` of the function brings the twin along.
-pub fn function(function: &ItemFn, context: Context) -> TokenStream {
-    let ItemFn { attrs, vis, sig, block } = function;
-    let (name, private, attributes) = (&sig.ident, context.options.private(), twin::attributes());
-    let twin =
-        twin::function(&names::free_twin(name.span()), sig, Some(block), Owner::Free, quote!(), context);
-    let host = match (context.is_library(), context.options.host) {
-        (true, false) => quote!(),
-        (true, true) => quote! {
-            #(#attrs)* #[allow(unused_variables)] #[track_caller]
-            #vis #sig { #private::outside_kernel(::core::stringify!(#name)) }
-        },
-        _ => function.to_token_stream(),
-    };
-    quote! {
-        #host
-        #attributes #vis struct #name {}
-        #attributes impl #name { #vis #twin }
-    }
-}
 
 pub fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
     block.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
 }
 
 pub fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenStream {
-    let attributes = twin::attributes();
+    let attributes = signature::attributes();
     let twins = methods(block).map(|ImplItemFn { vis, sig, block, .. }| {
         let twin = twin::function(&names::twin(&sig.ident), sig, Some(block), owner, quote!(), context);
         let marker = (owner == Owner::Inherent).then(|| marker::of(vis, sig, None, context));
@@ -57,7 +36,7 @@ pub fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenSt
 
 /// Inherent twins for the methods of a trait of `core`, which rustc finds before the library's.
 fn overriding_twins(block: &ItemImpl, context: Context) -> TokenStream {
-    let (attributes, public) = (twin::attributes(), parse_quote!(pub));
+    let (attributes, public) = (signature::attributes(), parse_quote!(pub));
     let twins = methods(block).map(|ImplItemFn { sig, block, .. }| {
         let name = names::twin(&sig.ident);
         let twin = twin::function(&name, sig, Some(block), Owner::TraitImpl, quote!(), context);
@@ -124,7 +103,7 @@ pub fn beside(
 ) -> TokenStream {
     let generics = bounds::for_twin(&block.generics, context);
     let (parameters, _, clause) = generics.split_for_impl();
-    let (ty, attributes) = (&block.self_ty, twin::attributes());
+    let (ty, attributes) = (&block.self_ty, signature::attributes());
     let mirror = mirror.map(|mirror| quote!(#mirror for));
     let host = context.options.host.then_some(block);
     quote! {
@@ -179,7 +158,7 @@ pub fn where_sized(context: Context) -> Option<TokenStream> {
 
 /// Says whether an impl has twins of its own.
 fn marking(marked: bool, checks: Option<TokenStream>, context: Context) -> TokenStream {
-    let (private, attributes) = (context.options.private(), twin::attributes());
+    let (private, attributes) = (context.options.private(), signature::attributes());
     let sized = where_sized(context).filter(|_| !marked);
     quote! {
         #attributes
@@ -208,7 +187,8 @@ fn own_trait_implementation(mut block: ItemImpl, context: Context) -> TokenStrea
 }
 
 pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
-    let (private, attributes, host) = (context.options.private(), twin::attributes(), context.options.host);
+    let (private, attributes, host) =
+        (context.options.private(), signature::attributes(), context.options.host);
     let name = definition.ident.clone();
     let (_, arguments, _) = definition.generics.split_for_impl();
     let prologue = if host {

@@ -6,12 +6,14 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{ImplItem, ItemImpl, parse_quote};
 
 use super::{
-    Context, bounds,
     data::Data,
     device::{beside, code_of_method},
-    twin,
 };
-use crate::flatten;
+use crate::{
+    context::Context,
+    flatten,
+    signature::{self, bounds},
+};
 
 /// Inherent items that take the place of those of `DerivedEquality`.
 pub fn marked(mut block: ItemImpl, other: &TokenStream, context: Context) -> TokenStream {
@@ -19,7 +21,8 @@ pub fn marked(mut block: ItemImpl, other: &TokenStream, context: Context) -> Tok
     if !["", "Self", &block.self_ty.to_token_stream().to_string()].contains(&spelling.as_str()) {
         context.errors.at(other, "a kernel can only compare a type with itself; write a method instead");
     }
-    let (private, inline, attributes) = (context.options.private(), flatten::inline(), twin::attributes());
+    let (private, inline, attributes) =
+        (context.options.private(), flatten::inline(), signature::attributes());
     let code = code_of_method(&block, "eq", context);
     let twin = quote!(fn __gpu_equality<__M: #private::Machine>() -> impl #private::Code<__M> { #code });
     if block.generics.type_params().next().is_some() {

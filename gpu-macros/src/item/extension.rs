@@ -8,23 +8,25 @@ use syn::{
 };
 
 use super::{
-    Context, bounds,
     device::{beside, method_twins, methods},
     marker,
-    twin::{self, Header, Owner},
 };
-use crate::names;
+use crate::{
+    context::Context,
+    names,
+    signature::{self, Header, Owner, bounds},
+};
 
 /// A trait with the twins of an impl's methods, and its one implementation.
 pub fn expand(block: &ItemImpl, name: &Ident, context: Context) -> TokenStream {
     let signatures = methods(block).map(|ImplItemFn { sig, .. }| {
         let header = Header::new(sig, context);
-        let signature = twin::signature(&names::twin(&sig.ident), sig, &header, Owner::Trait, context);
+        let signature = signature::of_twin(&names::twin(&sig.ident), sig, &header, Owner::Trait, context);
         let marker = marker::of(&Visibility::Inherited, sig, None, context);
         quote!(#signature; #marker)
     });
     let generics = bounds::for_twin(&block.generics, context);
-    let ((parameters, arguments, clause), attributes) = (generics.split_for_impl(), twin::attributes());
+    let ((parameters, arguments, clause), attributes) = (generics.split_for_impl(), signature::attributes());
     let twins = method_twins(block, Owner::TraitImpl, context);
     let twins = beside(block, Some(quote!(#name #arguments)), twins, context);
     let through = context.options.through.as_ref().map(|stand_in| through(block, name, stand_in, context));
@@ -39,13 +41,13 @@ fn through(block: &ItemImpl, name: &Ident, stand_in: &Ident, context: Context) -
     {
         context.errors.at(name, "`gpu-macros/src/library_names.txt` must name this after just these methods");
     }
-    let (private, attributes, ty) = (context.options.private(), twin::attributes(), &block.self_ty);
+    let (private, attributes, ty) = (context.options.private(), signature::attributes(), &block.self_ty);
     let generics = bounds::for_twin(&block.generics, context);
     let (parameters, arguments, clause) = generics.split_for_impl();
     let twins = methods(block).filter(|method| method.sig.receiver().is_some()).map(|ImplItemFn { sig, .. }| {
         let (twin, mut header) = (names::twin(&sig.ident), Header::new(sig, context));
         header.parameters.iter_mut().for_each(|(_, parameter)| SetSelf(ty).visit_type_mut(parameter));
-        let signature = twin::signature(&twin, sig, &header, Owner::StandIn, context);
+        let signature = signature::of_twin(&twin, sig, &header, Owner::StandIn, context);
         let values = header.parameters.iter().map(|_| quote!(#private::any()));
         quote! {
             #signature {

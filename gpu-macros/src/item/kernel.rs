@@ -7,12 +7,14 @@ use syn::{
     Type, ext::IdentExt, parse_quote, spanned::Spanned, visit_mut::VisitMut,
 };
 
-use super::{
-    Context,
-    bounds::{self, SetLifetimes},
-    twin::Header,
+use crate::{
+    context::Context,
+    flatten, lower, names,
+    signature::{
+        Header,
+        bounds::{self, SetLifetimes},
+    },
 };
-use crate::{flatten, lower, names};
 
 /// The parameter types, besides references, that borrow from the launch.
 const BORROWING: [&str; 6] = ["View2", "View2Mut", "View3", "View3Mut", "ConstantSlice", "SharedSlice"];

@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Attribute, Ident};
 
-use super::{Context, data::Data};
-use crate::names;
+use super::data::Data;
+use crate::{context::Context, names};
 
 /// A type's `#[repr]`.
 #[derive(Default)]

@@ -5,8 +5,12 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{GenericParam, Generics, Signature, Type, Visibility};
 
-use super::{Context, bounds, twin};
-use crate::{lower::any_token, names};
+use crate::{
+    context::Context,
+    names,
+    signature::{self, bounds},
+    syntax::any_token,
+};
 
 /// The marker of a method, with its attributes. `of_trait` is the generics of the trait that declares it.
 pub fn of(
@@ -18,7 +22,7 @@ pub fn of(
     if method.receiver().is_none() {
         return TokenStream::new();
     }
-    let (private, attributes) = (context.options.private(), twin::attributes());
+    let (private, attributes) = (context.options.private(), signature::attributes());
     if context.is_library() {
         let name = names::library_marker(&method.ident);
         return quote!(#attributes #vis fn #name(&self) -> #private::LibraryMethod { #private::any() });

@@ -1,7 +1,6 @@
 //! Items: each is kept verbatim, so that rustc, clippy and editors speak of the user's own code, and gets
 //! hidden twins beside it.
 
-mod bounds;
 mod data;
 mod device;
 mod equality;
@@ -9,43 +8,20 @@ mod extension;
 mod kernel;
 mod layout;
 mod marker;
-pub mod mirror;
 mod shadow;
-mod twin;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, Item, Type, parse::Parser};
+use syn::{DeriveInput, Item, parse::Parser};
 
-pub use self::{
-    data::foreign,
-    device::function as device_function,
-    twin::{Header, Owner, RefuseTypes, SPARE},
-};
+pub use self::data::foreign;
 use crate::{
     cfg,
+    context::Context,
     errors::Errors,
+    lower,
     options::{Options, Role},
 };
-
-/// What expanding any one item needs.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub options: &'a Options,
-    pub errors: &'a Errors,
-    /// What `Self` is, in an impl.
-    pub self_type: Option<&'a Type>,
-}
-
-impl<'a> Context<'a> {
-    fn new(options: &'a Options, errors: &'a Errors) -> Self {
-        Self { options, errors, self_type: None }
-    }
-
-    pub fn is_library(self) -> bool {
-        self.options.role == Role::Library
-    }
-}
 
 pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     let item = match crate::fragments::parse_item(tokens.clone()) {
@@ -73,7 +49,7 @@ pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenS
             );
             tokens
         }
-        (_, Item::Fn(function)) => device::function(&function, context),
+        (_, Item::Fn(function)) => lower::twin::beside_free_function(&function, context),
         (_, Item::Impl(block)) => {
             device::implementation(&block, Context { self_type: Some(&block.self_ty), ..context })
         }

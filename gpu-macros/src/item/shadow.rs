@@ -9,13 +9,13 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{ItemImpl, Type, ext::IdentExt, visit_mut::VisitMut};
 
-use super::{
-    Context,
-    bounds::SetLifetimes,
-    device::methods,
+use super::device::methods;
+use crate::{
+    context::Context,
     mirror::{self, Mirror},
+    names,
+    signature::bounds::SetLifetimes,
 };
-use crate::names;
 
 pub fn check(block: &ItemImpl, context: Context) -> Option<TokenStream> {
     let generics = &block.generics;

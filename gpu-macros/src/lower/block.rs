@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprBlock, Ident, Item, Local, Pat, Stmt, Type, visit::Visit};
 
 use super::{Lowering, Pair, binding, pattern, region::Kind, span_of};
-use crate::item::{self, RefuseTypes};
+use crate::signature::RefuseTypes;
 
 /// The expression that gives a block its value.
 fn tail(statement: &Stmt) -> Option<Expr> {
@@ -30,7 +30,7 @@ impl Lowering<'_> {
                 };
                 let mut function = function.clone();
                 function.attrs.retain(|attribute| !is_device(attribute));
-                item::device_function(&function, self.context)
+                super::twin::beside_free_function(&function, self.context)
             }
             _ => item.to_token_stream(),
         }

@@ -9,11 +9,10 @@ use syn::{
 
 use super::Lowering;
 use crate::{
-    item::{
-        Context, SPARE,
-        mirror::{self, Mirror},
-    },
+    context::Context,
+    mirror::{self, Mirror},
     names,
+    signature::SPARE,
 };
 
 /// The free functions of `std` that the library has twins for: name, module, parameters, and generic

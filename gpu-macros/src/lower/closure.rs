@@ -4,11 +4,11 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{ExprClosure, Ident, Pat, visit::Visit};
 
-use super::{Lowering, Pair, message, region::any_token, scope::Binding};
+use super::{Lowering, Pair, any_token, message, scope::Binding};
 use crate::{
     flatten,
-    item::RefuseTypes,
     names::{self, hidden},
+    signature::RefuseTypes,
 };
 
 impl Lowering<'_> {

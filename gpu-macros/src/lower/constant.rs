@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{BinOp, Expr, Lit, UnOp};
 
-use super::{Lowering, Pair, aggregate::variant_key, bare, operator, place::Access, span_of};
+use super::{Lowering, Pair, aggregate::variant_key, bare, place::Access, span_of};
 use crate::names;
 
 /// Whether a path is spelled as a constant's, a static's or a constructor's.
@@ -68,7 +68,7 @@ impl Lowering<'_> {
                     let may_fault =
                         matches!(binary.op, BinOp::Div(_) | BinOp::Rem(_)) && !is_literal(&binary.right);
                     !may_fault
-                        && !operator::assigns(binary.op)
+                        && !super::assigns(binary.op)
                         && all(&mut [&*binary.left, &*binary.right].into_iter())
                 }
                 _ => false,

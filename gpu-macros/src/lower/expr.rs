@@ -3,7 +3,7 @@
 use quote::{quote, quote_spanned};
 use syn::{Expr, Ident, UnOp};
 
-use super::{Lowering, Pair, bare, operator, place::Access, span_of};
+use super::{Lowering, Pair, bare, place::Access, span_of};
 use crate::limits;
 
 impl Lowering<'_> {
@@ -39,7 +39,7 @@ impl Lowering<'_> {
             }
             Expr::Reference(reference) => self.reference(reference),
             Expr::Unary(unary) => self.unary(unary),
-            Expr::Binary(binary) if !operator::assigns(binary.op) => self.binary(binary),
+            Expr::Binary(binary) if !super::assigns(binary.op) => self.binary(binary),
             Expr::Cast(cast) => self.cast(cast),
             Expr::Array(array) => self.array(array),
             Expr::Repeat(repeat) => self.repeat(repeat),
@@ -114,7 +114,7 @@ impl Lowering<'_> {
             Expr::Continue(exit) => this.continue_loop(exit),
             Expr::Return(exit) => this.return_from(exit),
             Expr::Assign(assignment) => this.assignment(&assignment.left, &assignment.right),
-            Expr::Binary(binary) if operator::assigns(binary.op) => this.compound_assignment(binary),
+            Expr::Binary(binary) if super::assigns(binary.op) => this.compound_assignment(binary),
             Expr::Macro(call) => this.macro_into(&call.mac, result),
             expr => {
                 let value = this.value_of(expr);

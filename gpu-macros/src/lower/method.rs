@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Ident, Lit, parse_quote_spanned};
 
 use super::{Lowering, Pair, bare, call::Arguments, callee::turbofish, place::Access};
-use crate::{item::mirror, names};
+use crate::{mirror, names};
 
 /// Whether a call may be of an operator's method, as `a.add(b)` is.
 fn is_operator(call: &ExprMethodCall) -> bool {

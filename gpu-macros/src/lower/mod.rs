@@ -22,18 +22,22 @@ mod pattern;
 mod place;
 mod region;
 mod scope;
+pub mod twin;
 mod witness;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, Ident, Pat, Stmt, Type, parse_quote};
 
-pub use self::{message::MAX_WORDS, operator::assigns, region::any_token};
+pub use self::message::MAX_WORDS;
 use self::{region::Regions, scope::Scope, witness::Witness};
 use crate::{
-    check, flatten,
-    item::{Context, Header},
-    names::{self, hidden},
+    check,
+    context::Context,
+    flatten,
+    names::{self, hidden, self_variable},
+    signature::Header,
+    syntax::{any_token, assigns, bare, span_of},
 };
 
 /// One construct, twice over.
@@ -86,11 +90,6 @@ struct Lowering<'a> {
     depth: usize,
     /// Whether an `unsafe` block does.
     is_unsafe: bool,
-}
-
-/// What `self` is called in a twin, whose probe has to bind it with `let`.
-pub fn self_variable() -> Ident {
-    Ident::new("__self", Span::call_site())
 }
 
 /// An expression for the code of a function. A trait's method may have no `body`.
@@ -268,38 +267,7 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// Looks through parentheses, and the invisible ones around what `macro_rules!` substitutes.
-pub fn bare(mut expr: &Expr) -> &Expr {
-    while let Expr::Paren(syn::ExprParen { expr: inner, .. })
-    | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
-    {
-        expr = inner;
-    }
-    expr
-}
-
 /// A variable as an expression.
 fn variable(name: &Ident) -> Expr {
     parse_quote!(#name)
-}
-
-/// One token of an expression. `Spanned` would print all of it, at every level of nesting.
-pub fn span_of(expr: &Expr) -> Span {
-    use syn::spanned::Spanned;
-    match bare(expr) {
-        Expr::Array(expr) => expr.bracket_token.span.join(),
-        Expr::Binary(expr) => expr.op.span(),
-        Expr::Block(expr) => expr.block.brace_token.span.join(),
-        Expr::Call(expr) => span_of(&expr.func),
-        Expr::Cast(expr) => expr.as_token.span,
-        Expr::Field(expr) => expr.member.span(),
-        Expr::If(expr) => expr.if_token.span,
-        Expr::Index(expr) => expr.bracket_token.span.join(),
-        Expr::Match(expr) => expr.match_token.span,
-        Expr::MethodCall(expr) => expr.method.span(),
-        Expr::Tuple(expr) => expr.paren_token.span.join(),
-        Expr::Try(expr) => expr.question_token.span,
-        Expr::Unary(expr) => expr.op.span(),
-        expr => expr.span(),
-    }
 }

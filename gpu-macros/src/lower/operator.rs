@@ -3,8 +3,8 @@
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprUnary, Ident, Type, UnOp, spanned::Spanned, visit::Visit};
 
-use super::{Lowering, Pair, bare, place::Access, region::Kind};
-use crate::item::RefuseTypes;
+use super::{Lowering, Pair, assigns, bare, place::Access, region::Kind};
+use crate::signature::RefuseTypes;
 
 enum Class {
     /// By the mirror of this trait.
@@ -50,10 +50,6 @@ fn class(op: BinOp) -> Option<Class> {
         BinOp::Or(_) => Class::ShortCircuit(false),
         _ => return None,
     })
-}
-
-pub fn assigns(op: BinOp) -> bool {
-    matches!(class(op), Some(Class::Assigning(_)))
 }
 
 /// The operands of a comparison, borrowed if one is visibly a slice.

@@ -7,7 +7,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Expr, Ident, Lifetime};
 
-use super::{Lowering, Pair};
+use super::{Lowering, Pair, any_token};
 
 /// What a region is for.
 #[derive(Clone)]
@@ -132,14 +132,6 @@ impl Lowering<'_> {
         let (name, m, abandon) = (self.body.regions.target(region), &self.m, self.body.regions.abandon());
         quote!(let #holds = #test; if !#m.exit_unless(#holds, &mut #name) { #abandon })
     }
-}
-
-/// Whether any token passes `test`. What macros are given counts too, which a syntax tree would hide.
-pub fn any_token(tokens: TokenStream, test: &mut impl FnMut(&TokenTree) -> bool) -> bool {
-    tokens.into_iter().any(|token| match &token {
-        TokenTree::Group(group) => any_token(group.stream(), test),
-        _ => test(&token),
-    })
 }
 
 pub fn may_return(body: &Expr) -> bool {

@@ -1,15 +1,16 @@
-//! A function's twin: its signature, around the code that `lower` makes of its body.
+//! The signature of a function's twin.
+
+pub mod bounds;
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{
-    Block, FnArg, GenericParam, Ident, Pat, Signature, Type, TypeParam, parse_quote,
+    FnArg, GenericParam, Ident, Pat, Signature, Type, TypeParam, parse_quote,
     visit::Visit,
     visit_mut::{self, VisitMut},
 };
 
-use super::{Context, bounds, mirror};
-use crate::{check, lower, names};
+use crate::{context::Context, mirror, names};
 
 /// How many type parameters every generic twin has for its `impl Trait`s.
 pub const SPARE: usize = 4;
@@ -33,7 +34,7 @@ impl Header {
             let (pattern, mut ty) = match input {
                 FnArg::Receiver(receiver) => {
                     let mutable = receiver.mutability.filter(|_| receiver.reference.is_none());
-                    let name = lower::self_variable();
+                    let name = names::self_variable();
                     (parse_quote!(#mutable #name), (*receiver.ty).clone())
                 }
                 FnArg::Typed(typed) => ((*typed.pat).clone(), (*typed.ty).clone()),
@@ -96,7 +97,7 @@ pub enum Owner {
 }
 
 /// A twin's signature, with no attributes or visibility.
-pub fn signature(
+pub fn of_twin(
     name: &Ident,
     original: &Signature,
     header: &Header,
@@ -154,36 +155,4 @@ pub fn signature(
 pub fn attributes() -> TokenStream {
     let allow = names::allow_lints();
     quote!(#[doc(hidden)] #allow)
-}
-
-/// A whole twin, without its visibility. `prologue` is run before the body.
-pub fn function(
-    name: &Ident,
-    original: &Signature,
-    body: Option<&Block>,
-    owner: Owner,
-    prologue: TokenStream,
-    context: Context,
-) -> TokenStream {
-    let header = Header::new(original, context);
-    let signature = signature(name, original, &header, owner, context);
-    if let Some(body) = body.filter(|_| !context.is_library()) {
-        check::recursion::check(original, body, owner, context.errors);
-    }
-    let is_plain =
-        original.generics.params.is_empty() && header.anonymous.is_empty() && original.unsafety.is_none();
-    if let Some(body) = body
-        && is_plain
-        && owner == Owner::Free
-        && !context.is_library()
-    {
-        // rustc checks a twin before the function itself. This copy fails first, in the user's terms.
-        let (gate, inputs, output) = (format_ident!("__COMPILES"), &original.inputs, &header.output);
-        let code = lower::gated(&header, body, Some(gate.clone()), context);
-        let copy = (!context.errors.any())
-            .then(|| quote!(const #gate: usize = { let _ = |#inputs| -> #output { loop {} #body }; 0 };));
-        return quote!(#signature { #copy #code });
-    }
-    let code = lower::function(&header, body, prologue, context);
-    quote!(#signature { #code })
 }

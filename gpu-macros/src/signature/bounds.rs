@@ -9,11 +9,11 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-use super::{
-    Context,
+use crate::{
+    context::Context,
     mirror::{self, Mirror},
+    names,
 };
-use crate::names;
 
 pub type Bounds = Punctuated<TypeParamBound, syn::Token![+]>;
 

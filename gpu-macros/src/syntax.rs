@@ -1,0 +1,60 @@
+//! Questions about syntax that both the checks and the lowering ask.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use syn::{BinOp, Expr, spanned::Spanned};
+
+/// Looks through parentheses, and the invisible ones around what `macro_rules!` substitutes.
+pub fn bare(mut expr: &Expr) -> &Expr {
+    while let Expr::Paren(syn::ExprParen { expr: inner, .. })
+    | Expr::Group(syn::ExprGroup { expr: inner, .. }) = expr
+    {
+        expr = inner;
+    }
+    expr
+}
+
+/// One token of an expression. `Spanned` would print all of it, at every level of nesting.
+pub fn span_of(expr: &Expr) -> Span {
+    match bare(expr) {
+        Expr::Array(expr) => expr.bracket_token.span.join(),
+        Expr::Binary(expr) => expr.op.span(),
+        Expr::Block(expr) => expr.block.brace_token.span.join(),
+        Expr::Call(expr) => span_of(&expr.func),
+        Expr::Cast(expr) => expr.as_token.span,
+        Expr::Field(expr) => expr.member.span(),
+        Expr::If(expr) => expr.if_token.span,
+        Expr::Index(expr) => expr.bracket_token.span.join(),
+        Expr::Match(expr) => expr.match_token.span,
+        Expr::MethodCall(expr) => expr.method.span(),
+        Expr::Tuple(expr) => expr.paren_token.span.join(),
+        Expr::Try(expr) => expr.question_token.span,
+        Expr::Unary(expr) => expr.op.span(),
+        expr => expr.span(),
+    }
+}
+
+/// Whether the operator is a compound assignment, such as `+=`.
+pub fn assigns(op: BinOp) -> bool {
+    use BinOp::*;
+    matches!(
+        op,
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | BitXorAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
+    )
+}
+
+/// Whether any token passes `test`. What macros are given counts too, which a syntax tree would hide.
+pub fn any_token(tokens: TokenStream, test: &mut impl FnMut(&TokenTree) -> bool) -> bool {
+    tokens.into_iter().any(|token| match &token {
+        TokenTree::Group(group) => any_token(group.stream(), test),
+        _ => test(&token),
+    })
+}
