@@ -17,8 +17,6 @@ use crate::{
 
 /// The most that a thread's variables can take on an NVIDIA GPU.
 const MAX_LOCAL_BYTES: usize = 512 << 10;
-/// For tracing and the passes, which recurse as deep as the kernel nests.
-const STACK_BYTES: usize = 256 << 20;
 
 /// What tracing a kernel gives.
 #[derive(Default)]
@@ -36,6 +34,8 @@ pub struct Trace {
 }
 
 /// A kernel with all its types and callees known.
+///
+/// [`new`](Self::new) and [`source`](Self::source) recurse as deep as the kernel nests, so call them on a large stack.
 pub struct Program {
     signature: Signature,
     function: Function,
@@ -43,62 +43,49 @@ pub struct Program {
     facts: Facts,
 }
 
-/// Runs `work` on a stack that is large enough, whatever the caller's thread has.
-fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Refusal> + Send) -> Result<T, Refusal> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread
-            .map_err(|error| Refusal(format!("cannot start a thread to translate a kernel: {error}")))?
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}
-
 impl Program {
     /// Calls `trace`, and runs the passes that all of the kernel's variants share.
     pub fn new(
         signature: Signature,
-        trace: impl FnOnce() -> Trace + Send,
+        trace: impl FnOnce() -> Trace,
         observer: Observer<'_>,
     ) -> Result<Self, Refusal> {
-        with_deep_stack(|| {
-            let refusal = |why| Refusal(format!("kernel `{}` cannot be translated: {why}", signature.name));
-            let trace = trace();
-            if let Some(why) = trace.refusal {
-                return Err(refusal(why));
-            }
-            let sizes = |kind: AllocationKind| {
-                trace
-                    .function
-                    .allocations
-                    .iter()
-                    .filter(move |allocation| allocation.kind == kind)
-                    .map(|allocation| allocation.size)
-            };
-            let (traced_bytes, shared_allocations) =
-                (sizes(AllocationKind::Local).sum(), sizes(AllocationKind::Shared).count());
-            let shared_bytes = sizes(AllocationKind::Shared).map(|size| size.next_multiple_of(8)).sum();
-            let simplified = passes::simplify(trace.function, observer);
-            let mut function = simplified.clone();
-            let waits_on_atomics = passes::complete(&mut function, observer);
-            let facts = Facts {
-                needs_whole_blocks: trace.needs_whole_blocks,
-                uses_warps: trace.uses_warps,
-                waits_on_atomics,
-                shared_bytes,
-                traced_bytes,
-                traced_statements: trace.statements,
-                shared_allocations,
-                ..facts::survey(&function)
-            };
-            if facts.local_bytes > MAX_LOCAL_BYTES {
-                let (place, bytes) = (place(signature.site), facts.local_bytes);
-                return Err(refusal(format!(
-                    "{place}: its arrays take {bytes} bytes a thread, and the limit is {MAX_LOCAL_BYTES}"
-                )));
-            }
-            Ok(Self { signature, function, prover: Prover::new(simplified), facts })
-        })
+        let refusal = |why| Refusal(format!("kernel `{}` cannot be translated: {why}", signature.name));
+        let trace = trace();
+        if let Some(why) = trace.refusal {
+            return Err(refusal(why));
+        }
+        let sizes = |kind: AllocationKind| {
+            trace
+                .function
+                .allocations
+                .iter()
+                .filter(move |allocation| allocation.kind == kind)
+                .map(|allocation| allocation.size)
+        };
+        let (traced_bytes, shared_allocations) =
+            (sizes(AllocationKind::Local).sum(), sizes(AllocationKind::Shared).count());
+        let shared_bytes = sizes(AllocationKind::Shared).map(|size| size.next_multiple_of(8)).sum();
+        let simplified = passes::simplify(trace.function, observer);
+        let mut function = simplified.clone();
+        let waits_on_atomics = passes::complete(&mut function, observer);
+        let facts = Facts {
+            needs_whole_blocks: trace.needs_whole_blocks,
+            uses_warps: trace.uses_warps,
+            waits_on_atomics,
+            shared_bytes,
+            traced_bytes,
+            traced_statements: trace.statements,
+            shared_allocations,
+            ..facts::survey(&function)
+        };
+        if facts.local_bytes > MAX_LOCAL_BYTES {
+            let (place, bytes) = (place(signature.site), facts.local_bytes);
+            return Err(refusal(format!(
+                "{place}: its arrays take {bytes} bytes a thread, and the limit is {MAX_LOCAL_BYTES}"
+            )));
+        }
+        Ok(Self { signature, function, prover: Prover::new(simplified), facts })
     }
 
     /// The kernel's name and parameters.
@@ -157,10 +144,8 @@ impl Program {
                 place(self.signature.site)
             )));
         }
-        with_deep_stack(|| {
-            let function = passes::specialise(self.function.clone(), variant.target, variant.proof, observer);
-            Ok(c::print(&self.signature, &function, &self.facts, variant))
-        })
+        let function = passes::specialise(self.function.clone(), variant.target, variant.proof, observer);
+        Ok(c::print(&self.signature, &function, &self.facts, variant))
     }
 
     /// The size of the report allocation: [`Report::HEADER_WORDS`], unless the kernel prints.

@@ -7,6 +7,11 @@ use gpu_compiler::{Fault, Refusal};
 /// The result of anything that touches a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Explains a driver's timeout.
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+pub(crate) const WATCHDOG: &str = "A GPU that drives a display has a watchdog, which stops any kernel that runs for \
+    more than a few seconds; split the work into shorter launches";
+
 /// What went wrong. Except after [`Error::Driver`], the device keeps working.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,6 +51,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a launch that failed so was turned down before any of it ran. Once work has started, back ends
+    /// return only [`Error::Fault`] and [`Error::Driver`].
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(
+            self,
+            Self::InvalidLaunch(_) | Self::Unsupported(_) | Self::OutOfMemory(_) | Self::Compile { .. }
+        )
+    }
+
     /// The error of a failed call outside any driver.
     pub(crate) fn system(call: &'static str, cause: impl fmt::Display) -> Self {
         Self::Driver { call, code: 0, message: cause.to_string() }

@@ -5,15 +5,20 @@ use std::{
     cell::RefCell,
     collections::BTreeMap,
     ops::Deref,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     path::{Path, PathBuf},
     sync::{Mutex, OnceLock, PoisonError},
 };
 
-use gpu_compiler::{Refusal, Signature, Source, Trace, Variant};
+use corosensei::stack::DefaultStack;
+use gpu_compiler::{Signature, Source, Trace, Variant};
 use gpu_cpu::{Entries, Executable};
 use gpu_intrinsics::{__private::Entry, trace};
 
-use crate::dump;
+use crate::{Error, Result, dump};
+
+/// For tracing and the passes, which recurse as deep as the kernel nests. Only the pages in use take memory.
+const STACK_BYTES: usize = 256 << 20;
 
 /// One instantiation of a `#[kernel]` function.
 pub struct Kernel {
@@ -30,7 +35,7 @@ pub(crate) struct Program {
     pub executable: Executable,
 }
 
-type Traced = OnceLock<Result<Program, Refusal>>;
+type Traced = OnceLock<Result<Program>>;
 
 impl Kernel {
     /// `debug` says that the kernel's crate is built without optimisation.
@@ -49,7 +54,7 @@ impl Kernel {
     }
 
     /// Traces the kernel on the first call. A thread's later calls allocate nothing and take no lock.
-    pub(crate) fn program(&'static self) -> Result<&'static Program, Refusal> {
+    pub(crate) fn program(&'static self) -> Result<&'static Program> {
         static ALL: Mutex<BTreeMap<TypeId, &Traced>> = Mutex::new(BTreeMap::new());
         thread_local!(static SEEN: RefCell<BTreeMap<TypeId, &'static Traced>> = const { RefCell::new(BTreeMap::new()) });
 
@@ -63,7 +68,7 @@ impl Kernel {
         let traced = SEEN
             .try_with(|seen| *seen.borrow_mut().entry(id).or_insert_with(shared))
             .unwrap_or_else(|_| shared());
-        traced.get_or_init(|| Program::new(self)).as_ref().map_err(Refusal::clone)
+        traced.get_or_init(|| with_deep_stack(|| Program::new(self))).as_ref().map_err(Error::clone)
     }
 }
 
@@ -72,7 +77,7 @@ fn ir_folder(signature: &Signature, id: TypeId) -> PathBuf {
 }
 
 impl Program {
-    fn new(kernel: &Kernel) -> Result<Self, Refusal> {
+    fn new(kernel: &Kernel) -> Result<Self> {
         let observer = dump::passes(ir_folder(&kernel.signature, (kernel.id)()));
         let program = gpu_compiler::Program::new(kernel.signature, kernel.trace, &observer)?;
         // SAFETY: `Kernel::new` took the trace and the native code from one entry.
@@ -80,12 +85,11 @@ impl Program {
     }
 
     /// Prints one variant as C.
-    pub fn source(&self, variant: Variant<'_>) -> Result<Source, Refusal> {
+    pub fn source(&self, variant: Variant<'_>) -> Result<Source> {
         let name =
             dump::name(format!("{:?}", variant.dialect).to_lowercase(), (variant.target, variant.proof));
-        self.executable
-            .program()
-            .source(variant, &dump::passes(ir_folder(self.signature(), self.id).join(name)))
+        let observer = dump::passes(ir_folder(self.signature(), self.id).join(name));
+        with_deep_stack(|| Ok(self.executable.program().source(variant, &observer)?))
     }
 }
 
@@ -95,4 +99,13 @@ impl Deref for Program {
     fn deref(&self) -> &Self::Target {
         self.executable.program()
     }
+}
+
+/// Runs `work` on a stack that is large enough, whatever the caller's has. It takes no thread, as none may start.
+fn with_deep_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let stack = DefaultStack::new(STACK_BYTES).map_err(|cause| {
+        Error::OutOfMemory(format!("no room for a stack to translate a kernel on: {cause}"))
+    })?;
+    corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(work)))
+        .unwrap_or_else(|panic| resume_unwind(panic))
 }

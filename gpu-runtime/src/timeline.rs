@@ -209,9 +209,9 @@ impl Point {
             None => Ok(0),
         });
         let mut state = lock(&self.timeline.state);
-        match reached {
-            Ok(ticket) => state.retire_while(|checkpoint| checkpoint.ticket <= ticket),
-            Err(_) => state.abandon(),
+        match &reached {
+            Ok(ticket) => state.retire_while(|checkpoint| checkpoint.ticket <= *ticket),
+            Err(error) => state.abandon(error.clone()),
         }
         self.timeline.publish(state);
         reached.map(drop)
@@ -270,8 +270,7 @@ impl State {
             held = self.pending[0].marker.wait().map(|()| self.retire_while(|next| next.ticket == oldest));
         }
         if let Err(error) = held {
-            self.fail(self.retired + 1, error);
-            self.abandon();
+            self.abandon(error);
         }
     }
 
@@ -300,7 +299,9 @@ impl State {
     }
 
     /// Makes sure that nothing is running, after the driver has failed to place or to wait for a marker.
-    fn abandon(&mut self) {
+    fn abandon(&mut self, error: Error) {
+        // Whoever gets the error now may only have been making room, so the next wait must get it too.
+        self.fail(self.retired + 1, error);
         if let Some(queue) = &mut self.queue {
             queue.drain();
         }

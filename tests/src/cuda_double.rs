@@ -1,6 +1,9 @@
 //! What only the CUDA test double can tell a test.
 
-use std::env;
+use std::{
+    env,
+    ffi::{CStr, c_char},
+};
 
 use libloading::Library;
 
@@ -29,11 +32,28 @@ pub fn waits() -> Option<usize> {
     count("cuda_double_waits")
 }
 
-fn count(symbol: &str) -> Option<usize> {
-    let path = env::var_os(LIBRARY)?;
-    // SAFETY: the variable names the double, which has no initialisers and whose counts have this signature.
+/// Makes this thread's next calls of a function fail with `code`, so many `times`. Returns `false` without the double.
+pub fn fail(function: &'static CStr, code: u32, times: u32) -> bool {
+    // SAFETY: that is its signature, and the name lasts for good.
     unsafe {
-        let library = Library::new(&path).expect("the double loads");
-        Some(library.get::<extern "C" fn() -> usize>(symbol).expect("the double has this count")())
+        let plant = symbol::<unsafe extern "C" fn(*const c_char, u32, u32)>("cuda_double_fail");
+        plant.map(|plant| plant(function.as_ptr(), code, times)).is_some()
+    }
+}
+
+fn count(name: &str) -> Option<usize> {
+    // SAFETY: all counts have this signature.
+    unsafe { symbol::<extern "C" fn() -> usize>(name) }.map(|count| count())
+}
+
+/// # Safety
+///
+/// `F` is the signature of the double's function.
+unsafe fn symbol<F: Copy>(name: &str) -> Option<F> {
+    let path = env::var_os(LIBRARY)?;
+    // SAFETY: the variable names the double, which has no initialisers and is never unloaded.
+    unsafe {
+        let library = std::mem::ManuallyDrop::new(Library::new(&path).expect("the double loads"));
+        Some(*library.get::<F>(name).expect("the double has this function"))
     }
 }

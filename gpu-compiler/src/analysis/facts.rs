@@ -25,6 +25,9 @@ pub struct Facts {
     pub shared_bytes: usize,
     /// Bytes of variables a thread.
     pub local_bytes: usize,
+    /// Bytes of other values that a thread keeps across a barrier or into a loop. A CPU's driver stores those
+    /// for all threads of a block.
+    pub live_bytes: usize,
     /// The bytes of all variables and temporaries, before any simplification.
     pub traced_bytes: usize,
     /// The number of operations, before any simplification.
@@ -63,6 +66,7 @@ pub fn survey(function: &Function) -> Facts {
             accessed.extend(function.targets(address, function[value].ty, true));
         }
     });
+    facts.live_bytes = live_bytes(function);
     let locals = accessed
         .iter()
         .map(|&allocation| &function[allocation])
@@ -78,4 +82,27 @@ pub fn survey(function: &Function) -> Facts {
         facts.uses_f64.get_or_insert_with(|| place(function.values[0].site));
     }
     facts
+}
+
+fn live_bytes(function: &Function) -> usize {
+    // Each value has the number of the stretch that defines it, until a use in a later one counts it.
+    let (mut stretch, mut defined_in, mut bytes) = (0, vec![None; function.values.len()], 0);
+    ir::visit(&function.body, &mut |statement| {
+        let operands =
+            if let &Stmt::Let(value) = statement { function[value].expr.operands() } else { Vec::new() };
+        for value in operands.into_iter().chain(statement.uses()) {
+            if defined_in[value.0 as usize].take_if(|defined| *defined < stretch).is_some() {
+                bytes += function[value].ty.size();
+            }
+        }
+        match *statement {
+            Stmt::Barrier(_) | Stmt::Region(ir::Region { repeats: true, .. }) => stretch += 1,
+            Stmt::Let(value) => {
+                stretch += usize::from(matches!(function[value].expr, Expr::Warp(..)));
+                defined_in[value.0 as usize] = Some(stretch);
+            }
+            _ => {}
+        }
+    });
+    bytes
 }

@@ -5,7 +5,7 @@ use std::{any::Any, mem::MaybeUninit, sync::Arc};
 use gpu_compiler::Geometry;
 use gpu_intrinsics::DeviceCopy;
 
-use super::RawFunction;
+use super::{Backend, RawFunction};
 use crate::kernel::Program;
 
 /// A position in a device's memory.
@@ -128,6 +128,12 @@ pub(crate) enum Operand {
     },
 }
 
+impl Operand {
+    pub fn is_on_device(&self) -> bool {
+        matches!(self, Self::Elements { place: Place::Device(_), .. })
+    }
+}
+
 /// A copy or a fill of `bytes`, which is not 0.
 #[derive(Clone)]
 pub(crate) enum Transfer {
@@ -172,6 +178,8 @@ pub(crate) struct Call<'a> {
     pub entry: Entry<'a>,
     pub geometry: Geometry,
     pub operands: &'a [Operand],
+    /// The CPU, if the kernel was prepared for that and is to run there in the device's place.
+    pub stand_in: Option<&'a dyn Backend>,
 }
 
 pub(crate) enum Command<'a> {

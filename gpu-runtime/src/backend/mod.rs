@@ -12,6 +12,7 @@ mod info;
 mod launch_inputs;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
+mod process;
 
 use std::{any::Any, sync::Arc, time::Duration};
 
@@ -28,6 +29,13 @@ pub(crate) type Discovery = Result<Vec<Result<Arc<dyn Backend>, String>>, String
 /// One device.
 pub(crate) trait Backend: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
+
+    /// Makes the driver's context, unless that was done before. It is otherwise made on first use.
+    fn open(&self) -> Result<()>;
+
+    /// The bytes of variables that all threads of a block may have together, where the driver would crash
+    /// instead of refusing more.
+    fn block_stack_bytes(&self) -> Option<usize>;
 
     fn free_memory(&self) -> Result<Option<u64>>;
 

@@ -3,7 +3,8 @@
 mod select;
 
 use std::{
-    any::Any,
+    any::{Any, TypeId},
+    collections::BTreeSet,
     fmt,
     hash::{Hash, Hasher},
     path::PathBuf,
@@ -42,6 +43,8 @@ pub(crate) type Kept = Mutex<Vec<Box<dyn Any + Send>>>;
 pub struct Device {
     shared: Arc<Shared>,
     block_limits: BlockLimits,
+    /// Whether the CPU runs the launches that the device cannot.
+    falls_back: bool,
 }
 
 struct Shared {
@@ -52,13 +55,16 @@ struct Shared {
     spare_timelines: Mutex<Vec<Arc<Timeline>>>,
     /// Where such calls read their one result to. Pinning takes far longer than they do.
     pinned_values: Kept,
+    /// The kernels that the CPU has run in the device's place.
+    fallen_back: Mutex<BTreeSet<TypeId>>,
 }
 
 impl Device {
     pub(crate) fn new(backend: Arc<dyn Backend>) -> Self {
         let block_limits = backend.info().max_block;
-        let (timelines, spare_timelines, pinned_values) = Default::default();
-        Self { shared: Arc::new(Shared { backend, timelines, spare_timelines, pinned_values }), block_limits }
+        let (timelines, spare_timelines, pinned_values, fallen_back) = Default::default();
+        let shared = Arc::new(Shared { backend, timelines, spare_timelines, pinned_values, fallen_back });
+        Self { shared, block_limits, falls_back: false }
     }
 
     /// Its name, kind, sizes and optional features.
@@ -94,7 +100,7 @@ impl Device {
         let [x, y, z] = [0, 1, 2].map(|axis| asked[axis].min(own[axis]));
         let block_limits =
             BlockLimits { threads: limits.threads.min(most.threads), extent: (x, y, z).into() };
-        Ok(Self { shared: self.shared.clone(), block_limits })
+        Ok(Self { block_limits, ..self.clone() })
     }
 
     /// Waits for all of the device's streams, and returns a fault of theirs that no wait has returned yet.
@@ -119,6 +125,15 @@ impl Device {
 
     pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
         &self.shared.backend
+    }
+
+    pub(crate) fn falls_back(&self) -> bool {
+        self.falls_back
+    }
+
+    /// Notes that the CPU runs a kernel in this device's place, and returns whether that is news.
+    pub(crate) fn note_fallback(&self, kernel: TypeId) -> bool {
+        lock(&self.shared.fallen_back).insert(kernel)
     }
 
     /// Whether the host runs its kernels, in its own memory.

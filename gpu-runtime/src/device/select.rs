@@ -63,6 +63,12 @@ impl Found {
     fn new(api: Api, discovery: Discovery) -> Self {
         let devices = discovery.and_then(|backends| match backends.len() {
             0 => Err("driver found, but no device".into()),
+            // A problem that all devices have is the API's, and is told once.
+            _ if let Err(first) = &backends[0]
+                && backends.iter().all(|backend| backend.as_ref().err() == Some(first)) =>
+            {
+                Err(first.clone())
+            }
             _ => Ok(backends.into_iter().map(|backend| backend.map(Device::new)).collect()),
         });
         let found = Self { api, devices };
@@ -93,8 +99,12 @@ impl Found {
 impl Device {
     /// A CUDA GPU, else an OpenCL GPU, else the CPU.
     ///
+    /// A launch that the GPU cannot run, for a missing feature or past one of its limits, falls back to the CPU,
+    /// with one warning to `log` for each kernel. That holds for this handle and for the streams and buffers that
+    /// it makes. Handles from any other function return the error.
+    ///
     /// The environment variable `GPU_DEVICE` overrides this with `cpu`, `emulator`, `cuda[:N]` or
-    /// `opencl[:N]`. A device that is named there and is missing is an error, never a fallback.
+    /// `opencl[:N]`. A device that is named there never falls back, and it is an error if it is missing.
     pub fn best() -> Result<Self> {
         match setting("GPU_DEVICE") {
             Some(id) => Self::with_id(&id.to_string_lossy()).map_err(|error| match error {
@@ -102,13 +112,33 @@ impl Device {
                 Error::InvalidInput(text) => Error::InvalidInput(format!("GPU_DEVICE: {text}")),
                 error => error,
             }),
-            None => Self::best_gpu().or_else(|_| Self::checked_cpu()),
+            None => {
+                Self::best_gpu().map(|gpu| Self { falls_back: true, ..gpu }).or_else(|_| Self::checked_cpu())
+            }
         }
     }
 
-    /// A CUDA GPU, else an OpenCL GPU. The error says why each API has none.
+    /// A CUDA GPU, else an OpenCL GPU. One whose context cannot be made, as when another process has taken it
+    /// or all its memory, is passed over. The error says why each API has none.
     pub fn best_gpu() -> Result<Self> {
-        Self::first(DeviceKind::Gpu)
+        // The choice is made once, as buffers from an earlier call must suit the device of a later one.
+        static BEST: LazyLock<Result<Device>> = LazyLock::new(|| {
+            let mut causes = String::new();
+            let mut opens = |gpu: &Device| {
+                let opened = gpu.backend().open().inspect_err(|error| {
+                    log::warn!("{gpu} is passed over: {error}");
+                    causes += &format!("\n  {gpu} is passed over: {error}");
+                });
+                opened.is_ok()
+            };
+            let found =
+                Device::search("GPU", |device| device.info().kind == DeviceKind::Gpu && opens(device));
+            found.map_err(|error| Error::NoDevice(format!("{error}{causes}")))
+        });
+        let gpu = BEST.clone()?;
+        // It may since have been left behind by a fork.
+        gpu.backend().open().map_err(|error| Error::NoDevice(format!("{gpu} is passed over: {error}")))?;
+        Ok(gpu)
     }
 
     /// The first device of a kind, in the order of [`Device::all`].
@@ -244,7 +274,11 @@ fn ranked() -> impl Iterator<Item = Device> {
     let rest = std::iter::once_with(|| {
         let (mut gpus, others): (Vec<_>, Vec<_>) =
             OPENCL.usable().partition(|device| device.info().kind == DeviceKind::Gpu);
-        gpus.sort_by_key(|gpu| (gpu.info().integrated, Reverse(gpu.info().total_memory)));
+        gpus.sort_by_key(|gpu| {
+            let info = gpu.info();
+            // Microsoft's layer over Direct3D 12 lists every GPU again, with fewer features and often more memory.
+            (info.description.starts_with("OpenCLOn12"), info.integrated, Reverse(info.total_memory))
+        });
         gpus.into_iter().chain(Device::checked_cpu()).chain(others)
     });
     CUDA.usable().chain(rest.flatten())

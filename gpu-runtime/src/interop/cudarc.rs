@@ -27,21 +27,20 @@ use crate::{
     BufferView, BufferViewMut, Device, Error, Result, Stream,
     backend::{
         Address,
-        cuda::{Cuda, handles},
+        cuda::{
+            Cuda, handles,
+            library::{self, call},
+        },
     },
 };
 
 /// The handle that stands for another stream on each thread.
 const PER_THREAD_STREAM: usize = 2;
 
-fn check<T>(call: &'static str, result: Result<T, DriverError>) -> Result<T> {
-    result.map_err(|DriverError(code)| handles::error(call, code))
-}
-
 /// The device of a primary context.
 pub fn device(context: &CudaContext) -> Result<Device> {
     let device = Device::cuda(context.ordinal())?;
-    if foreign::backend::<Cuda>(&device)?.driver.enter()?.raw != context.cu_ctx() {
+    if foreign::backend::<Cuda>(&device)?.driver.context()?.raw != context.cu_ctx() {
         return Err(Error::Unsupported(
             "only a primary context, as from `CudaContext::new`, can be shared".into(),
         ));
@@ -53,8 +52,9 @@ pub fn device(context: &CudaContext) -> Result<Device> {
 pub fn context(device: &Device) -> Result<Arc<CudaContext>> {
     let backend = foreign::backend::<Cuda>(device)?;
     // Our own reference keeps the context alive when cudarc lets go of it.
-    backend.driver.enter()?;
-    check("CudaContext::new", CudaContext::new(backend.driver.ordinal))
+    let _entered = backend.driver.enter()?;
+    CudaContext::new(backend.driver.ordinal)
+        .map_err(|DriverError(code)| library::error("CudaContext::new", code as _))
 }
 
 /// A stream that queues its work on cudarc's, in order with what cudarc queues there.
@@ -113,7 +113,10 @@ unsafe fn borrow_raw<T: DeviceCopy, R>(
     work: impl FnOnce(BufferViewMut<'_, T>) -> Result<R>,
 ) -> Result<R> {
     let device = device(stream.context())?;
-    check("CudaStream::synchronize", stream.synchronize())?;
+    let entered = foreign::backend::<Cuda>(&device)?.driver.enter()?;
+    // SAFETY: the stream is alive.
+    unsafe { call!(cuStreamSynchronize(stream.cu_stream())) }?;
+    drop(entered);
     // SAFETY: the caller vouches for the memory.
     unsafe { foreign::borrow(device, Address::new(without_provenance_mut(pointer as usize)), len, work) }
 }
@@ -150,7 +153,7 @@ fn lend_slice<T: DeviceCopy, const N: usize, R>(
     let mut slice = ManuallyDrop::new(unsafe { stream.upgrade_device_ptr::<T>(pointer, view.len()) });
     // The closure may have used any stream. cudarc's own wait would be skipped after an earlier error.
     // SAFETY: the call takes no arguments.
-    let finish = || driver.enter().and_then(|_| unsafe { handles::call!(cuCtxSynchronize()) });
+    let finish = || driver.enter().and_then(|_entered| unsafe { call!(cuCtxSynchronize()) });
     let value = foreign::finishing(|| work(&mut slice), finish);
     ManuallyDrop::into_inner(slice).leak();
     value

@@ -38,6 +38,7 @@ use crate::{
         opencl::{
             OpenCl,
             handles::{self, Handle},
+            queue::Queue,
         },
     },
     lock,
@@ -96,15 +97,17 @@ pub fn stream(theirs: &CommandQueue) -> Result<Stream> {
         handles::check("clRetainCommandQueue", command_queue::retain_command_queue(theirs.get()))?;
         Handle::new(theirs.get(), command_queue::release_command_queue)
     };
-    foreign::adopt_stream::<OpenCl>(device, queue)
+    foreign::adopt_stream::<OpenCl>(device, Queue::new(queue))
 }
 
 /// The queue under one of our streams. It may outlive the stream.
 pub fn queue(ours: &Stream) -> Result<CommandQueue> {
     foreign::with_stream::<OpenCl, _>(ours, |queue| {
         // SAFETY: the queue is alive, and the result releases the reference that is taken here.
-        handles::check("clRetainCommandQueue", unsafe { command_queue::retain_command_queue(queue.raw) })?;
-        Ok(CommandQueue::new(queue.raw, 3))
+        handles::check("clRetainCommandQueue", unsafe {
+            command_queue::retain_command_queue(queue.handle.raw)
+        })?;
+        Ok(CommandQueue::new(queue.handle.raw, 3))
     })
 }
 

@@ -1,6 +1,7 @@
 //! A kernel with its arguments, and the checks before it runs.
 
 mod argument;
+mod fallback;
 mod grid;
 
 use std::fmt;
@@ -52,7 +53,8 @@ impl Launch<'_> {
     ///
     /// # Errors
     /// [`Error::Fault`] if a thread panics, after which the mutable arguments hold unspecified valid values.
-    /// Nothing has run if the grid, an argument or the kernel itself does not suit the device.
+    /// Nothing has run if the grid, an argument or the kernel itself does not suit the device. On a device from
+    /// [`Device::best`], a launch that suits only the CPU runs there.
     #[inline]
     pub fn launch(self, device: &Device, grid: impl Into<Grid>) -> Result<()> {
         self.run(device, grid.into())
@@ -62,6 +64,8 @@ impl Launch<'_> {
     ///
     /// The arguments must be values and buffers, which are free for other uses straight away: whatever would
     /// race with the kernel waits for it. For host memory there is [`Stream::scope`].
+    ///
+    /// A launch that [falls back](Device::best) to the CPU waits for the stream, and runs before this returns.
     pub fn enqueue(self, stream: &Stream, grid: impl Into<Grid>) -> Result<()> {
         self.bindings.check_queueable(|index| self.describe(index))?;
         // SAFETY: no host memory is borrowed.
@@ -71,7 +75,7 @@ impl Launch<'_> {
     /// Does all that [`launch`](Self::launch) does but run the kernel, so that launches like this one need
     /// not wait for the compiler.
     pub fn compile(&self, device: &Device, grid: impl Into<Grid>) -> Result<()> {
-        self.command(device, grid.into()).map(drop)
+        self.dispatch(device, grid.into(), &|_| Ok(()))
     }
 
     /// The kernel as self-contained CUDA C that is right for any launch. It needs no device.
@@ -111,28 +115,24 @@ impl Launch<'_> {
     }
 
     fn run(&self, device: &Device, grid: Grid) -> Result<()> {
-        let Some(command) = self.command(device, grid)? else {
-            return Ok(());
-        };
-        // SAFETY: the macro matched the arguments to the kernel, and `command` both to the device.
-        unsafe { self.bindings.run(device, command) }
+        // SAFETY: the macro matched the arguments to the kernel, and `dispatch` both to the device.
+        self.dispatch(device, grid, &|call| unsafe { self.bindings.run(device, Command::Launch(call)) })
     }
 
     /// # Safety
     /// Host memory must stay borrowed, and the bindings' epilogues alive, until the stream is done with it.
     pub(crate) unsafe fn submit(&self, stream: &Stream, grid: Grid) -> Result<()> {
-        let Some(command) = self.command(stream.device(), grid)? else {
-            return Ok(());
-        };
         // SAFETY: as in `run`, and the caller vouches for host memory.
-        unsafe { self.bindings.enqueue(stream.timeline(), command) }
+        let start =
+            |call: Call<'_>| unsafe { self.bindings.enqueue(stream.timeline(), Command::Launch(call)) };
+        self.dispatch(stream.device(), grid, &start)
     }
 
-    /// Checks everything, and compiles. Returns `None` if there are no threads to run.
-    fn command(&self, device: &Device, grid: Grid) -> Result<Option<Command<'_>>> {
-        let (name, program) = (self.kernel.signature.name, self.kernel.program()?);
-        let (facts, operands) = (program.facts(), &self.bindings.operands[..]);
-        self.bindings.check_device(device, |index| self.describe(index))?;
+    /// Checks the launch against a device's features and limits, and compiles. Returns `None` if there are no
+    /// threads to run.
+    fn plan(&self, program: &'static Program, device: &Device, grid: Grid) -> Result<Option<Call<'_>>> {
+        let (name, facts, operands) =
+            (program.signature().name, program.facts(), &self.bindings.operands[..]);
         self.check_features(program, device)?;
         check_shared(name, facts.shared_bytes, operands, device)?;
         self.check_constants(device)?;
@@ -145,11 +145,12 @@ impl Launch<'_> {
             }
             max_threads = prepared.max_threads;
             if geometry.block_threads() <= max_threads.max(1) {
-                return Ok(Some(Command::Launch(Call {
+                return Ok(Some(Call {
                     entry: Entry::Kernel(program, prepared),
                     geometry,
                     operands,
-                })));
+                    stand_in: None,
+                }));
             }
         }
         Ok(None)

@@ -11,6 +11,9 @@
 //! | `CUDA_DOUBLE_NVRTC` | The path of the real NVRTC. |
 //! | `CUDA_DOUBLE_CACHE` | A folder for the kernels that were compiled for the host. |
 //! | `CUDA_DOUBLE_SANITIZE` | If set, kernels run under ASan and UBSan. The process must preload libasan. |
+//! | `CUDA_DOUBLE_ARCHITECTURES` | What the two devices claim to be, such as `61,90`. Both are 90 by default. |
+//!
+//! `cuda_double_fail` makes a thread's next calls of one function fail with any code.
 
 // The exports keep NVIDIA's names, and their safety rules are in NVIDIA's manuals.
 #![allow(non_snake_case, clippy::too_many_arguments)]

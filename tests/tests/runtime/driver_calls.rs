@@ -32,8 +32,8 @@ on_backends! { [cuda]
 fn counts_calls() -> Result<()> {
     let device = Device::best()?;
     let (mut values, stream) = (device.zeros(9000)?, device.stream()?);
-    // Most calls follow one that makes the context current. No launch here can fault, so no report is read.
-    assert_cost([4, 1], || add(1, &mut values).launch(&device, 9000))?;
-    assert_cost([13, 1], || algorithms::sum(&values).map(|sum| assert_eq!(sum, 18_000)))?;
-    assert_cost([2, 0], || add(1, &mut values).enqueue(&stream, 9000))
+    // Each call is between two that push and pop the context. No launch here can fault, so no report is read.
+    assert_cost([6, 1], || add(1, &mut values).launch(&device, 9000))?;
+    assert_cost([19, 1], || algorithms::sum(&values).map(|sum| assert_eq!(sum, 18_000)))?;
+    assert_cost([3, 0], || add(1, &mut values).enqueue(&stream, 9000))
 }

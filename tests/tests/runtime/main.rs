@@ -3,9 +3,15 @@
 mod arguments;
 mod cache;
 mod child;
+#[cfg(target_os = "linux")]
+mod cuda_driver;
 mod cudarc;
 mod devices;
 mod driver_calls;
+#[cfg(target_os = "linux")]
+mod fallback;
+#[cfg(unix)]
+mod hosts;
 mod kernels;
 mod launches;
 mod leaks;
@@ -15,8 +21,12 @@ mod modules;
 mod ndarray;
 mod opencl3;
 #[cfg(target_os = "linux")]
+mod opencl_driver;
+#[cfg(target_os = "linux")]
 mod opengl;
 mod rounding;
+#[cfg(target_os = "linux")]
+mod shim;
 mod streams;
 mod traits;
 

@@ -27,7 +27,25 @@ fn pass_on(input: &[NeverZero], output: &mut [NeverZero]) {
     output[i] = input[i];
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+#[repr(C, align(4096))]
+struct Page {
+    number: u32,
+}
+
+#[kernel]
+fn turn(pages: &mut [Page]) {
+    pages[global_id().x].number += 1;
+}
+
 on_every_backend! {
+    fn elements_may_be_more_aligned_than_a_driver_s_allocations(device: &Device) -> Result<()> {
+        let mut pages = device.upload(&[1, 5].map(|number| Page { number }))?;
+        turn(&mut pages).launch(device, 2)?;
+        assert_eq!(pages.to_vec()?, [2, 6].map(|number| Page { number }));
+        Ok(())
+    }
+
     fn buffers_of_every_rank_round_trip(device: &Device) -> Result<()> {
         assert_eq!(device.upload_value(Padded(1, 2, 3))?.get()?, Padded(1, 2, 3));
         assert_eq!(device.upload(&[[1.5f32; 3]; 2])?.to_vec()?, [[1.5; 3]; 2]);

@@ -66,6 +66,25 @@ on_backends! { [opencl, cuda]
         Ok(())
     }
 
+    fn files_load_as_people_save_them(device: &Device) -> Result<()> {
+        let ((_, text, extension), root) = (source(device), tempfile::tempdir().unwrap());
+        let folder = root.path().join("my kernels");
+        fs::create_dir_all(folder.join("inner")).unwrap();
+        fs::write(folder.join("bias.h"), b"// Gr\xf6\xdfe\n#include \"inner/seven.h\"\n").unwrap();
+        fs::write(folder.join("inner/seven.h"), "#define BIAS 7\n").unwrap();
+        let load = |start: &[u8]| {
+            let path = folder.join("KERNELS").with_extension(extension.to_uppercase());
+            fs::write(&path, [start, text.replace('\n', "\r\n").as_bytes()].concat()).unwrap();
+            // SAFETY: it is no binary.
+            reversed(&unsafe { Module::from_file(device, path, &[]) }?)
+        };
+        assert_eq!(load(b"\xef\xbb\xbf # include \"bias.h\" // \xe9")?, [27, 17, 47, 37]);
+        assert_eq!(load(b"/* caf\xe9 */\n#define BIAS ((unsigned char)'\xe9' + sizeof \"\xe91\")")?[0], 20 + 0xe9 + 3);
+        refused!(load(b"#include \"missing.h\""), Compile, "missing.h");
+        refused!(load(b"\xff\xfe/\0/\0"), InvalidInput, "UTF-16");
+        Ok(())
+    }
+
     fn a_kernel_is_queued_on_views_and_outlives_its_module(device: &Device) -> Result<()> {
         let ((language, text, _), stream) = (source(device), device.stream()?);
         let kernel = Module::compile(device, language, text, &["-DBIAS=1"])?.kernel("reverse")?;

@@ -8,12 +8,13 @@ use smallvec::SmallVec;
 use super::{
     Argument, Compiled, Driver, Part,
     marshal::{self, Arguments, Frame, Staged},
+    stand_in::HostCall,
 };
 use crate::{
     Error, Result,
     backend::{
-        Address, Call, Command, Entry, Memory, Operand, Place, RawFunction, Transfer, Value, append_report,
-        own,
+        Address, Backend, Call, Command, Entry, Memory, Operand, Place, RawFunction, Transfer, Value,
+        append_report, own,
     },
     kernel::Program,
     lock,
@@ -45,6 +46,8 @@ impl Reporter {
 /// It must not be dropped while the stream is still working on it.
 #[derive(Default)]
 pub(super) struct Batch {
+    /// What was reported up to the last launch that ran on the CPU.
+    earlier: Report,
     reporters: Vec<Reporter>,
     /// Device copies of host slices, and the sources of uploads.
     temporaries: Vec<Box<dyn Any + Send + Sync>>,
@@ -68,6 +71,9 @@ impl Batch {
         // SAFETY: the caller vouches for the command's memory, and the batch keeps what it adds.
         unsafe {
             match command {
+                Command::Launch(call @ Call { stand_in: Some(cpu), .. }) => {
+                    self.stand_in(device, stream, cpu, call)
+                }
                 Command::Launch(call) => self.launch(device, stream, call),
                 Command::Transfer(Transfer::Copy { from, to, bytes }) => driver.copy(stream, from, to, bytes),
                 Command::Transfer(Transfer::Zero { to, bytes }) => driver.zero(stream, to, bytes),
@@ -97,7 +103,7 @@ impl Batch {
 
     /// What the kernels reported. The stream must have passed `close`.
     pub fn into_report<D: Driver>(self, device: &Compiled<D>) -> Result<Report> {
-        let mut report = Report::default();
+        let mut report = self.earlier;
         for reporter in self.reporters {
             // SAFETY: the driver has filled the header.
             let header = unsafe {
@@ -124,6 +130,26 @@ impl Batch {
             lock(&device.clean_reports).push(reporter.slot);
         }
         Ok(report)
+    }
+
+    /// Waits for the stream, runs the call on the CPU, and queues the way back for what it wrote.
+    unsafe fn stand_in<D: Driver>(
+        &mut self,
+        device: &Compiled<D>,
+        stream: &D::Stream,
+        cpu: &dyn Backend,
+        call: Call<'_>,
+    ) -> Result<()> {
+        let (driver, on_host) = (&*device.driver, Arc::new(HostCall::new(cpu, call)?));
+        // SAFETY: the caller vouches for the call. The copies outlive the wait, and then the batch keeps them.
+        unsafe {
+            let queued = on_host.download(driver, stream).and_then(|()| self.close(device, stream));
+            queued.and(driver.finish(stream))?;
+            self.earlier = std::mem::take(self).into_report(device)?;
+            append_report(&mut self.earlier, on_host.run(cpu, call)?);
+            self.temporaries.push(Box::new(on_host.clone()));
+            on_host.upload(driver, stream)
+        }
     }
 
     unsafe fn launch<D: Driver>(
@@ -162,7 +188,11 @@ impl Batch {
                     let arguments = &marshal::arguments(&kernel.slots, &staged, &frame, first);
                     let part = Part { blocks, block, arguments, shared_bytes };
                     // SAFETY: the arguments follow the slots that the compiler gave for this function.
-                    unsafe { driver.launch(stream, &kernel.function, &part) }?;
+                    let launch = || unsafe { driver.launch(stream, &kernel.function, &part) };
+                    device.pool.making_room(launch).map_err(|error| match first {
+                        [0, 0, 0] => error,
+                        _ => Error::system("launching the rest of a grid", error),
+                    })?;
                 }
             }
             Entry::Raw(function) => {
@@ -183,7 +213,8 @@ impl Batch {
                     staged.iter().map(|operand| operand.whole).filter(is_parameter).collect();
                 let part = Part { blocks, block, arguments: &arguments, shared_bytes };
                 // SAFETY: the caller vouches that the operands match the function.
-                unsafe { driver.launch(stream, own(&*function.handle)?, &part) }?;
+                let launch = || unsafe { driver.launch(stream, own(&*function.handle)?, &part) };
+                device.pool.making_room(launch)?;
             }
         }
         for (operand, staged) in call.operands.iter().zip(staged) {

@@ -48,7 +48,7 @@ impl<D: Driver> Compiled<D> {
         let unit = Unit { name, language: Self::LANGUAGE, text: &source.text, options: &options };
         let extension = if unit.language == Language::CudaC { "cu" } else { "cl" };
         dump::write(format!("{}.{extension}", dump::name(&source.entry, unit.text)), unit.text);
-        let module = self.module(&unit, true)?;
+        let module = self.pool.making_room(|| self.module(&unit, true))?;
         let (function, max_threads) = self.driver.function(Arc::new(module), &source.entry)?;
         let Source { slots, bundle, shared_bytes, tables, .. } = source;
         let tables = (!tables.is_empty()).then(|| self.upload_tables(&tables)).transpose()?;

@@ -5,11 +5,14 @@ use std::{sync::Arc, time::Duration};
 use gpu_compiler::{Dialect, Facts, FloatMode, Target};
 
 use crate::{
-    Result,
+    Error, Result,
     backend::{Address, DeviceInfo, Language, Memory, Place},
 };
 
 /// A device's driver and compiler. Nothing that takes a stream blocks, except `finish`.
+///
+/// Of the methods that take a stream or an event, only `launch` returns anything but [`Error::Driver`], and then
+/// it has queued nothing.
 pub(crate) trait Driver: Send + Sync + 'static {
     const DIALECT: Dialect;
 
@@ -22,8 +25,12 @@ pub(crate) trait Driver: Send + Sync + 'static {
 
     fn limits(&self) -> Limits;
 
+    /// As [`Backend::open`](crate::backend::Backend::open).
+    fn open(&self) -> Result<()>;
+
     fn free_memory(&self) -> Result<Option<u64>>;
 
+    /// A lack of memory shows here, and not at first use.
     fn allocate(&self, bytes: usize) -> Result<Memory>;
 
     fn pin(&self, bytes: usize) -> Result<Memory>;
@@ -66,6 +73,7 @@ pub(crate) trait Driver: Send + Sync + 'static {
     /// Makes sure that what was queued starts without a later call.
     fn flush(&self, stream: &Self::Stream) -> Result<()>;
 
+    /// Waits for the stream, and returns the first failure of the commands since its last event.
     fn finish(&self, stream: &Self::Stream) -> Result<()>;
 
     fn record(&self, stream: &Self::Stream) -> Result<Self::Event>;
@@ -76,7 +84,18 @@ pub(crate) trait Driver: Send + Sync + 'static {
 
     fn wait(&self, event: &Self::Event) -> Result<()>;
 
+    /// The first failure of the commands between a reached event and the one before, unless `wait` tells all.
+    fn outcome(&self, event: &Self::Event) -> Result<()>;
+
     fn elapsed(&self, start: &Self::Event, end: &Self::Event) -> Result<Duration>;
+}
+
+/// The error for a launch that the driver turned down as too large, with the driver's own as the `cause`.
+pub(crate) fn past_limits(device: &DeviceInfo, cause: &Error) -> Error {
+    Error::InvalidLaunch(format!(
+        "the launch is past a limit of {}, such as its registers or its memory: {cause}",
+        device.id
+    ))
 }
 
 /// The limits that users need not know.
@@ -87,8 +106,8 @@ pub(crate) struct Limits {
     pub parameter_bytes: usize,
     /// The shared memory that a kernel may declare, as opposed to ask for at the launch.
     pub static_shared_bytes: usize,
-    /// The alignment of every allocation.
-    pub alignment: usize,
+    /// As [`Backend::block_stack_bytes`](crate::backend::Backend::block_stack_bytes).
+    pub block_stack_bytes: Option<usize>,
 }
 
 /// Text to compile.

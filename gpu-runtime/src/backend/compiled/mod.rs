@@ -7,6 +7,7 @@ mod driver;
 mod marshal;
 mod pool;
 mod queue;
+mod stand_in;
 mod variants;
 
 use std::{
@@ -16,12 +17,15 @@ use std::{
 };
 
 use batch::{Batch, ReportSlot};
-pub(crate) use driver::{Argument, Driver, Limits, Part, Unit};
+pub(crate) use driver::{Argument, Driver, Limits, Part, Unit, past_limits};
 use gpu_compiler::{Geometry, Report};
 use pool::Pool;
 pub(crate) use queue::DriverQueue;
 
-use super::{Backend, Code, Command, DeviceInfo, Memory, Operand, Prepared, Queue, RawModule, Transfer};
+use super::{
+    Backend, Call, Code, Command, DeviceInfo, Memory, Operand, Prepared, Queue, RawModule, Transfer,
+    process::Process,
+};
 use crate::{Error, Result, kernel::Program, lock};
 
 pub(crate) struct Compiled<D: Driver> {
@@ -35,6 +39,7 @@ pub(crate) struct Compiled<D: Driver> {
     idle_streams: Mutex<Vec<D::Stream>>,
     /// Report allocations that are known to hold zeros.
     clean_reports: Mutex<Vec<ReportSlot>>,
+    process: Process,
     pub driver: Arc<D>,
 }
 
@@ -47,6 +52,7 @@ impl<D: Driver> Compiled<D> {
             pool: Pool::new(driver.info().total_memory),
             idle_streams: Mutex::default(),
             clean_reports: Mutex::default(),
+            process: Process::current(),
             driver: Arc::new(driver),
         })
     }
@@ -82,16 +88,21 @@ impl<D: Driver> Backend for Compiled<D> {
         self.driver.info()
     }
 
+    fn open(&self) -> Result<()> {
+        self.process.check_driver()?;
+        self.driver.open()
+    }
+
+    fn block_stack_bytes(&self) -> Option<usize> {
+        self.driver.limits().block_stack_bytes
+    }
+
     fn free_memory(&self) -> Result<Option<u64>> {
         self.driver.free_memory()
     }
 
-    fn allocate(&self, bytes: usize, align: usize, zeroed: bool) -> Result<Memory> {
-        let most = self.driver.limits().alignment;
-        if align > most {
-            let id = &self.info().id;
-            return Err(Error::Unsupported(format!("{id} aligns buffers to {most} bytes, not to {align}")));
-        }
+    /// Generated code accesses scalars and cannot see an address, so the driver's alignment serves every type.
+    fn allocate(&self, bytes: usize, _align: usize, zeroed: bool) -> Result<Memory> {
         let memory = self.reserve(bytes)?;
         if zeroed {
             // SAFETY: the memory is new, and `bytes` long.
@@ -101,7 +112,7 @@ impl<D: Driver> Backend for Compiled<D> {
     }
 
     fn pin(&self, bytes: usize) -> Result<Memory> {
-        self.driver.pin(bytes)
+        self.pool.making_room(|| self.driver.pin(bytes))
     }
 
     fn release_cached_memory(&self) {
@@ -115,6 +126,7 @@ impl<D: Driver> Backend for Compiled<D> {
         geometry: Geometry,
         operands: &[Operand],
     ) -> Result<Prepared> {
+        self.process.check_driver().map_err(|cause| Error::Unsupported(cause.to_string()))?;
         self.kernel(program, geometry, operands)
     }
 
@@ -124,6 +136,12 @@ impl<D: Driver> Backend for Compiled<D> {
     }
 
     unsafe fn run(&self, command: Command<'_>) -> Result<Report> {
+        if let Command::Launch(call @ Call { stand_in: Some(cpu), .. }) = command
+            && !call.operands.iter().any(Operand::is_on_device)
+        {
+            // SAFETY: the caller vouches for the call, whose memory is all the host's.
+            return unsafe { cpu.run(command) };
+        }
         let mut batch = Batch::default();
         self.blocking(|stream| {
             // SAFETY: the caller vouches for the command, and `blocking` waits for it.

@@ -31,14 +31,19 @@ impl Pool {
             let mut kept = lock(&self.kept);
             kept.iter().rposition(|&(size, _)| size == bytes).and_then(|index| kept.remove(index))
         };
-        let memory = match reused.map_or_else(&allocate, |(_, memory)| Ok(memory)) {
+        let memory = reused.map_or_else(|| self.making_room(allocate), |(_, memory)| Ok(memory))?;
+        Ok(Memory::new(memory.start.handle, Loan { pool: self.clone(), lent: Some((bytes, memory)) }))
+    }
+
+    /// Makes a call that needs memory, and if there is none, again without what is kept here.
+    pub fn making_room<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        match attempt() {
             Err(Error::OutOfMemory(_)) => {
                 self.clear();
-                allocate()?
+                attempt()
             }
-            other => other?,
-        };
-        Ok(Memory::new(memory.start.handle, Loan { pool: self.clone(), lent: Some((bytes, memory)) }))
+            outcome => outcome,
+        }
     }
 
     pub fn clear(&self) {

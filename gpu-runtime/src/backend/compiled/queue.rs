@@ -73,7 +73,9 @@ impl<D: Driver> Marker for Point<D> {
     }
 
     fn take_report(&self) -> Result<Report> {
-        take(&mut *lock(&self.batch)).into_report(&self.device)
+        let batch = take(&mut *lock(&self.batch));
+        self.device.driver.outcome(&self.event)?;
+        batch.into_report(&self.device)
     }
 
     fn since(&self, earlier: &dyn Marker) -> Result<Duration> {

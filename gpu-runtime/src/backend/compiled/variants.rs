@@ -12,7 +12,7 @@ use gpu_compiler::{Geometry, LaunchInputs, Proof, Variant};
 
 use super::{Compiled, Driver, build::Loaded};
 use crate::{
-    Result,
+    Error, Result,
     backend::{Operand, Prepared, launch_inputs},
     kernel::Program,
     lock,
@@ -26,9 +26,12 @@ const MAX_RECENT: usize = 64;
 /// Locked while a text compiles, so that racing threads compile it once and other kernels are not held up.
 pub(super) type Variants = Mutex<Texts>;
 
+#[derive(Default)]
 pub(super) struct Texts {
     loaded: Vec<(Proof, Prepared)>,
-    recent: VecDeque<(LaunchInputs, Prepared)>,
+    /// The texts that the device cannot have, so that no launch waits for the compiler to say so again.
+    refused: Vec<(Proof, Error)>,
+    recent: VecDeque<(LaunchInputs, Result<Prepared>)>,
 }
 
 impl<D: Driver> Compiled<D> {
@@ -44,13 +47,15 @@ impl<D: Driver> Compiled<D> {
         let variants = self.variants(program);
         let mut texts = lock(&variants);
         if let Some((_, loaded)) = texts.recent.iter().find(|(known, _)| *known == inputs) {
-            return Ok(*loaded);
+            return loaded.clone();
         }
         let threads = geometry.block_threads();
-        let loaded = self.choose(&mut texts, program, &inputs, threads)?;
-        texts.recent.truncate(MAX_RECENT - 1);
-        texts.recent.push_front((inputs, loaded));
-        Ok(loaded)
+        let loaded = self.choose(&mut texts, program, &inputs, threads);
+        if loaded.as_ref().err().is_none_or(is_lasting) {
+            texts.recent.truncate(MAX_RECENT - 1);
+            texts.recent.push_front((inputs, loaded.clone()));
+        }
+        loaded
     }
 
     pub(super) fn loaded(&self, prepared: Prepared) -> Arc<Loaded<D>> {
@@ -61,13 +66,7 @@ impl<D: Driver> Compiled<D> {
         let id = program.id;
         let known = self.kernels.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned();
         known.unwrap_or_else(|| {
-            let none = || Arc::new(Mutex::new(Texts { loaded: Vec::new(), recent: VecDeque::new() }));
-            self.kernels
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(id)
-                .or_insert_with(none)
-                .clone()
+            self.kernels.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_default().clone()
         })
     }
 
@@ -80,7 +79,7 @@ impl<D: Driver> Compiled<D> {
     ) -> Result<Prepared> {
         let target = self.driver.target();
         let has_room = |max_threads: usize| threads <= max_threads || !target.capabilities.launch_bounds;
-        let (proof, is_full) = (program.prove(inputs), texts.loaded.len() >= MAX_TEXTS);
+        let (proof, is_full) = (program.prove(inputs), texts.loaded.len() + texts.refused.len() >= MAX_TEXTS);
         let fitting = texts
             .loaded
             .iter()
@@ -91,8 +90,13 @@ impl<D: Driver> Compiled<D> {
             return Ok(*loaded);
         }
         let proof = if is_full { program.general_proof().clone() } else { proof };
+        if let Some((_, error)) = texts.refused.iter().find(|(refused, _)| *refused == proof) {
+            return Err(error.clone());
+        }
         let variant = Variant { dialect: D::DIALECT, target, proof: &proof, block_threads: None };
-        let mut loaded = self.build(program, variant)?;
+        let mut loaded = self.build(program, variant).inspect_err(|error| {
+            texts.refused.extend(is_lasting(error).then(|| (proof.clone(), error.clone())));
+        })?;
         if !has_room(loaded.max_threads) {
             loaded =
                 self.build(program, Variant { block_threads: Some(threads.next_power_of_two()), ..variant })?;
@@ -104,4 +108,9 @@ impl<D: Driver> Compiled<D> {
         texts.loaded.push((proof, prepared));
         Ok(prepared)
     }
+}
+
+/// Whether building the same text again would fail in the same way.
+fn is_lasting(error: &Error) -> bool {
+    matches!(error, Error::Compile { .. } | Error::Unsupported(_))
 }

@@ -1,6 +1,7 @@
 //! The host's own processor, as the fast fallback and as the emulator.
 
 mod emulator;
+mod pool;
 mod queue;
 mod schedule;
 
@@ -12,11 +13,12 @@ use std::{
 pub use emulator::EmulatorOptions;
 use gpu_compiler::{Geometry, Report};
 use gpu_cpu::{Engine, HostArgument, Isa, Job};
+use pool::Pool;
 use smallvec::SmallVec;
 
 use super::{
     Address, Api, Backend, BlockLimits, Code, Command, DeviceInfo, DeviceKind, Entry, Memory, Operand,
-    Prepared, Queue, RawModule, Transfer,
+    Prepared, Queue, RawModule, Transfer, process::Process,
 };
 use crate::{Error, Result, kernel::Program};
 
@@ -35,6 +37,8 @@ pub(crate) struct Cpu {
 
 impl Cpu {
     pub fn new(id: String, engine: Result<Engine>) -> Self {
+        // From here on forks are noticed, after which the program's own pools have no threads either.
+        Process::current();
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (api, description, compute_units) = match engine {
             Ok(Engine::Emulator(_)) => (Api::Emulator, "one thread at a time, with checks".into(), 1),
@@ -85,6 +89,14 @@ impl Backend for Cpu {
         &self.info
     }
 
+    fn open(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn block_stack_bytes(&self) -> Option<usize> {
+        None
+    }
+
     fn free_memory(&self) -> Result<Option<u64>> {
         Ok(None)
     }
@@ -107,7 +119,7 @@ impl Backend for Cpu {
         #[cfg(target_os = "linux")]
         if is_large {
             // SAFETY: the range is this allocation's, and the advice changes no byte of it.
-            _ = unsafe { rustix::mm::madvise(aligned.cast(), bytes, rustix::mm::Advice::LinuxHugepage) };
+            _ = unsafe { libc::madvise(aligned.cast(), bytes, libc::MADV_HUGEPAGE) };
         }
         Ok(Memory::new(aligned, HeapBlock(Address::new(start), layout)))
     }
@@ -138,13 +150,13 @@ impl Backend for Cpu {
             Command::Launch(call) => {
                 let (program, engine) = self.program(call.entry)?;
                 // SAFETY: the caller vouches for the operands and the block.
-                Ok(unsafe { launch(program, engine, call.geometry, call.operands) })
+                Ok(unsafe { launch(program, engine, call.geometry, call.operands, &Pool::of_caller) })
             }
         }
     }
 
     fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(queue::Worker::start(self)?))
+        Ok(Box::new(queue::CpuQueue::new(self)))
     }
 }
 
@@ -190,12 +202,13 @@ unsafe fn launch(
     engine: Engine,
     geometry: Geometry,
     operands: &[Operand],
+    pool: &dyn Fn() -> Pool,
 ) -> Report {
     let arguments: SmallVec<[HostArgument; 12]> = operands.iter().map(host_argument).collect();
     // SAFETY: the caller vouches for the operands and the block.
     let job = unsafe { Job::new(&program.executable, engine, geometry, &arguments) };
     if matches!(engine, Engine::Lanes(_)) {
-        schedule::run(job.units(), std::ptr::from_ref(program).addr(), &|units| job.run(units));
+        schedule::run(job.units(), std::ptr::from_ref(program).addr(), pool, &|units| job.run(units));
     } else {
         job.run(0..job.units());
     }
@@ -230,38 +243,4 @@ fn processor_name() -> String {
 #[cfg(not(target_arch = "x86_64"))]
 fn processor_name() -> String {
     format!("{} processor", std::env::consts::ARCH)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Arc, Cpu, Engine, Error};
-    use crate::prelude::*;
-
-    #[kernel]
-    fn halve(values: &mut [f64]) {
-        values[0] /= 2.0;
-    }
-
-    #[kernel]
-    fn count(totals: &mut [u64]) {
-        atomic_add(&mut totals[0], 1);
-    }
-
-    /// No driver that runs without a GPU lacks either.
-    #[test]
-    fn a_missing_feature_is_refused_with_its_place() {
-        let mut modest = Cpu::new("modest".into(), Ok(Engine::Emulator(Default::default())));
-        (modest.info.supports_f64, modest.info.supports_atomic64) = (false, false);
-        let device = Device::new(Arc::new(modest));
-        for (outcome, words) in [
-            (halve(&mut [1.0]).launch(&device, 1), "kernel `halve` uses `f64` at "),
-            (count(&mut [1]).compile(&device, 1), "kernel `count` uses a 64-bit atomic at "),
-        ] {
-            let expected = format!("{words}{}:", file!());
-            assert!(
-                matches!(&outcome, Err(Error::Unsupported(text)) if text.starts_with(&expected)),
-                "{outcome:?}"
-            );
-        }
-    }
 }

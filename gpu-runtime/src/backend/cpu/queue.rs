@@ -2,10 +2,11 @@
 
 use std::{
     any::Any,
+    mem,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
-        Arc, LazyLock, Mutex, OnceLock,
-        mpsc::{Receiver, SyncSender, sync_channel},
+        Arc, Mutex, OnceLock,
+        mpsc::{SyncSender, sync_channel},
     },
     thread::JoinHandle,
     time::{Duration, Instant},
@@ -13,12 +14,15 @@ use std::{
 
 use gpu_compiler::{Geometry, Report};
 use gpu_cpu::Engine;
-use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-use super::{Cpu, launch, transfer};
+use super::{
+    Cpu, launch,
+    pool::{Pool, linger},
+    transfer,
+};
 use crate::{
     Error, Result,
-    backend::{Command, Marker, Operand, Queue, Transfer, append_report, own},
+    backend::{Command, Marker, Operand, Queue, Transfer, append_report, own, process::Process},
     kernel::Program,
     lock,
 };
@@ -26,22 +30,28 @@ use crate::{
 /// How far the caller may run ahead, as with a GPU's driver.
 const DEPTH: usize = 1024;
 
-/// Streams have a pool of their own: the threads of the caller's pool may all be waiting for streams.
-static POOL: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> =
-    LazyLock::new(|| ThreadPoolBuilder::new().thread_name(|index| format!("gpu-streams-{index}")).build());
-
 enum Task {
     Transfer(Transfer),
     Launch(&'static Program, Engine, Geometry, Vec<Operand>),
     Reach(Arc<Point>),
     WaitFor(Arc<dyn Marker>),
+    Fail(Error),
 }
 
-pub(super) struct Worker {
+pub(super) struct CpuQueue {
     cpu: Arc<Cpu>,
-    tasks: SyncSender<Task>,
-    /// Dropped after `tasks`, whose end is what stops the thread.
-    _thread: Joined,
+    runner: Runner,
+    /// The process that the runner's thread is in.
+    process: Process,
+    last_marker: Option<Arc<Point>>,
+    has_unmarked_work: bool,
+}
+
+enum Runner {
+    /// The thread is dropped after `tasks`, whose end is what stops it.
+    Thread { tasks: SyncSender<Task>, _thread: Joined },
+    /// No thread could start, so each task is done as it is queued.
+    Caller(Worker),
 }
 
 /// A thread that its owner waits for, so that no thread and no channel outlives a dropped stream.
@@ -53,48 +63,97 @@ impl Drop for Joined {
     }
 }
 
-impl Worker {
-    pub fn start(cpu: Arc<Cpu>) -> Result<Self> {
-        let pool = POOL.as_ref().map_err(|cause| Error::system("starting a thread pool", cause))?;
-        let (tasks, inbox) = sync_channel(DEPTH);
-        let thread = std::thread::Builder::new()
-            .name("gpu-stream".into())
-            .spawn(move || work(&inbox, pool))
-            .map_err(|cause| Error::system("starting a thread", cause))?;
-        Ok(Self { cpu, tasks, _thread: Joined(Some(thread)) })
-    }
-
-    fn send(&self, task: Task) -> Result<()> {
-        self.tasks.send(task).map_err(|cause| Error::system("queueing work", cause))
+impl Runner {
+    fn start() -> Self {
+        let (pool, (tasks, inbox)) = (Pool::own(), sync_channel(DEPTH));
+        let work = move || {
+            let mut worker = Worker::new(pool);
+            // While this thread is awake, queueing takes no system call.
+            while let Ok(task) = linger(|| inbox.try_recv().ok()).map_or_else(|| inbox.recv(), Ok) {
+                worker.perform(task);
+            }
+        };
+        match std::thread::Builder::new().name("gpu-stream".into()).spawn(work) {
+            Ok(thread) => Self::Thread { tasks, _thread: Joined(Some(thread)) },
+            Err(_) => Self::Caller(Worker::new(Pool::Absent)),
+        }
     }
 }
 
-fn work(inbox: &Receiver<Task>, pool: &ThreadPool) {
-    let mut outcome = Ok(Report::default());
-    for task in inbox {
+struct Worker {
+    pool: Pool,
+    /// Of the tasks since the last marker.
+    outcome: Result<Report>,
+}
+
+impl Worker {
+    fn new(pool: Pool) -> Self {
+        Self { pool, outcome: Ok(Report::default()) }
+    }
+
+    fn perform(&mut self, task: Task) {
         match task {
             // SAFETY: `submit`'s caller keeps the memory valid until a later marker is reached.
             Task::Transfer(work) => unsafe { transfer(&work) },
             Task::Launch(program, engine, geometry, operands) => {
                 // SAFETY: as above.
-                let run = || pool.install(|| unsafe { launch(program, engine, geometry, &operands) });
+                let run = || unsafe { launch(program, engine, geometry, &operands, &|| self.pool) };
                 // Were this thread to die, every wait on the stream would hang.
-                match (catch_unwind(AssertUnwindSafe(run)), &mut outcome) {
+                match (catch_unwind(AssertUnwindSafe(run)), &mut self.outcome) {
                     (Ok(later), Ok(report)) => append_report(report, later),
                     (Ok(_), Err(_)) => {}
-                    (Err(_), _) => outcome = Err(Error::system("a queued launch", "its thread panicked")),
+                    (Err(_), _) => {
+                        self.outcome = Err(Error::system("a queued launch", "its thread panicked"))
+                    }
                 }
             }
             Task::Reach(point) => {
-                std::mem::swap(&mut *lock(&point.outcome), &mut outcome);
+                mem::swap(&mut *lock(&point.outcome), &mut self.outcome);
                 point.reached.get_or_init(Instant::now);
             }
             Task::WaitFor(marker) => _ = marker.wait(),
+            Task::Fail(error) => self.outcome = Err(error),
         }
     }
 }
 
-impl Queue for Worker {
+impl CpuQueue {
+    pub fn new(cpu: Arc<Cpu>) -> Self {
+        let (runner, process) = (Runner::start(), Process::current());
+        Self { cpu, runner, process, last_marker: None, has_unmarked_work: false }
+    }
+
+    fn send(&mut self, task: Task) -> Result<()> {
+        if !self.process.is_current() {
+            // The old runner's thread is not in this process, so it cannot be joined and may hold locks.
+            let inherited = mem::ManuallyDrop::new(mem::replace(self, Self::new(self.cpu.clone())));
+            let is_pending = |marker: &Arc<Point>| marker.reached.get().is_none();
+            if inherited.has_unmarked_work || inherited.last_marker.as_ref().is_some_and(is_pending) {
+                self.send(Task::Fail(lost_in_fork()))?;
+            }
+        }
+        match &task {
+            Task::Reach(point) => (self.last_marker, self.has_unmarked_work) = (Some(point.clone()), false),
+            _ => self.has_unmarked_work = true,
+        }
+        match &mut self.runner {
+            Runner::Thread { tasks, .. } => {
+                tasks.send(task).map_err(|cause| Error::system("queueing work", cause))?
+            }
+            Runner::Caller(worker) => worker.perform(task),
+        }
+        Ok(())
+    }
+}
+
+fn lost_in_fork() -> Error {
+    Error::system(
+        "queued work",
+        "the process was forked before any wait for it, so only the parent has its results",
+    )
+}
+
+impl Queue for CpuQueue {
     unsafe fn submit(&mut self, command: Command<'_>) -> Result<()> {
         self.send(match command {
             Command::Transfer(work) => Task::Transfer(work),
@@ -110,7 +169,8 @@ impl Queue for Worker {
     }
 
     fn mark(&mut self) -> Result<Arc<dyn Marker>> {
-        let point = Arc::new(Point { reached: OnceLock::new(), outcome: Mutex::new(Ok(Report::default())) });
+        let outcome = Mutex::new(Ok(Report::default()));
+        let point = Arc::new(Point { process: Process::current(), reached: OnceLock::new(), outcome });
         self.send(Task::Reach(point.clone()))?;
         Ok(point)
     }
@@ -125,26 +185,38 @@ impl Queue for Worker {
 }
 
 struct Point {
+    process: Process,
     reached: OnceLock<Instant>,
     outcome: Mutex<Result<Report>>,
 }
 
+impl Point {
+    /// Waits for the point, and returns when it was reached.
+    fn time(&self) -> Result<Instant> {
+        self.is_reached()?;
+        Ok(*linger(|| self.reached.get()).unwrap_or_else(|| self.reached.wait()))
+    }
+}
+
 impl Marker for Point {
     fn is_reached(&self) -> Result<bool> {
-        Ok(self.reached.get().is_some())
+        match self.reached.get() {
+            None if !self.process.is_current() => Err(lost_in_fork()),
+            time => Ok(time.is_some()),
+        }
     }
 
     fn wait(&self) -> Result<()> {
-        self.reached.wait();
-        Ok(())
+        self.time().map(drop)
     }
 
     fn take_report(&self) -> Result<Report> {
-        std::mem::replace(&mut *lock(&self.outcome), Ok(Report::default()))
+        self.is_reached()?;
+        mem::replace(&mut *lock(&self.outcome), Ok(Report::default()))
     }
 
     fn since(&self, earlier: &dyn Marker) -> Result<Duration> {
         let earlier: &Self = own(earlier as &dyn Any)?;
-        Ok(self.reached.wait().saturating_duration_since(*earlier.reached.wait()))
+        Ok(self.time()?.saturating_duration_since(earlier.time()?))
     }
 }

@@ -7,21 +7,42 @@ use std::{
     time::Duration,
 };
 
-use cudarc::driver::sys::{self, CUfunction_attribute::*, CUjit_option::*, CUresult};
+use cudarc::driver::sys::{
+    self,
+    CUfunction_attribute::*,
+    CUjit_option::*,
+    CUresult::{self, *},
+};
 use gpu_compiler::{Dialect, Facts, FloatMode};
 use smallvec::SmallVec;
 
 use super::{
     Cuda,
-    handles::{self, Handle, Stream, call, check},
+    handles::{Handle, Stream},
+    library::{allocating, call, is},
 };
 use crate::{
     Error, Result,
     backend::{
         Address, DeviceInfo, Language, Memory, Place,
-        compiled::{Argument, Driver, Limits, Part, Unit},
+        compiled::{Argument, Driver, Limits, Part, Unit, past_limits},
     },
 };
+
+/// What loading a module fails with because of the image. Any other code is about the context.
+const BAD_IMAGE: [CUresult; 9] = [
+    CUDA_ERROR_INVALID_IMAGE,
+    CUDA_ERROR_NO_BINARY_FOR_GPU,
+    CUDA_ERROR_INVALID_PTX,
+    CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
+    CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+    CUDA_ERROR_JIT_COMPILATION_DISABLED,
+    CUDA_ERROR_INVALID_SOURCE,
+    CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND,
+    CUDA_ERROR_SHARED_OBJECT_INIT_FAILED,
+];
+/// What a launch fails with if it needs more registers, shared memory or local memory than the GPU has.
+const PAST_LIMITS: [CUresult; 2] = [CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, CUDA_ERROR_INVALID_VALUE];
 
 pub(crate) struct Function {
     raw: sys::CUfunction,
@@ -54,8 +75,12 @@ impl Driver for Cuda {
         self.limits
     }
 
+    fn open(&self) -> Result<()> {
+        self.context().map(drop)
+    }
+
     fn free_memory(&self) -> Result<Option<u64>> {
-        self.enter()?;
+        let _entered = self.enter()?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: the call only writes its results.
         unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }.map(|()| Some(free as u64))
@@ -65,9 +90,10 @@ impl Driver for Cuda {
         let (context, mut pointer) = (self.enter()?, 0);
         // SAFETY: the handle frees what the call allocated.
         unsafe {
-            call!(cuMemAlloc_v2(&mut pointer, bytes))?;
-            let handle = context.own(without_provenance_mut(pointer as usize), handles::free);
-            Ok(Memory::new(handle.raw.cast(), handle))
+            call!(cuMemAlloc_v2(&mut pointer, bytes)).map_err(allocating)?;
+            let free = |pointer: *mut u8| call!(cuMemFree_v2(pointer.addr() as sys::CUdeviceptr));
+            let handle = context.own(without_provenance_mut(pointer as usize), free);
+            Ok(Memory::new(handle.raw, handle))
         }
     }
 
@@ -75,13 +101,13 @@ impl Driver for Cuda {
         let (context, mut pointer) = (self.enter()?, null_mut());
         // SAFETY: the handle frees what the call allocated.
         unsafe {
-            call!(cuMemHostAlloc(&mut pointer, bytes, sys::CU_MEMHOSTALLOC_PORTABLE))?;
-            Ok(Memory::new(pointer.cast(), context.own(pointer, sys::cuMemFreeHost)))
+            call!(cuMemHostAlloc(&mut pointer, bytes, sys::CU_MEMHOSTALLOC_PORTABLE)).map_err(allocating)?;
+            Ok(Memory::new(pointer.cast(), context.own(pointer, |raw| call!(cuMemFreeHost(raw)))))
         }
     }
 
     fn identity(&self) -> String {
-        format!("{}, {}, {}", self.info.name, self.info.description, self.installation.nvrtc.origin())
+        format!("{}, {}, {:?}", self.info.name, self.info.description, self.nvrtc.origin())
     }
 
     fn options(&self, floats: FloatMode, _: &Facts) -> Vec<String> {
@@ -97,7 +123,7 @@ impl Driver for Cuda {
         // The driver caches what it makes of PTX itself.
         let binary = match unit.language {
             Language::Ptx => None,
-            _ => Some(self.installation.nvrtc.compile(unit, self.target)?),
+            _ => Some(self.nvrtc.compile(unit, self.target)?),
         };
         if binary.is_none() && !unit.text.contains(".version") {
             // The driver would look for a binary's header in it.
@@ -125,26 +151,26 @@ impl Driver for Cuda {
         };
         match loaded {
             // SAFETY: the handle unloads what the call loaded.
-            Ok(()) => Ok(unsafe { context.own(module, sys::cuModuleUnload) }),
-            Err(error @ Error::OutOfMemory(_)) => Err(error),
-            Err(error) => {
+            Ok(()) => Ok(unsafe { context.own(module, |raw| call!(cuModuleUnload(raw))) }),
+            Err(error @ Error::Driver { code, .. }) if is(code, &BAD_IMAGE) => {
                 let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
                 Err(Error::Compile { name: name.into(), log: format!("{error}\n{log}") })
             }
+            Err(error) => Err(allocating(error)),
         }
     }
 
     fn function(&self, module: Arc<Self::Module>, name: &str) -> Result<(Function, usize)> {
-        self.enter()?;
+        let _entered = self.enter()?;
         let missing = || Error::InvalidInput(format!("the module has no `extern \"C\"` kernel `{name}`"));
         let symbol = CString::new(name).map_err(|_| missing())?;
         let (mut raw, mut threads, mut shared) = (null_mut(), 0, 0);
         // SAFETY: the module is loaded, and these calls only write their results.
         unsafe {
-            match sys::cuModuleGetFunction(&mut raw, module.raw, symbol.as_ptr()) {
-                CUresult::CUDA_ERROR_NOT_FOUND => return Err(missing()),
-                result => check("cuModuleGetFunction", result)?,
-            }
+            // Drivers load lazily, so this is where a function's code may find no room.
+            let found =
+                call!(cuModuleGetFunction(&mut raw, module.raw, symbol.as_ptr()) unless CUDA_ERROR_NOT_FOUND);
+            found.map_err(allocating)?.then_some(()).ok_or_else(missing)?;
             call!(cuFuncGetAttribute(&mut threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, raw))?;
             call!(cuFuncGetAttribute(&mut shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, raw))?;
         }
@@ -156,12 +182,12 @@ impl Driver for Cuda {
         // SAFETY: the handle destroys what the call created.
         unsafe {
             call!(cuStreamCreate(&mut raw, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint))?;
-            Ok(Stream { raw, _owner: Box::new(context.own(raw, sys::cuStreamDestroy_v2)) })
+            Ok(Stream { raw, _owner: Box::new(context.own(raw, |raw| call!(cuStreamDestroy_v2(raw)))) })
         }
     }
 
     unsafe fn copy(&self, stream: &Stream, from: Place, to: Place, bytes: usize) -> Result<()> {
-        self.enter()?;
+        let _entered = self.enter()?;
         let (source, target) = (from.address(), to.address());
         // SAFETY: the caller vouches for both ranges.
         unsafe {
@@ -193,13 +219,13 @@ impl Driver for Cuda {
     }
 
     unsafe fn zero(&self, stream: &Stream, to: Address, bytes: usize) -> Result<()> {
-        self.enter()?;
+        let _entered = self.enter()?;
         // SAFETY: the caller vouches for the range.
         unsafe { call!(cuMemsetD8Async(device_pointer(to), 0, bytes, stream.raw)) }
     }
 
     unsafe fn launch(&self, stream: &Stream, function: &Function, part: &Part<'_>) -> Result<()> {
-        self.enter()?;
+        let _entered = self.enter()?;
         if function.static_shared_bytes + part.shared_bytes > self.limits.static_shared_bytes {
             // Always the most, so that racing launches cannot lower it for each other.
             let most = self.info.shared_memory.saturating_sub(function.static_shared_bytes) as c_int;
@@ -224,7 +250,7 @@ impl Driver for Cuda {
             (part.blocks.map(|n| n as c_uint), part.block.map(|n| n as c_uint));
         let (shared, parameters) = (part.shared_bytes as c_uint, pointers.as_mut_ptr());
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
-        unsafe {
+        let launched = unsafe {
             call!(cuLaunchKernel(
                 function.raw,
                 gx,
@@ -238,7 +264,11 @@ impl Driver for Cuda {
                 parameters,
                 null_mut()
             ))
-        }
+        };
+        launched.map_err(|error| match error {
+            Error::Driver { code, .. } if is(code, &PAST_LIMITS) => past_limits(&self.info, &error),
+            error => allocating(error),
+        })
     }
 
     fn flush(&self, _: &Stream) -> Result<()> {
@@ -246,7 +276,7 @@ impl Driver for Cuda {
     }
 
     fn finish(&self, stream: &Stream) -> Result<()> {
-        self.enter()?;
+        let _entered = self.enter()?;
         // SAFETY: the stream is alive.
         unsafe { call!(cuStreamSynchronize(stream.raw)) }
     }
@@ -256,39 +286,38 @@ impl Driver for Cuda {
         // SAFETY: the handle destroys what the call created, and the stream is alive.
         unsafe {
             call!(cuEventCreate(&mut raw, 0))?;
-            let event = context.own(raw, sys::cuEventDestroy_v2);
+            let event = context.own(raw, |raw| call!(cuEventDestroy_v2(raw)));
             call!(cuEventRecord(raw, stream.raw)).map(|()| event)
         }
     }
 
     fn order_after(&self, stream: &Stream, event: &Self::Event) -> Result<()> {
-        self.enter()?;
+        let _entered = self.enter()?;
         // SAFETY: both are alive.
         unsafe { call!(cuStreamWaitEvent(stream.raw, event.raw, 0)) }
     }
 
     fn is_reached(&self, event: &Self::Event) -> Result<bool> {
-        self.enter()?;
+        let _entered = self.enter()?;
         // SAFETY: the event is alive.
-        match unsafe { sys::cuEventQuery(event.raw) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            result => check("cuEventQuery", result).map(|()| true),
-        }
+        unsafe { call!(cuEventQuery(event.raw) unless CUDA_ERROR_NOT_READY) }
     }
 
     fn wait(&self, event: &Self::Event) -> Result<()> {
-        self.enter()?;
+        let _entered = self.enter()?;
         // SAFETY: the event is alive.
         unsafe { call!(cuEventSynchronize(event.raw)) }
     }
 
+    fn outcome(&self, _: &Self::Event) -> Result<()> {
+        Ok(())
+    }
+
     fn elapsed(&self, start: &Self::Event, end: &Self::Event) -> Result<Duration> {
-        const NAME: &str = "cuEventElapsedTime";
-        type Elapsed = unsafe extern "system" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
-        self.enter()?;
+        let _entered = self.enter()?;
         let mut milliseconds = 0.0;
-        // SAFETY: that is the function's type, and both events are alive.
-        check(NAME, unsafe { self.symbol::<Elapsed>(NAME)?(&mut milliseconds, start.raw, end.raw) })?;
+        // SAFETY: both events are alive.
+        unsafe { call!(cuEventElapsedTime(&mut milliseconds, start.raw, end.raw)) }?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }

@@ -1,10 +1,9 @@
 //! NVIDIA GPUs, through the driver API and NVRTC. Both are loaded at run time.
-//!
-//! cudarc loads each symbol on first use and panics if it is missing. So `discover` checks for the newest
-//! one that is called here, `cuDeviceGetUuid_v2` of CUDA 11.4, before anything else is.
 
 mod driver;
 pub(crate) mod handles;
+pub(crate) mod library;
+mod locate;
 mod nvrtc;
 
 use std::{
@@ -13,8 +12,9 @@ use std::{
 };
 
 use cudarc::driver::sys::{self, CUdevice_attribute::*};
-use handles::{Context, call};
-use libloading::Library;
+use handles::{Context, Entered};
+use library::call;
+use locate::Compilers;
 use nvrtc::{Nvrtc, Target};
 
 use super::{
@@ -22,54 +22,38 @@ use super::{
 };
 use crate::{Error, Result};
 
-const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
-
-/// What all CUDA devices share.
-struct Installation {
-    library: Library,
-    /// 1000 times the major version, plus 10 times the minor.
-    version: c_int,
-    nvrtc: Nvrtc,
-}
-
 pub(crate) struct Cuda {
     info: DeviceInfo,
     limits: Limits,
+    nvrtc: Arc<Nvrtc>,
     target: Target,
     pub ordinal: usize,
     device: sys::CUdevice,
     /// The primary context, which other libraries share. It takes much memory, so listing does without it.
     context: OnceLock<Context>,
-    installation: Arc<Installation>,
 }
 
 pub(crate) fn discover() -> Discovery {
-    // SAFETY: this is the system's CUDA driver, whose initialiser is fit to run.
-    let library = unsafe { Library::new(LIBRARY) }
-        .map_err(|_| format!("no driver found: {LIBRARY} comes with NVIDIA's display driver"))?;
-    // SAFETY: the symbol is not used.
-    if unsafe { library.get::<*const ()>("cuDeviceGetUuid_v2") }.is_err() {
-        return Err("the driver is older than CUDA 11.4: update it".into());
-    }
+    library::load()?;
     let (mut version, mut count) = (0, 0);
     // SAFETY: these calls only write their results.
-    let started = unsafe {
-        call!(cuInit(0))
-            .and_then(|()| call!(cuDriverGetVersion(&mut version)))
-            .and_then(|()| call!(cuDeviceGetCount(&mut count)))
-    };
-    started.map_err(|error| format!("driver found, but {error}"))?;
-    let nvrtc = Nvrtc::find(version / 1000).map_err(|cause| format!("driver found, NVRTC not: {cause}"))?;
-    let installation = Arc::new(Installation { library, version, nvrtc });
-    let open = |ordinal| match Cuda::new(ordinal, installation.clone()) {
+    unsafe { call!(cuDriverGetVersion(&mut version)).and_then(|()| call!(cuDeviceGetCount(&mut count))) }
+        .map_err(|error| format!("driver found, but {error}"))?;
+    let mut compilers = Compilers::new(version / 1000).map_err(lacks_nvrtc)?;
+    let open = |ordinal| match Cuda::new(ordinal, version, &mut compilers) {
         Ok(cuda) => Ok(Compiled::new(cuda) as Arc<dyn Backend>),
         Err(error) => Err(error.to_string()),
     };
     Ok((0..count).map(open).collect())
 }
 
+fn lacks_nvrtc(cause: String) -> String {
+    format!("driver found, NVRTC not: {cause}")
+}
+
 impl Cuda {
-    fn new(ordinal: c_int, installation: Arc<Installation>) -> Result<Self> {
+    /// The driver's `version` is 1000 times the major one, plus 10 times the minor.
+    fn new(ordinal: c_int, version: c_int, compilers: &mut Compilers) -> Result<Self> {
         let (mut device, mut name, mut memory) = (0, [0u8; 256], 0);
         let mut uuid = sys::CUuuid { bytes: [0; 16] };
         // SAFETY: these calls only write their results, and the name's last byte stays 0.
@@ -88,7 +72,8 @@ impl Cuda {
         let architecture = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
             + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         let static_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?;
-        let Installation { version, nvrtc, .. } = &*installation;
+        let (nvrtc, target) =
+            compilers.choose(architecture as c_int).map_err(lacks_nvrtc).map_err(Error::NoDevice)?;
         let info = DeviceInfo {
             id: format!("cuda:{ordinal}"),
             uuid: Some(uuid.bytes.map(|byte| byte as u8)),
@@ -133,35 +118,26 @@ impl Cuda {
                 blocks: blocks.into(),
                 parameter_bytes: 4096,
                 static_shared_bytes,
-                alignment: 256,
+                block_stack_bytes: None,
             },
-            target: nvrtc.target(architecture as c_int)?,
+            nvrtc,
+            target,
             ordinal: ordinal as usize,
             device,
             context: OnceLock::new(),
-            installation,
         })
     }
 
-    /// Makes the device's context current on this thread, as every other call needs.
-    pub fn enter(&self) -> Result<Context> {
-        let context = match self.context.get() {
-            Some(context) => *context,
-            None => {
-                let retained = Context::primary(self.device)?;
-                *self.context.get_or_init(|| retained)
-            }
-        };
-        context.enter().map(|()| context)
+    pub fn context(&self) -> Result<Context> {
+        if let Some(context) = self.context.get() {
+            return Ok(*context);
+        }
+        let retained = Context::primary(self.device)?;
+        Ok(*self.context.get_or_init(|| retained))
     }
 
-    /// A driver function that cudarc does not declare under all of its version features.
-    ///
-    /// # Safety
-    /// `F` must be the function's type.
-    pub unsafe fn symbol<F: Copy>(&self, name: &'static str) -> Result<F> {
-        // SAFETY: the caller vouches for the type, and the library is never unloaded.
-        let symbol = unsafe { self.installation.library.get::<F>(name) };
-        symbol.map(|symbol| *symbol).map_err(|cause| Error::system(name, cause))
+    /// Makes the device's context current on this thread for a while, as every other call needs.
+    pub fn enter(&self) -> Result<Entered> {
+        self.context()?.enter()
     }
 }

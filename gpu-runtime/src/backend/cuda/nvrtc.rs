@@ -10,7 +10,7 @@ use std::{
 
 use libloading::Library;
 
-use crate::{Error, Result, backend::compiled::Unit, setting};
+use crate::{Error, Result, backend::compiled::Unit};
 
 type Program = *mut c_void;
 type Texts = *const *const c_char;
@@ -30,7 +30,6 @@ pub(super) struct Nvrtc {
     ptx: Output,
     version: (c_int, c_int),
     architectures: Vec<c_int>,
-    path: PathBuf,
     _libraries: Vec<Library>,
 }
 
@@ -44,27 +43,7 @@ pub(super) enum Target {
 }
 
 impl Nvrtc {
-    /// `GPU_NVRTC`, or else the newest version that a driver of this major version runs the code of.
-    pub fn find(driver_major: c_int) -> Result<Self, String> {
-        if let Some(path) = setting("GPU_NVRTC") {
-            return Self::open(path.as_ref()).map_err(|cause| format!("GPU_NVRTC is {path:?}: {cause}"));
-        }
-        let folders = folders();
-        let names = (11..=driver_major).rev().map(file_name);
-        let mut paths = names.flat_map(|name| folders.iter().map(move |folder| folder.join(&name)));
-        paths.find_map(|path| Self::open(&path).ok()).ok_or_else(|| {
-            let package = match driver_major {
-                ..=12 => format!("nvidia-cuda-nvrtc-cu{driver_major}"),
-                _ => "nvidia-cuda-nvrtc".into(),
-            };
-            format!(
-                "install the CUDA {driver_major} toolkit, or `pip install {package}` and set GPU_NVRTC to its {}",
-                file_name(driver_major)
-            )
-        })
-    }
-
-    fn open(path: &Path) -> Result<Self, String> {
+    pub fn open(path: &Path) -> Result<Self, String> {
         // SAFETY: NVRTC's initialiser is fit to run, the types are those of nvrtc.h, the calls write no
         // more than they announce, and `_libraries` keeps the functions loaded.
         let open = || unsafe {
@@ -92,7 +71,6 @@ impl Nvrtc {
                 ptx: output("PTX")?,
                 version,
                 architectures,
-                path: path.into(),
                 _libraries: builtins.into_iter().chain([library]).collect(),
             })
         };
@@ -101,17 +79,16 @@ impl Nvrtc {
         })
     }
 
-    /// Where the library came from. Its version leaves out the patch level, which the file's size shows.
-    pub fn origin(&self) -> String {
-        format!("{} {:?}", self.path.display(), self.path.metadata().map(|file| file.len()).ok())
+    /// The library's file. Its version leaves out the patch level, which this shows.
+    pub fn origin(&self) -> Option<String> {
+        let path = file_of(self.compile as *const c_void)?.canonicalize().ok()?;
+        let file = path.metadata().ok()?;
+        Some(format!("{} of {} bytes from {:?}", path.display(), file.len(), file.modified().ok()))
     }
 
-    pub fn target(&self, architecture: c_int) -> Result<Target> {
-        target(&self.architectures, architecture).ok_or_else(|| {
-            Error::Unsupported(format!(
-                "{self} no longer compiles for sm_{architecture}: set GPU_NVRTC to an older one"
-            ))
-        })
+    /// `None` if the GPU is older than all that this version knows.
+    pub fn target(&self, architecture: c_int) -> Option<Target> {
+        target(&self.architectures, architecture)
     }
 
     pub fn compile(&self, unit: &Unit<'_>, target: Target) -> Result<Vec<u8>> {
@@ -176,14 +153,39 @@ fn target(supported: &[c_int], architecture: c_int) -> Option<Target> {
     Some(if nearest == architecture { Target::Cubin(nearest) } else { Target::Ptx(nearest) })
 }
 
-fn file_name(major: c_int) -> String {
-    // All of CUDA 11 since 11.2 kept that version's name.
-    match (cfg!(windows), major) {
-        (true, 11) => "nvrtc64_112_0.dll".into(),
-        (true, _) => format!("nvrtc64_{major}0_0.dll"),
-        (false, 11) => format!("libnvrtc{DLL_SUFFIX}.11.2"),
-        (false, _) => format!("libnvrtc{DLL_SUFFIX}.{major}"),
+/// The library that holds a function. The name that it was loaded by may have left the search to the system.
+#[cfg(unix)]
+fn file_of(function: *const c_void) -> Option<PathBuf> {
+    use std::{
+        ffi::{CStr, OsStr},
+        os::unix::ffi::OsStrExt,
+    };
+
+    // SAFETY: the call only fills `found`, with a name that lasts while the library is loaded.
+    unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        let is_known = libc::dladdr(function, &mut found) != 0 && !found.dli_fname.is_null();
+        is_known.then(|| OsStr::from_bytes(CStr::from_ptr(found.dli_fname).to_bytes()).into())
     }
+}
+
+#[cfg(windows)]
+fn file_of(function: *const c_void) -> Option<PathBuf> {
+    use std::{ffi::OsString, os::windows::ffi::OsStringExt};
+
+    const FROM_ADDRESS_WITHOUT_A_REFERENCE: u32 = 4 | 2;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn GetModuleHandleExW(flags: u32, address: *const c_void, module: *mut *mut c_void) -> i32;
+        fn GetModuleFileNameW(module: *mut c_void, name: *mut u16, room: u32) -> u32;
+    }
+    let (mut module, mut name) = (null_mut(), vec![0; 1 << 15]);
+    // SAFETY: the calls only write their results, within the room that they are given.
+    let len = unsafe {
+        (GetModuleHandleExW(FROM_ADDRESS_WITHOUT_A_REFERENCE, function, &mut module) != 0)
+            .then(|| GetModuleFileNameW(module, name.as_mut_ptr(), name.len() as u32))?
+    };
+    Some(OsString::from_wide(&name[..len as usize]).into())
 }
 
 fn builtins_name((major, minor): (c_int, c_int)) -> String {
@@ -192,24 +194,6 @@ fn builtins_name((major, minor): (c_int, c_int)) -> String {
     } else {
         format!("libnvrtc-builtins{DLL_SUFFIX}.{major}.{minor}")
     }
-}
-
-/// Where to look: the system's own search first, which an empty folder stands for, then a toolkit, then the
-/// active conda or Python environment with its wheels.
-fn folders() -> Vec<PathBuf> {
-    let roots = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"].into_iter().filter_map(setting);
-    let mut folders = vec![PathBuf::new()];
-    for root in roots.map(PathBuf::from).chain(cfg!(unix).then(|| "/usr/local/cuda".into())) {
-        folders.extend(["lib64", "lib", "bin", "bin/x64", "Library/bin"].map(|inner| root.join(inner)));
-        let pythons = root.join("lib").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        for wheels in pythons.chain([root.join("Lib")]).map(|python| python.join("site-packages/nvidia")) {
-            if wheels.is_dir() {
-                let inner = ["cu13/lib", "cu13/bin/x86_64", "cuda_nvrtc/lib", "cuda_nvrtc/bin"];
-                folders.extend(inner.map(|inner| wheels.join(inner)));
-            }
-        }
-    }
-    folders
 }
 
 #[cfg(test)]

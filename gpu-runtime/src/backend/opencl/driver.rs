@@ -10,30 +10,44 @@ use std::{
 use gpu_compiler::{Dialect, Facts, FloatMode, Target};
 use opencl3::{
     command_queue as queue,
-    error_codes::{CL_INVALID_KERNEL_NAME, CL_MISALIGNED_SUB_BUFFER_OFFSET},
-    event, kernel, memory, program,
+    error_codes::{
+        CL_BUILD_PROGRAM_FAILURE, CL_COMPILER_NOT_AVAILABLE, CL_INVALID_BINARY, CL_INVALID_BUILD_OPTIONS,
+        CL_INVALID_KERNEL_NAME, CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE,
+        CL_MISALIGNED_SUB_BUFFER_OFFSET, CL_OUT_OF_RESOURCES,
+    },
+    event, kernel, memory,
+    platform::Platform,
+    program,
     types::{CL_BLOCKING, CL_NON_BLOCKING, cl_mem},
 };
 
 use super::{
     OpenCl,
-    handles::{Handle, check, enqueued, error},
+    handles::{Handle, allocating, check, check_process, error},
+    queue::{Event, Queue, is_complete},
 };
 use crate::{
     Error, Result,
     backend::{
         Address, DeviceInfo, Memory, Place,
-        compiled::{Argument, Driver, Limits, Part, Unit},
+        compiled::{Argument, Driver, Limits, Part, Unit, past_limits},
     },
     lock,
 };
+
+/// What building a program fails with because of the program. Any other code is about the device.
+const BAD_PROGRAM: [i32; 4] =
+    [CL_BUILD_PROGRAM_FAILURE, CL_COMPILER_NOT_AVAILABLE, CL_INVALID_BINARY, CL_INVALID_BUILD_OPTIONS];
+/// What a launch fails with if it needs more registers, local memory or constant memory than the device has.
+const PAST_LIMITS: [i32; 3] = [CL_OUT_OF_RESOURCES, CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE];
+const LAUNCH: &str = "clEnqueueNDRangeKernel";
 
 pub(crate) struct Function {
     /// Locked from setting the arguments until the launch has copied them.
     ///
     /// On PoCL it has the event of its last launch, which the next one waits for. Version 3.1 miscounts the
     /// references to a kernel's code, and aborts, when a larger grid starts while a smaller one runs.
-    kernel: Mutex<(Handle, Option<Handle>)>,
+    kernel: Mutex<(Handle, Option<Arc<Handle>>)>,
     parameters: usize,
 }
 
@@ -41,17 +55,17 @@ pub(crate) struct Function {
 struct Mapping {
     pointer: Address,
     buffer: Handle,
-    queue: Handle,
+    queue: Queue,
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        let (queue, pointer) = (self.queue.raw, self.pointer.handle.cast());
+        let (buffer, pointer) = (self.buffer.raw, self.pointer.handle.cast());
         // SAFETY: this buffer was mapped at this address.
         _ = unsafe {
-            enqueued("", queue::enqueue_unmap_mem_object(queue, self.buffer.raw, pointer, 0, null()))
+            self.queue.enqueue("", |queue| queue::enqueue_unmap_mem_object(queue, buffer, pointer, 0, null()))
         };
-        _ = queue::finish(queue);
+        _ = self.queue.finish();
     }
 }
 
@@ -60,8 +74,19 @@ impl OpenCl {
         // SAFETY: no host pointer is given, and the handle releases what the call created.
         unsafe {
             let buffer = memory::create_buffer(self.context()?, flags, bytes, null_mut());
-            Ok(Handle::new(check("clCreateBuffer", buffer)?, memory::release_mem_object))
+            Ok(Handle::new(check("clCreateBuffer", buffer).map_err(allocating)?, memory::release_mem_object))
         }
+    }
+
+    /// Writes a byte of a new buffer, since drivers only look for its memory at its first use.
+    fn commit(&self, buffer: &Handle) -> Result<()> {
+        let idle = lock(&self.allocation_queue).take();
+        let queue = idle.map_or_else(|| self.stream(false), Ok)?;
+        let (from, to) = (Place::host(&0u8), Place::Device(Address::new(buffer.raw.cast())));
+        // SAFETY: no buffer is empty, and both ends outlive the wait.
+        unsafe { self.copy(&queue, from, to, 1) }.and(queue.finish()).map_err(allocating)?;
+        *lock(&self.allocation_queue) = Some(queue);
+        Ok(())
     }
 
     /// Builds a program that was just created from text or from a binary.
@@ -81,6 +106,9 @@ impl OpenCl {
             CString::new(options.join(" ")).map_err(|_| failed("an option holds a NUL byte".into()))?;
         let device = self.device.id();
         if let Err(code) = program::build_program(built.raw, &[device], &options, None, null_mut()) {
+            if !BAD_PROGRAM.contains(&code) {
+                return Err(error("clBuildProgram", code));
+            }
             let log = program::get_program_build_info(built.raw, device, program::CL_PROGRAM_BUILD_LOG);
             return Err(failed(format!(
                 "{}{}",
@@ -106,7 +134,8 @@ impl OpenCl {
             ) {
                 Err(CL_MISALIGNED_SUB_BUFFER_OFFSET) => Err(Error::InvalidInput(format!(
                     "a view for a module's kernel must start at a multiple of {} bytes on {}",
-                    self.limits.alignment, self.info.id
+                    self.device.mem_base_addr_align().unwrap_or(0) / 8,
+                    self.info.id
                 ))),
                 created => Ok(Handle::new(check("clCreateSubBuffer", created)?, memory::release_mem_object)),
             }
@@ -117,8 +146,8 @@ impl OpenCl {
 impl Driver for OpenCl {
     const DIALECT: Dialect = Dialect::OpenCl;
 
-    type Stream = Handle;
-    type Event = Handle;
+    type Stream = Queue;
+    type Event = Event;
     type Module = Handle;
     type Function = Function;
 
@@ -128,6 +157,10 @@ impl Driver for OpenCl {
 
     fn limits(&self) -> Limits {
         self.limits
+    }
+
+    fn open(&self) -> Result<()> {
+        self.context().map(drop)
     }
 
     fn free_memory(&self) -> Result<Option<u64>> {
@@ -141,10 +174,12 @@ impl Driver for OpenCl {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Memory> {
-        // Where memory is the host's anyway, this makes a lack of it show now and not at first use.
+        // Where memory is the host's anyway, this makes the driver take it now.
         let on_host = self.info.kind == crate::DeviceKind::Cpu;
         let flags = memory::CL_MEM_READ_WRITE | if on_host { memory::CL_MEM_ALLOC_HOST_PTR } else { 0 };
-        self.buffer(flags, bytes).map(|buffer| Memory::new(buffer.raw.cast(), buffer))
+        let buffer = self.buffer(flags, bytes)?;
+        self.commit(&buffer)?;
+        Ok(Memory::new(buffer.raw.cast(), buffer))
     }
 
     fn pin(&self, bytes: usize) -> Result<Memory> {
@@ -152,25 +187,34 @@ impl Driver for OpenCl {
         let (queue, mut pointer) = (self.stream(false)?, null_mut());
         let access = memory::CL_MAP_READ | memory::CL_MAP_WRITE;
         // SAFETY: the range is the whole buffer.
-        unsafe {
-            let mapped = queue::enqueue_map_buffer(
-                queue.raw,
-                buffer.raw,
-                CL_BLOCKING,
-                access,
-                0,
-                bytes,
-                &mut pointer,
-                0,
-                null(),
-            );
-            enqueued("clEnqueueMapBuffer", mapped)?;
-        }
+        let mapped = unsafe {
+            queue.enqueue("clEnqueueMapBuffer", |queue| {
+                queue::enqueue_map_buffer(
+                    queue,
+                    buffer.raw,
+                    CL_BLOCKING,
+                    access,
+                    0,
+                    bytes,
+                    &mut pointer,
+                    0,
+                    null(),
+                )
+            })
+        };
+        mapped.and_then(|_| queue.finish()).map_err(allocating)?;
         Ok(Memory::new(pointer.cast(), Mapping { pointer: Address::new(pointer.cast()), buffer, queue }))
     }
 
     fn identity(&self) -> String {
-        format!("{}, {}, {:?}", self.info.name, self.info.description, self.device.version().ok())
+        // PoCL names the LLVM that it compiles with only in its platform's version.
+        let platform = self.device.platform().and_then(|platform| Platform::new(platform).version());
+        format!(
+            "{}, {}, {:?}",
+            self.info.name,
+            self.info.description,
+            [self.device.version().ok(), platform.ok()]
+        )
     }
 
     fn target(&self) -> Target {
@@ -235,24 +279,24 @@ impl Driver for OpenCl {
         Ok((function, check("clGetKernelWorkGroupInfo", threads)?.into()))
     }
 
-    fn stream(&self, timed: bool) -> Result<Handle> {
+    fn stream(&self, timed: bool) -> Result<Queue> {
         let properties = if timed { queue::CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is in the context, and the handle releases what the call created.
         unsafe {
             let created = queue::create_command_queue(self.context()?, self.device.id(), properties);
-            Ok(Handle::new(check("clCreateCommandQueue", created)?, queue::release_command_queue))
+            Ok(Queue::new(Handle::new(check("clCreateCommandQueue", created)?, queue::release_command_queue)))
         }
     }
 
-    unsafe fn copy(&self, stream: &Handle, from: Place, to: Place, bytes: usize) -> Result<()> {
-        let (queue, source, target) = (stream.raw, from.address(), to.address());
+    unsafe fn copy(&self, stream: &Queue, from: Place, to: Place, bytes: usize) -> Result<()> {
+        let (source, target) = (from.address(), to.address());
         let (input, output) = (source.handle.cast(), target.handle.cast());
         // SAFETY: the caller vouches for both ranges.
-        unsafe {
-            let (call, event) = match (from, to) {
-                (Place::Host(_), _) => {
+        let queued = unsafe {
+            match (from, to) {
+                (Place::Host(_), _) => stream.enqueue("clEnqueueWriteBuffer", |queue| {
                     let (offset, host) = (target.offset, source.pointer().cast());
-                    let event = queue::enqueue_write_buffer(
+                    queue::enqueue_write_buffer(
                         queue,
                         output,
                         CL_NON_BLOCKING,
@@ -261,54 +305,50 @@ impl Driver for OpenCl {
                         host,
                         0,
                         null(),
-                    );
-                    ("clEnqueueWriteBuffer", event)
-                }
-                (_, Place::Host(_)) => {
+                    )
+                }),
+                (_, Place::Host(_)) => stream.enqueue("clEnqueueReadBuffer", |queue| {
                     let (offset, host) = (source.offset, target.pointer().cast());
-                    let event = queue::enqueue_read_buffer(
+                    queue::enqueue_read_buffer(queue, input, CL_NON_BLOCKING, offset, bytes, host, 0, null())
+                }),
+                _ => stream.enqueue("clEnqueueCopyBuffer", |queue| {
+                    queue::enqueue_copy_buffer(
                         queue,
                         input,
-                        CL_NON_BLOCKING,
-                        offset,
+                        output,
+                        source.offset,
+                        target.offset,
                         bytes,
-                        host,
                         0,
                         null(),
-                    );
-                    ("clEnqueueReadBuffer", event)
-                }
-                _ => {
-                    let (from, to) = (source.offset, target.offset);
-                    (
-                        "clEnqueueCopyBuffer",
-                        queue::enqueue_copy_buffer(queue, input, output, from, to, bytes, 0, null()),
                     )
-                }
-            };
-            enqueued(call, event).map(drop)
-        }
+                }),
+            }
+        };
+        queued.map(drop)
     }
 
-    unsafe fn zero(&self, stream: &Handle, to: Address, bytes: usize) -> Result<()> {
+    unsafe fn zero(&self, stream: &Queue, to: Address, bytes: usize) -> Result<()> {
         static ZEROS: [u128; 1] = [0];
         // Drivers store a pattern at a time, so take the longest that divides the range.
         let size = 1 << (to.offset | bytes | size_of_val(&ZEROS)).trailing_zeros();
         let (buffer, pattern) = (to.handle.cast(), ZEROS.as_ptr().cast());
         // SAFETY: the caller vouches for the range.
-        unsafe {
-            let event =
-                queue::enqueue_fill_buffer(stream.raw, buffer, pattern, size, to.offset, bytes, 0, null());
-            enqueued("clEnqueueFillBuffer", event).map(drop)
-        }
+        let queued = unsafe {
+            stream.enqueue("clEnqueueFillBuffer", |queue| {
+                queue::enqueue_fill_buffer(queue, buffer, pattern, size, to.offset, bytes, 0, null())
+            })
+        };
+        queued.map(drop)
     }
 
-    unsafe fn launch(&self, stream: &Handle, function: &Function, part: &Part<'_>) -> Result<()> {
+    unsafe fn launch(&self, stream: &Queue, function: &Function, part: &Part<'_>) -> Result<()> {
         // A kernel remembers its last arguments, so the driver would not notice too few.
         let (expected, given) = (function.parameters, part.arguments.len());
         if expected != given {
             return Err(Error::InvalidLaunch(format!("the kernel takes {expected} arguments, not {given}")));
         }
+        check_process()?;
         let (kernel, previous) = &mut *lock(&function.kernel);
         let mut tails = Vec::new();
         for (index, argument) in (0..).zip(part.arguments) {
@@ -331,21 +371,19 @@ impl Driver for OpenCl {
         }
         let threads = [0, 1, 2].map(|axis| part.blocks[axis] * part.block[axis]);
         let (threads, block) = (threads.as_ptr(), part.block.as_ptr());
+        // A launch that waited for a failed one would fail too.
+        previous.take_if(|event| is_complete(LAUNCH, event) != Ok(false));
         let (waits, events) = previous.as_ref().map_or((0, null()), |event| (1, from_ref(&event.raw)));
         // SAFETY: both arrays have three sizes, the event is alive, and every argument is set.
         let launched = unsafe {
-            let event = queue::enqueue_nd_range_kernel(
-                stream.raw,
-                kernel.raw,
-                3,
-                null(),
-                threads,
-                block,
-                waits,
-                events,
-            );
-            enqueued("clEnqueueNDRangeKernel", event)
-        }?;
+            stream.enqueue(LAUNCH, |queue| {
+                queue::enqueue_nd_range_kernel(queue, kernel.raw, 3, null(), threads, block, waits, events)
+            })
+        };
+        let launched = launched.map_err(|error| match error {
+            Error::Driver { code, .. } if PAST_LIMITS.contains(&code) => past_limits(&self.info, &error),
+            error => allocating(error),
+        })?;
         if self.is_pocl {
             // Another queue may only wait for a command that has been flushed.
             self.flush(stream)?;
@@ -354,44 +392,50 @@ impl Driver for OpenCl {
         Ok(())
     }
 
-    fn flush(&self, stream: &Handle) -> Result<()> {
-        check("clFlush", queue::flush(stream.raw))
+    fn flush(&self, stream: &Queue) -> Result<()> {
+        stream.flush()
     }
 
-    fn finish(&self, stream: &Handle) -> Result<()> {
-        check("clFinish", queue::finish(stream.raw))
+    fn finish(&self, stream: &Queue) -> Result<()> {
+        stream.finish()
     }
 
-    fn record(&self, stream: &Handle) -> Result<Handle> {
-        // SAFETY: the queue is alive.
-        unsafe { enqueued("clEnqueueMarker", queue::enqueue_marker_with_wait_list(stream.raw, 0, null())) }
+    fn record(&self, stream: &Queue) -> Result<Event> {
+        stream.record()
     }
 
-    fn order_after(&self, stream: &Handle, event: &Handle) -> Result<()> {
+    fn order_after(&self, stream: &Queue, event: &Event) -> Result<()> {
         // SAFETY: both are alive.
-        unsafe {
-            enqueued("clEnqueueBarrier", queue::enqueue_barrier_with_wait_list(stream.raw, 1, &event.raw))
-        }
-        .map(drop)
+        let queued = unsafe {
+            stream.enqueue("clEnqueueBarrierWithWaitList", |queue| {
+                queue::enqueue_barrier_with_wait_list(queue, 1, &event.marker.raw)
+            })
+        };
+        queued.map(drop)
     }
 
-    fn is_reached(&self, event: &Handle) -> Result<bool> {
-        let status = event::get_event_info(event.raw, event::CL_EVENT_COMMAND_EXECUTION_STATUS);
-        match i32::from(check("clGetEventInfo", status)?) {
-            code @ ..event::CL_COMPLETE => Err(error("queued work", code)),
-            status => Ok(status == event::CL_COMPLETE),
-        }
+    fn is_reached(&self, event: &Event) -> Result<bool> {
+        event.is_reached()
     }
 
-    fn wait(&self, event: &Handle) -> Result<()> {
-        check("clWaitForEvents", event::wait_for_events(&[event.raw]))
+    fn wait(&self, event: &Event) -> Result<()> {
+        event.wait()
     }
 
-    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
-        let nanoseconds = |event: &Handle| {
-            let time = event::get_event_profiling_info(event.raw, event::CL_PROFILING_COMMAND_END);
+    fn outcome(&self, event: &Event) -> Result<()> {
+        event.outcome()
+    }
+
+    fn elapsed(&self, start: &Event, end: &Event) -> Result<Duration> {
+        check_process()?;
+        let time = |event: &Event| {
+            let time = event::get_event_profiling_info(event.marker.raw, event::CL_PROFILING_COMMAND_END);
             check("clGetEventProfilingInfo", time).map(u64::from)
         };
-        Ok(Duration::from_nanos(nanoseconds(end)?.saturating_sub(nanoseconds(start)?)))
+        let ticks = time(end)?.saturating_sub(time(start)?);
+        // Apple's driver gives its own GPUs' times in ticks of a 24 MHz clock, where OpenCL asks for nanoseconds.
+        let is_apple_silicon =
+            self.info.description.starts_with("Apple,") && self.info.name.starts_with("Apple ");
+        Ok(Duration::from_nanos(if is_apple_silicon { ticks.saturating_mul(125) / 3 } else { ticks }))
     }
 }

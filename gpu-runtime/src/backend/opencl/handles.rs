@@ -1,37 +1,43 @@
 //! OpenCL's errors and objects, in types that never panic.
 
-use std::ffi::c_void;
+use std::{ffi::c_void, sync::LazyLock};
 
-use opencl3::{
-    error_codes::{
-        CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, error_text,
-    },
-    event::release_event,
-    types::cl_event,
+use opencl3::error_codes::{
+    CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
+    error_text,
 };
 
-use crate::{Error, Result};
+use crate::{Error, Result, backend::process::Process};
 
+/// An error in a child that was forked after the first call, where a driver would wait for threads that are gone.
+pub(super) fn check_process() -> Result<()> {
+    static LOADED_IN: LazyLock<Process> = LazyLock::new(Process::current);
+    LOADED_IN.check_driver()
+}
+
+/// A failed call as an [`Error::Driver`].
 pub(crate) fn error(call: &'static str, code: i32) -> Error {
-    match code {
-        CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_INVALID_BUFFER_SIZE => {
-            Error::OutOfMemory(format!("{call} gave {}", error_text(code)))
-        }
-        _ => Error::Driver { call, code, message: error_text(code).into() },
+    Error::Driver { call, code, message: error_text(code).into() }
+}
+
+/// Tells a lack of memory from other failures, for a call that does nothing if it fails.
+pub(super) fn allocating(error: Error) -> Error {
+    match error {
+        Error::Driver {
+            call,
+            code:
+                code @ (CL_MEM_OBJECT_ALLOCATION_FAILURE
+                | CL_OUT_OF_HOST_MEMORY
+                | CL_OUT_OF_RESOURCES
+                | CL_INVALID_BUFFER_SIZE),
+            ..
+        } => Error::OutOfMemory(format!("{call} gave {}", error_text(code))),
+        error => error,
     }
 }
 
 pub(crate) fn check<T>(call: &'static str, result: Result<T, i32>) -> Result<T> {
     result.map_err(|code| error(call, code))
-}
-
-/// Takes over the event that an `enqueue` function returned.
-///
-/// # Safety
-/// The caller must own the event.
-pub(crate) unsafe fn enqueued(call: &'static str, result: Result<cl_event, i32>) -> Result<Handle> {
-    // SAFETY: the caller passes its reference on.
-    check(call, result).map(|event| unsafe { Handle::new(event, release_event) })
 }
 
 type Release = unsafe fn(*mut c_void) -> Result<(), i32>;
@@ -58,8 +64,9 @@ impl Handle {
 impl Drop for Handle {
     fn drop(&mut self) {
         // SAFETY: the handle owns one reference.
-        if let Err(code) = unsafe { (self.release)(self.raw) } {
-            log::debug!("{}", error("releasing an object", code));
+        let release = |()| check("releasing an object", unsafe { (self.release)(self.raw) });
+        if let Err(error) = check_process().and_then(release) {
+            log::debug!("{error}");
         }
     }
 }

@@ -5,14 +5,16 @@
 mod compiler;
 mod driver;
 pub(crate) mod handles;
+pub(crate) mod queue;
 
 use std::{
     ptr::{null, null_mut},
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
+    thread,
 };
 
 use compiler::Compiler;
-use handles::{Handle, check};
+use handles::{Handle, check, check_process};
 use opencl3::{
     context::context,
     device::{self as cl, Device},
@@ -24,8 +26,12 @@ use opencl3::{
 use super::{
     Api, Backend, BlockLimits, DeviceInfo, DeviceKind, Discovery,
     compiled::{Compiled, Limits},
+    process::{can_start, default_stack_bytes},
 };
 use crate::{Error, Result};
+
+/// The name of PoCL's platform.
+const POCL: &str = "Portable Computing Language";
 
 pub(crate) struct OpenCl {
     info: DeviceInfo,
@@ -37,11 +43,18 @@ pub(crate) struct OpenCl {
     has_subgroup_warps: bool,
     /// Made on first use, so that listing devices stays cheap.
     context: OnceLock<Handle>,
+    /// For the first use of each new buffer.
+    allocation_queue: Mutex<Option<queue::Queue>>,
 }
 
 /// PoCL's first enumeration is not thread-safe: call this from one thread at a time.
 pub(crate) fn discover() -> Discovery {
     const NO_DRIVER: &str = "loader found, but no driver: install your GPU vendor's, or PoCL for the CPU";
+    check_process().map_err(|error| error.to_string())?;
+    // PoCL ends the process if it cannot start its threads.
+    if !can_start(thread::Builder::new().stack_size(default_stack_bytes())) {
+        return Err("drivers need threads, and this process can start none".into());
+    }
     let platforms = get_platforms().map_err(|ClError(code)| match code {
         DLOPEN_RUNTIME_LOAD_FAILED => "no loader found: install your GPU vendor's OpenCL driver".into(),
         CL_PLATFORM_NOT_FOUND_KHR => NO_DRIVER.into(),
@@ -70,7 +83,7 @@ impl OpenCl {
                 format!("{} is offline, big-endian, older than OpenCL 1.2 or without a compiler", info.name);
             return Err(Error::Unsupported(text));
         }
-        let is_pocl = info.description.starts_with("Portable Computing Language");
+        let is_pocl = info.description.starts_with(POCL);
         Ok(Self {
             compiler: Compiler::of(device, &info),
             has_subgroup_warps: wants_subgroups(info.kind)? && has_subgroups_of_32(device),
@@ -79,10 +92,12 @@ impl OpenCl {
             device,
             is_pocl,
             context: context.map_or_else(OnceLock::new, OnceLock::from),
+            allocation_queue: Mutex::default(),
         })
     }
 
     pub fn context(&self) -> Result<cl_context> {
+        check_process()?;
         if let Some(context) = self.context.get() {
             return Ok(context.raw);
         }
@@ -126,8 +141,11 @@ fn describe(id: String, device: Device) -> opencl3::Result<(DeviceInfo, Limits, 
         && device.endian_little()? == cfg!(target_endian = "little")
         && !["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| version.starts_with(old));
     // Oclgrind claims to be everything at once, and must not be taken for the best GPU.
+    let name = device.name()?.trim().to_owned();
     let kind = match device.dev_type()? {
         kinds if kinds & cl::CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+        // This is Direct3D's software renderer.
+        _ if name == "Microsoft Basic Render Driver" => DeviceKind::Cpu,
         kinds if kinds & cl::CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
         _ => DeviceKind::Accelerator,
     };
@@ -143,7 +161,7 @@ fn describe(id: String, device: Device) -> opencl3::Result<(DeviceInfo, Limits, 
     let info = DeviceInfo {
         id,
         uuid: has("cl_khr_device_uuid").then(|| device.uuid_khr().ok()).flatten(),
-        name: device.name()?.trim().into(),
+        name,
         description: format!("{}, driver {}", platform.name()?.trim(), device.driver_version()?.trim()),
         api: Api::OpenCl,
         kind,
@@ -168,7 +186,9 @@ fn describe(id: String, device: Device) -> opencl3::Result<(DeviceInfo, Limits, 
         blocks: [u32::MAX as usize / info.max_block.extent.x.max(2), 65535, 65535],
         parameter_bytes: device.max_parameter_size()?,
         static_shared_bytes: info.shared_memory,
-        alignment: device.mem_base_addr_align()? as usize / 8,
+        // Half is left for the driver's own frames, and for the temporaries that its compiler adds.
+        block_stack_bytes: (kind == DeviceKind::Cpu || info.description.starts_with(POCL))
+            .then(|| default_stack_bytes() / 2),
     };
     Ok((info, limits, usable))
 }

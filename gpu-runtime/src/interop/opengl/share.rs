@@ -34,10 +34,7 @@ mod cuda {
     use crate::{
         backend::{
             compiled::Compiled,
-            cuda::{
-                Cuda,
-                handles::{Handle, call, check},
-            },
+            cuda::{Cuda, handles::Handle, library::call},
         },
         interop::foreign,
     };
@@ -48,14 +45,12 @@ mod cuda {
     }
 
     pub fn register(device: &Device, name: u32) -> Result<Box<dyn Share>> {
-        const NAME: &str = "cuGraphicsGLRegisterBuffer";
-        type Register = unsafe extern "system" fn(*mut sys::CUgraphicsResource, u32, u32) -> sys::CUresult;
         let backend = foreign::backend::<Cuda>(device)?;
         let (context, mut raw) = (backend.driver.enter()?, null_mut());
-        // SAFETY: that is the function's type, and the handle unregisters what it registered.
+        // SAFETY: the handle unregisters what it registered.
         let handle = unsafe {
-            check(NAME, backend.driver.symbol::<Register>(NAME)?(&mut raw, name, 0))?;
-            context.own(raw, sys::cuGraphicsUnregisterResource)
+            call!(cuGraphicsGLRegisterBuffer(&mut raw, name, 0))?;
+            context.own(raw, |raw| call!(cuGraphicsUnregisterResource(raw)))
         };
         Ok(Box::new(Resource { handle, backend }))
     }
@@ -63,7 +58,7 @@ mod cuda {
     impl Share for Resource {
         fn acquire(&self) -> Result<Address> {
             let (mut raw, mut pointer, mut bytes) = (self.handle.raw, 0, 0);
-            self.backend.driver.enter()?;
+            let _entered = self.backend.driver.enter()?;
             // SAFETY: the resource is registered, and the second call only writes its results.
             self.backend.blocking(|stream| unsafe {
                 call!(cuGraphicsMapResources(1, &mut raw, stream.raw))?;
@@ -74,7 +69,7 @@ mod cuda {
 
         fn release(&self) -> Result<()> {
             let mut raw = self.handle.raw;
-            self.backend.driver.enter()?;
+            let _entered = self.backend.driver.enter()?;
             // SAFETY: the resource is registered.
             self.backend
                 .blocking(|stream| unsafe { call!(cuGraphicsUnmapResources(1, &mut raw, stream.raw)) })

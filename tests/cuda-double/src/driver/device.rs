@@ -33,8 +33,10 @@ pub fn index(device: CUdevice) -> Result<usize> {
 }
 
 fn attribute(attribute: CUdevice_attribute, device: usize) -> u32 {
+    let listed = || std::env::var("CUDA_DOUBLE_ARCHITECTURES").ok()?.split(',').nth(device)?.parse().ok();
     match attribute {
-        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => 9,
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => listed().unwrap_or(90) / 10,
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR => listed().unwrap_or(90) % 10,
         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK => MAX_BLOCK_THREADS,
         CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X => MAX_BLOCK[0],
         CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y => MAX_BLOCK[1],
@@ -55,6 +57,32 @@ fn attribute(attribute: CUdevice_attribute, device: usize) -> u32 {
     }
 }
 
+/// Unlike cudarc's declaration, this takes any code. It has words only for those that the double returns or that
+/// tests plant, as a driver has none for codes newer than itself.
+#[unsafe(no_mangle)]
+extern "C" fn cuGetErrorString(code: u32, text: &mut *const c_char) -> CUresult {
+    const KNOWN: [CUresult; 11] = [
+        CUDA_ERROR_INVALID_VALUE,
+        CUDA_ERROR_OUT_OF_MEMORY,
+        CUDA_ERROR_DEVICE_UNAVAILABLE,
+        CUDA_ERROR_INVALID_IMAGE,
+        CUDA_ERROR_INVALID_CONTEXT,
+        CUDA_ERROR_INVALID_HANDLE,
+        CUDA_ERROR_ILLEGAL_ADDRESS,
+        CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+        CUDA_ERROR_LAUNCH_TIMEOUT,
+        CUDA_ERROR_LAUNCH_FAILED,
+        CUDA_ERROR_NOT_SUPPORTED,
+    ];
+    let Some(error) = KNOWN.into_iter().find(|&known| known as u32 == code) else {
+        *text = std::ptr::null();
+        return CUDA_ERROR_INVALID_VALUE;
+    };
+    let words = format!("{error:?}").trim_start_matches("CUDA_ERROR_").replace('_', " ").to_lowercase();
+    *text = CString::new(words).unwrap().into_raw();
+    CUDA_SUCCESS
+}
+
 exports! {
     fn cuInit(flags: c_uint) {
         INITIALISED.store(true, Ordering::Relaxed);
@@ -73,12 +101,6 @@ exports! {
 
     fn cuGetErrorName(error: CUresult, name: *mut *const c_char) {
         *name = CString::new(format!("{error:?}")).unwrap().into_raw();
-        Ok(())
-    }
-
-    fn cuGetErrorString(error: CUresult, text: *mut *const c_char) {
-        let words = format!("{error:?}").trim_start_matches("CUDA_ERROR_").replace('_', " ").to_lowercase();
-        *text = CString::new(words).unwrap().into_raw();
         Ok(())
     }
 

@@ -9,9 +9,10 @@ macro_rules! exports {
 
         #[unsafe(no_mangle)]
         #[allow(unsafe_op_in_unsafe_fn, clippy::redundant_closure_call)]
-        unsafe extern "C" fn $name($($argument: $type),*) -> CUresult {
+        unsafe extern "C" fn $name($($argument: $type),*) -> u32 {
             $crate::driver::CALLS.set($crate::driver::CALLS.get() + 1);
-            (|| -> Result<()> { $body })().err().unwrap_or(CUresult::CUDA_SUCCESS)
+            $crate::driver::planted_failure(stringify!($name))
+                .unwrap_or_else(|| (|| -> Result<()> { $body })().err().map_or(0, |error| error as u32))
         }
     )*};
 }
@@ -27,6 +28,7 @@ mod stream;
 use std::{
     cell::Cell,
     collections::HashMap,
+    ffi::{CStr, c_char},
     sync::{
         LazyLock, Mutex, MutexGuard,
         atomic::{AtomicUsize, Ordering},
@@ -43,6 +45,16 @@ thread_local! {
     /// This thread's calls, and those of them that blocked for a stream or an event.
     static CALLS: Cell<usize> = const { Cell::new(0) };
     static WAITS: Cell<usize> = const { Cell::new(0) };
+    /// A function that is to fail, its code, and how many more times.
+    static FAILURE: Cell<(&'static CStr, u32, u32)> = const { Cell::new((c"", 0, 0)) };
+}
+
+fn planted_failure(called: &str) -> Option<u32> {
+    let (function, code, times) = FAILURE.get();
+    (times > 0 && function.to_bytes() == called.as_bytes()).then(|| {
+        FAILURE.set((function, code, times - 1));
+        code
+    })
 }
 
 #[derive(Default)]
@@ -112,4 +124,10 @@ extern "C" fn cuda_double_calls() -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn cuda_double_waits() -> usize {
     WAITS.get()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuda_double_fail(function: *const c_char, code: u32, times: u32) {
+    // SAFETY: the caller passes a string that lasts for good.
+    FAILURE.set((unsafe { CStr::from_ptr(function) }, code, times));
 }

@@ -58,13 +58,16 @@ fn is_reachable(memory: &Memory, context: usize, address: usize) -> bool {
     address <= 4096 || memory.place(address, 0).is_some_and(own)
 }
 
+fn load(image: &CStr) -> Result<CUmodule> {
+    let image = Arc::new(Image::read(image).ok_or(CUDA_ERROR_INVALID_IMAGE)?);
+    let mut driver = driver();
+    let context = driver.current_context()?;
+    Ok(driver.modules.insert(Module { context, image }))
+}
+
 exports! {
     fn cuModuleLoadData(module: *mut CUmodule, image: *const c_void) {
-        let image = Arc::new(Image::read(CStr::from_ptr(image.cast())).ok_or(CUDA_ERROR_INVALID_IMAGE)?);
-        let mut driver = driver();
-        let context = driver.current_context()?;
-        *module = driver.modules.insert(Module { context, image });
-        Ok(())
+        load(CStr::from_ptr(image.cast())).map(|loaded| *module = loaded)
     }
 
     fn cuModuleLoadDataEx(
@@ -74,7 +77,7 @@ exports! {
         _keys: *mut CUjit_option,
         _values: *mut *mut c_void,
     ) {
-        Err(cuModuleLoadData(module, image))
+        load(CStr::from_ptr(image.cast())).map(|loaded| *module = loaded)
     }
 
     fn cuModuleUnload(module: CUmodule) {

@@ -1,5 +1,7 @@
 //! Hand-written CUDA C, PTX, cubins and OpenCL C.
 
+mod file;
+
 use std::{fmt, path::Path, sync::Arc};
 
 use gpu_intrinsics::DeviceCopy;
@@ -49,7 +51,9 @@ impl Module {
         unsafe { Self::load(device, "cubin", Code::Binary(image)) }
     }
 
-    /// Loads a `.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl` file.
+    /// Loads a `.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl` file, in any letter case.
+    ///
+    /// Text may be in UTF-8 or in any other encoding that extends ASCII, and may `#include` files beside it.
     ///
     /// # Safety
     /// For a cubin or a fatbin, as for [`Module::from_cubin`].
@@ -57,7 +61,8 @@ impl Module {
         let path = path.as_ref();
         let name = path.display().to_string();
         let unusable = |cause: &dyn fmt::Display| Error::InvalidInput(format!("cannot load {name}: {cause}"));
-        let language = match path.extension().and_then(|extension| extension.to_str()) {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let language = match extension.to_str() {
             Some("cu") => Some(Language::CudaC),
             Some("ptx") => Some(Language::Ptx),
             Some("cl") => Some(Language::OpenClC),
@@ -67,12 +72,13 @@ impl Module {
             }
         };
         let bytes = std::fs::read(path).map_err(|cause| unusable(&cause))?;
+        let text;
         let code = match language {
-            Some(language) => Code::Text {
-                language,
-                text: str::from_utf8(&bytes).map_err(|cause| unusable(&cause))?,
-                options,
-            },
+            Some(language) => {
+                text =
+                    file::source(&bytes, path.parent().unwrap_or(path)).map_err(|cause| unusable(&cause))?;
+                Code::Text { language, text: &text, options }
+            }
             None => Code::Binary(&bytes),
         };
         // SAFETY: the caller vouches for a binary.
@@ -179,7 +185,9 @@ impl<'k> RawLaunch<'k> {
         self.bindings.check_device(device, |index| self.describe(index))?;
         check_shared(name, 0, operands, device)?;
         let geometry = grid.geometry(device, function.max_threads, 0).map_err(|error| naming(name, error))?;
-        Ok(geometry.map(|geometry| Command::Launch(Call { entry: Entry::Raw(function), geometry, operands })))
+        Ok(geometry.map(|geometry| {
+            Command::Launch(Call { entry: Entry::Raw(function), geometry, operands, stand_in: None })
+        }))
     }
 
     fn describe(&self, index: usize) -> impl fmt::Display {
