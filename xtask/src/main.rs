@@ -4,6 +4,7 @@ mod backends;
 mod bench;
 mod examples;
 mod fuzz;
+mod imports;
 mod kit;
 mod outside;
 mod packages;
@@ -39,6 +40,8 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Time the kernels beside their hand-written peers
     Bench(bench::Options),
+    /// Fail if the top-level modules of a crate import one another
+    Imports,
     /// Pack the tests and the benchmark for a Linux machine with a GPU and no Rust
     HardwareKit,
 }
@@ -63,6 +66,7 @@ fn run(task: Task) -> Result<()> {
         }
         Task::Fuzz(options) => fuzz::run(&sh, &options),
         Task::Bench(options) => bench::run(&sh, &options),
+        Task::Imports => imports::run(),
         Task::HardwareKit => kit::pack(&sh),
     }
 }

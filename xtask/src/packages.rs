@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 
 use crate::outside;
 
-const CRATES: [&str; 5] = ["gpu-macros", "gpu-compiler", "gpu-intrinsics", "gpu-cpu", "gpu-runtime"];
+pub const CRATES: [&str; 5] = ["gpu-macros", "gpu-compiler", "gpu-intrinsics", "gpu-cpu", "gpu-runtime"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The most crates that the default features may add to a user's build, those above included.
 const MAX_CRATES: usize = 50;
