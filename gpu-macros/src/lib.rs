@@ -17,6 +17,8 @@ mod names;
 mod options;
 mod signature;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use options::{Options, Role};
 use proc_macro::TokenStream;

@@ -224,7 +224,8 @@ impl<'a> Printer<'a> {
             Stmt::Barrier(_) => "barrier".into(),
             Stmt::Fence => "fence".into(),
             Stmt::Lockstep { op, result, operands: [value, by] } => {
-                format!("lockstep {} = {}", self.value(result), self.expr(Expr::Warp(op, value, by)))
+                let result = self.values.get(&result).map_or(String::new(), |name| format!("{name} = "));
+                format!("lockstep {result}{}", self.expr(Expr::Warp(op, value, by)))
             }
             Stmt::Guarded(_) => "guarded {".into(),
             Stmt::Vote => "vote".into(),

@@ -154,7 +154,9 @@ impl Verifier<'_> {
             Stmt::Barrier(_) | Stmt::Fence => Ok(()),
             Stmt::Lockstep { op, result, operands } => {
                 self.since(Stage::Predicated)?;
-                self.warp(op, operands, self.variable(result)?)?;
+                // A result that nothing uses need not be declared.
+                let variable = self.function.values.get(result.0 as usize).filter(|it| it.expr == Expr::Phi);
+                self.warp(op, operands, variable.ok_or("only a variable can be set")?.ty)?;
                 let is_held =
                     |&id: &ValueId| self.function[id].expr.is_leaf() || self.function[id].expr == Expr::Phi;
                 require(operands.iter().all(is_held), "an operand is neither a variable nor a leaf")

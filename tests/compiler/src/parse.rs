@@ -229,11 +229,17 @@ impl<'a> Parser<'a> {
             "barrier" => Stmt::Barrier(SITE),
             "fence" => Stmt::Fence,
             "lockstep" => {
-                let result = self.value()?;
-                self.expect("=")?;
+                let result = self.tokens.contains(&"=").then(|| self.value()).transpose()?;
+                self.eat("=");
                 let Expr::Warp(op, value, by) = self.expr()? else {
                     return Err("only a warp operation is in lockstep".into());
                 };
+                let ty = match op {
+                    WarpOp::Shuffle(_) => self.function[value].ty,
+                    WarpOp::Ballot | WarpOp::Barrier => Type::U32,
+                    _ => Type::Bool,
+                };
+                let result = result.unwrap_or_else(|| self.function.add(Expr::Phi, ty, SITE));
                 Stmt::Lockstep { op, result, operands: [value, by] }
             }
             "guarded" => Stmt::Guarded(self.nested()?),
