@@ -13,12 +13,13 @@ pub fn pack(sh: &Shell) -> Result<()> {
     sh.copy_file("xtask/src/kit.sh", kit.join("run"))?;
 
     // Optimising the suites would only speed up their CPU code, which is most of their size and build time.
+    // The benchmark is built alone, so that it gets none of the features that are for tests.
     let (suites, benchmark) = (
-        ["--test", "conformance", "--test", "runtime", "--test", "algorithms"],
-        ["--release", "--bin", "gpu-bench"],
+        ["--workspace", "--test", "conformance", "--test", "runtime", "--test", "algorithms"],
+        ["--release", "--package", "gpu-bench"],
     );
     let build = |targets: &[&str]| {
-        cmd!(sh, "cargo build --workspace {targets...} --message-format json-render-diagnostics").read()
+        cmd!(sh, "cargo build {targets...} --message-format json-render-diagnostics").read()
     };
     let (messages, targets) =
         ([build(&suites)?, build(&benchmark)?].join("\n"), [&suites[..], &benchmark].concat());

@@ -66,7 +66,7 @@ pub trait Real:
     fn abs(self) -> Self;
     fn copysign(self, sign: Self) -> Self;
     fn sqrt(self) -> Self;
-    /// A library call where the processor has no such instruction: use [`mad`].
+    /// A library call where the processor has no such instruction: use `mad`.
     fn fused(self, factor: Self, term: Self) -> Self;
 }
 
