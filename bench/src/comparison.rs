@@ -1,7 +1,5 @@
 //! The timed comparisons: who meets whom, and the table of each meeting.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use gpu_runtime::{DeviceKind, prelude::*};
 use rayon::prelude::*;
@@ -9,7 +7,7 @@ use rayon::prelude::*;
 use crate::{
     contest::{Contender, best_of_turn, timed},
     kernels::{Group, Kernel},
-    stats::{Ratio, print_means},
+    stats::{Times, capped, print_means},
 };
 
 /// Ours against a peer.
@@ -22,18 +20,7 @@ pub struct Comparison {
 pub struct Row {
     pub kernel: &'static Kernel,
     pub streamed_bytes: Option<usize>,
-    /// Each side's time in each round.
-    pub times: [Vec<Duration>; 2],
-}
-
-impl Row {
-    fn best(&self, side: usize) -> f64 {
-        self.times[side].iter().min().unwrap().as_secs_f64()
-    }
-
-    fn speed(&self) -> Ratio {
-        Ratio::of(&self.times[1], &self.times[0])
-    }
+    pub times: Times,
 }
 
 impl Comparison {
@@ -43,17 +30,21 @@ impl Comparison {
 
     pub fn print(&self) -> Result<()> {
         println!("\n{}", self.title);
-        println!("{:<16}{:>10}{:>10}  {:<22}of bandwidth", "", "ours, ms", "peer, ms", "speed (least-most)");
+        println!("{}    of bandwidth", Times::HEADING);
         let streams = self.rows.iter().any(|row| row.streamed_bytes.is_some());
         let bandwidth = streams.then(|| bandwidth(&self.sides[0].device())).transpose()?;
         for row in &self.rows {
-            let share =
-                row.streamed_bytes.zip(bandwidth).map(|(bytes, most)| bytes as f64 / row.best(0) / most);
+            let share = row
+                .streamed_bytes
+                .zip(bandwidth)
+                .map(|(bytes, most)| bytes as f64 / row.times.best()[0] / most);
             let share = share.map_or(String::new(), |share| format!("{:>3.0}%", 100.0 * share));
-            let (ours, peer) = (1e3 * row.best(0), 1e3 * row.best(1));
-            println!("{:<16}{ours:>10.3}{peer:>10.3}  {:<22}{share}", row.kernel.name, row.speed());
+            println!("{}{share}", row.times.row(row.kernel.name));
         }
-        print_means(&self.rows.iter().map(|row| (row.kernel, row.speed().median)).collect::<Vec<_>>());
+        // Many cores are rightly more than four times as fast as one.
+        let counted = |speed| if self.sides[1] == Contender::OneThread { speed } else { capped(speed) };
+        let speeds = self.rows.iter().map(|row| (row.kernel, counted(row.times.speed().median)));
+        print_means(&speeds.collect::<Vec<_>>());
         for twin in &self.rows {
             if let Some(row) =
                 self.rows.iter().find(|row| twin.kernel.group == Group::TwinOf(row.kernel.name))
@@ -61,7 +52,7 @@ impl Comparison {
                 println!(
                     "{} takes {:.2} of the time of {}",
                     row.kernel.name,
-                    row.best(0) / twin.best(0),
+                    row.times.best()[0] / twin.times.best()[0],
                     twin.kernel.name
                 );
             }

@@ -1,15 +1,17 @@
-//! Kernels written the plain way, timed beside hand-written peers. `cargo xtask bench` sets the peers up.
+//! Kernels written the plain way, timed beside their peers. `cargo xtask bench` sets the peers up.
 
 mod algorithms;
 mod comparison;
 mod contest;
+mod host;
 mod kernels;
 mod launch_cost;
 mod sass;
 mod stats;
+mod wide;
 mod workload;
 
-use std::{fs, path::PathBuf};
+use std::{env, fs, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
@@ -17,12 +19,13 @@ use comparison::{Comparison, Row};
 use contest::Contender::{self, Generated, HandWritten};
 use gpu_runtime::{Api, Device, DeviceKind};
 use kernels::Kernel;
+use stats::Times;
 use workload::Size;
 
-/// Times kernels beside hand-written peers. A speed above 1 means that ours is faster.
+/// Times kernels beside their peers. A speed above 1 means that ours is faster.
 #[derive(Parser)]
 struct Options {
-    /// Run only the kernels with one of these in their name, or with `core` the six core ones
+    /// Run only the kernels with one of these in their name, or those of a theme or a group such as `core`
     filters: Vec<String>,
     /// What to compare with [default: all]
     #[arg(long, value_delimiter = ',')]
@@ -39,6 +42,9 @@ struct Options {
     /// Leave out the comparisons that do not depend on the OpenCL driver
     #[arg(long)]
     only_opencl: bool,
+    /// Fail if a comparison lacks its device
+    #[arg(long)]
+    no_skips: bool,
     /// Fail unless this finds a real GPU
     #[arg(long, value_name = "API", value_parser = ["cuda", "opencl"])]
     need_gpu: Option<String>,
@@ -46,6 +52,8 @@ struct Options {
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Against {
+    /// The CPU device against the generated OpenCL C on a CPU driver, on many kinds of kernel
+    Wide,
     /// The CPU device against hand-written OpenCL C on a CPU driver
     Opencl,
     /// The CPU device against plain Rust with rayon
@@ -67,13 +75,38 @@ enum Against {
 impl Options {
     fn wants(&self, against: Against) -> bool {
         (self.against.is_empty() || self.against.contains(&against))
-            && (!self.only_opencl || matches!(against, Against::Opencl | Against::OpenclText))
+            && (!self.only_opencl || matches!(against, Against::Wide | Against::Opencl | Against::OpenclText))
     }
 
-    fn selects(&self, kernel: &Kernel) -> bool {
-        let is_core = kernel.group == kernels::Group::Core;
-        let matches = |filter: &String| if filter == "core" { is_core } else { kernel.name.contains(filter) };
-        self.filters.is_empty() || self.filters.iter().any(matches)
+    fn selects(&self, names: &[&str]) -> bool {
+        self.filters.is_empty() || self.filters.iter().any(|filter| finds(filter, names))
+    }
+
+    /// Refuses a filter that finds nothing, which would otherwise just shorten the report.
+    fn check_filters(&self) -> Result<()> {
+        let mut known: Vec<Vec<&str>> = Vec::new();
+        if self.against != [Against::Wide] {
+            known.extend(kernels::ALL.iter().map(Kernel::names));
+        }
+        if self.wants(Against::Wide) {
+            known.extend(wide::names().map(Vec::from));
+        }
+        for filter in &self.filters {
+            ensure!(
+                known.iter().any(|names| finds(filter, names)),
+                "`{filter}` finds none of these kernels, with their themes and groups:\n  {}",
+                known.iter().map(|names| names.join(", ")).collect::<Vec<_>>().join("\n  ")
+            );
+        }
+        Ok(())
+    }
+
+    /// What a comparison needs, if it is there.
+    fn unless_skipped<T>(&self, against: Against, needed: Result<T>) -> Result<Option<T>> {
+        match needed {
+            Err(error) if self.no_skips => Err(error.context(format!("{against:?} cannot run"))),
+            needed => Ok(needed.inspect_err(|error| println!("SKIPPED {against:?}: {error}")).ok()),
+        }
     }
 
     fn rounds(&self) -> usize {
@@ -85,21 +118,23 @@ impl Options {
     }
 }
 
+/// Whether a filter is part of a kernel's own name, which is the first, or is the whole of another.
+fn finds(filter: &str, names: &[&str]) -> bool {
+    names[0].contains(filter) || names.contains(&filter)
+}
+
 fn main() -> Result<()> {
     let options = Options::parse();
     let is_fair = !cfg!(debug_assertions)
         || options.check
-        || matches!(options.against[..], [Against::Sass | Against::Rayon]);
+        || matches!(options.against[..], [Against::Sass | Against::Rayon | Against::Wide]);
     ensure!(
         is_fair,
-        "a debug build can only be timed --against rayon, which is unoptimised too: add --release"
+        "a debug build can only be timed --against wide, or rayon, which is unoptimised too: add --release"
     );
-    let kernels: Vec<&Kernel> = kernels::ALL.iter().filter(|kernel| options.selects(kernel)).collect();
-    ensure!(
-        !kernels.is_empty(),
-        "the kernels are {:?}",
-        kernels::ALL.iter().map(|kernel| kernel.name).collect::<Vec<_>>()
-    );
+    options.check_filters()?;
+    let kernels: Vec<&Kernel> =
+        kernels::ALL.iter().filter(|kernel| options.selects(&kernel.names())).collect();
 
     let is_gpu = |device: &Device| {
         device.info().kind == DeviceKind::Gpu && !device.info().name.contains("test double")
@@ -115,18 +150,32 @@ fn main() -> Result<()> {
     if options.wants(Against::Algorithms) && options.filters.is_empty() {
         algorithms::print(cuda.as_ref().ok().filter(|device| is_gpu(device)), options.rounds())?;
     }
-    let mut comparisons = comparisons(&options, &opencl, &cuda);
+    if options.wants(Against::Wide)
+        && wide::names().any(|names| options.selects(&names))
+        && let Some(driver) = options.unless_skipped(Against::Wide, cpu_driver(&opencl))?
+    {
+        let title = format!(
+            "{} against generated OpenCL C on {}",
+            describe(&Device::cpu()),
+            describe_driver(&driver)
+        );
+        let size = if options.check { Size::Small } else { Size::Full };
+        wide::print(&title, driver, size, options.rounds(), |names| options.selects(names))?;
+    }
+    if kernels.is_empty() {
+        return Ok(());
+    }
+    let mut comparisons = comparisons(&options, &opencl, &cuda)?;
     time(&options, &kernels, &mut comparisons)?;
     if options.check {
         comparisons.iter().for_each(|comparison| println!("same answers: {}", comparison.title));
         return Ok(());
     }
     comparisons.iter().try_for_each(Comparison::print)?;
-    if options.wants(Against::Sass) {
-        match sass::Tools::find() {
-            Ok(tools) => inspect(&options, &kernels, &tools)?,
-            Err(error) => println!("\nSKIPPED Sass: {error}"),
-        }
+    if options.wants(Against::Sass)
+        && let Some(tools) = options.unless_skipped(Against::Sass, sass::Tools::find())?
+    {
+        inspect(&options, &kernels, &tools)?;
     }
     if options.wants(Against::Launch) {
         launch_cost::print(
@@ -138,13 +187,28 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+fn cpu_driver(opencl: &gpu_runtime::Result<Device>) -> Result<Device> {
+    let driver = opencl.clone()?;
+    ensure!(driver.info().kind == DeviceKind::Cpu, "{driver} is not a CPU");
+    Ok(driver)
+}
+
+fn describe(device: &Device) -> String {
+    format!("{device}, {}", device.info().description)
+}
+
+/// Intel's runtime describes itself the same way when it is held to a narrower instruction set.
+fn describe_driver(driver: &Device) -> String {
+    let held = env::var("CL_CONFIG_CPU_TARGET_ARCH").map(|target| format!(", for {target}"));
+    format!("{}{}", driver.info().description, held.unwrap_or_default())
+}
+
 fn comparisons(
     options: &Options,
     opencl: &gpu_runtime::Result<Device>,
     cuda: &gpu_runtime::Result<Device>,
-) -> Vec<Comparison> {
+) -> Result<Vec<Comparison>> {
     let cpu = Device::cpu();
-    let describe = |device: &Device| format!("{device}, {}", device.info().description);
     let cpu_against = |name: &str, peer| {
         let title = format!("{} against {name}", describe(&cpu));
         Comparison::new(title, Generated(cpu.clone()), peer)
@@ -156,10 +220,9 @@ fn comparisons(
     let comparison = |against| {
         Ok(Some(match against {
             Against::Opencl => {
-                let driver = opencl.clone()?;
-                ensure!(driver.info().kind == DeviceKind::Cpu, "{driver} is not a CPU");
+                let driver = cpu_driver(opencl)?;
                 cpu_against(
-                    &format!("hand-written OpenCL C on {}", driver.info().description),
+                    &format!("hand-written OpenCL C on {}", describe_driver(&driver)),
                     HandWritten(driver),
                 )
             }
@@ -170,12 +233,12 @@ fn comparisons(
             Against::OneThread => cpu_against("itself on one thread", Contender::OneThread),
             Against::OpenclText => texts(opencl.clone()?),
             Against::CudaText => texts(cuda.clone()?),
-            Against::Sass | Against::Launch | Against::Algorithms => return Ok(None),
+            Against::Wide | Against::Sass | Against::Launch | Against::Algorithms => return Ok(None),
         }))
     };
     let wanted = Against::value_variants().iter().filter(|&&against| options.wants(against));
     let available =
-        |&against| comparison(against).inspect_err(|error| println!("SKIPPED {against:?}: {error}")).ok()?;
+        |&against| options.unless_skipped(against, comparison(against)).map(Option::flatten).transpose();
     wanted.filter_map(available).collect()
 }
 
@@ -193,10 +256,10 @@ fn time(options: &Options, kernels: &[&'static Kernel], comparisons: &mut [Compa
             (kernel.prepare)(if options.check || cfg!(debug_assertions) { Size::Small } else { Size::Full });
         let times = contest.run(&contenders, options.rounds()).context(kernel.name)?;
         for Comparison { sides, rows, .. } in &mut *comparisons {
-            let times = sides
+            let [ours, peer] = sides
                 .each_ref()
                 .map(|side| times[contenders.iter().position(|c| c == side).unwrap()].clone());
-            rows.push(Row { kernel, streamed_bytes: contest.streamed_bytes(), times });
+            rows.push(Row { kernel, streamed_bytes: contest.streamed_bytes(), times: Times { ours, peer } });
         }
     }
     eprintln!();
@@ -208,8 +271,10 @@ fn inspect(options: &Options, kernels: &[&Kernel], tools: &sass::Tools) -> Resul
     for &kernel in kernels {
         let contest = (kernel.prepare)(Size::Full);
         let peers = contest.peers();
-        let code =
-            [tools.inspect(&contest.cuda_source()?, peers.unit)?, tools.inspect(peers.cuda, peers.unit)?];
+        let texts = peers.cuda_texts().map(|(_, text)| tools.inspect(&text, peers.unit));
+        let peer =
+            texts.collect::<Result<Vec<_>>>()?.into_iter().min_by(|a, b| a.cost().total_cmp(&b.cost()));
+        let code = [tools.inspect(&contest.cuda_source()?, peers.unit)?, peer.context("a peer has a text")?];
         if let Some(folder) = &options.listings {
             fs::create_dir_all(folder)?;
             for (side, code) in ["ours", "peer"].iter().zip(&code) {

@@ -36,35 +36,56 @@ type Plain<T> = Box<dyn Fn(&mut [T]) + Sync>;
 /// The same algorithm by hand, each as a kernel named `peer`.
 pub struct Peers {
     pub opencl: &'static str,
+    /// If it names `ELEMENTS`, each thread takes so many along x, and the better of 1 and 4 counts.
     pub cuda: &'static str,
     /// An sm_90 opcode that comes a fixed number of times for each step of the work, however it is unrolled.
     pub unit: &'static str,
 }
 
+impl Peers {
+    /// Each CUDA text, with the elements that a thread takes in it.
+    pub fn cuda_texts(&self) -> impl Iterator<Item = (usize, String)> {
+        let choices = if self.cuda.contains("ELEMENTS") { &[1, 4][..] } else { &[1] };
+        choices.iter().map(|&elements| (elements, format!("#define ELEMENTS {elements}\n{}", self.cuda)))
+    }
+}
+
 #[derive(Clone, Copy)]
-pub enum Threads {
-    /// The runtime picks our block, and a peer takes the fastest of several.
-    Automatic(Dim3),
-    Blocks(Grid),
+pub struct Threads {
+    all: Dim3,
+    block: Option<Dim3>,
 }
 
 impl Threads {
+    /// The runtime picks our block, and a peer takes the fastest of several.
+    pub fn automatic(all: impl Into<Dim3>) -> Self {
+        Self { all: all.into(), block: None }
+    }
+
+    pub fn in_blocks(all: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
+        Self { all: all.into(), block: Some(block.into()) }
+    }
+
+    /// The threads that do the same work if each takes so many elements along x.
+    pub fn taking(self, elements: usize) -> Self {
+        Self { all: Dim3 { x: self.all.x / elements, ..self.all }, ..self }
+    }
+
     pub fn ours(self) -> Grid {
-        match self {
-            Self::Automatic(Dim3 { x, y, z }) => (x, y, z).into(),
-            Self::Blocks(grid) => grid,
-        }
+        self.block.map_or(self.all.into(), |block| Grid::cover(self.all, block))
     }
 
     pub fn for_peers(self, device: &Device) -> Vec<Grid> {
-        let Self::Automatic(threads) = self else { return vec![self.ours()] };
+        if self.block.is_some() {
+            return vec![self.ours()];
+        }
         let fits = |&(x, y): &(usize, usize)| {
             x * y <= device.info().max_block.threads
-                && threads.x.is_multiple_of(x)
-                && threads.y.is_multiple_of(y)
+                && self.all.x.is_multiple_of(x)
+                && self.all.y.is_multiple_of(y)
         };
-        let blocks = [(32, 8), (64, 4), (128, 1), (256, 1), (1024, 1), (4096, 1)];
-        blocks.into_iter().filter(fits).map(|block| Grid::cover(threads, block)).collect()
+        let blocks = [(32, 8), (64, 4), (64, 1), (128, 1), (256, 1), (1024, 1), (4096, 1)];
+        blocks.into_iter().filter(fits).map(|block| Grid::cover(self.all, block)).collect()
     }
 }
 
@@ -75,9 +96,25 @@ pub trait Answer: DeviceCopy + Debug + PartialEq {
     }
 }
 
-impl Answer for u8 {}
-impl Answer for u32 {}
-impl Answer for f32 {}
+macro_rules! answers {
+    ($($exact:ty),*; $($float:ty),*) => {
+        $(impl Answer for $exact {})*
+        $(impl Answer for $float {
+            /// The bits must be the same. A NaN matches nothing, as it would hide the rest of a calculation.
+            fn matches(self, expected: Self) -> bool {
+                self.to_bits() == expected.to_bits() && !self.is_nan()
+            }
+        })*
+    };
+}
+
+answers!(bool, u8, i8, u16, i16, u32, i32, u64, i64; f32, f64);
+
+impl<T: Answer, const N: usize> Answer for [T; N] {
+    fn matches(self, expected: Self) -> bool {
+        self.into_iter().zip(expected).all(|(actual, expected)| actual.matches(expected))
+    }
+}
 
 /// A workload's inputs, on one device.
 pub trait Inputs<T>: Send + Sync {

@@ -133,7 +133,10 @@ impl Stage {
                     cargo_test(sh).args(["--test", "nvrtc", "--", "--ignored"]).run()?;
                 }
             }
-            Self::Bench => cmd!(sh, "cargo run --quiet --release --package gpu-bench -- --check").run()?,
+            Self::Bench => {
+                let no_skips = options.no_skips.then_some("--no-skips");
+                cmd!(sh, "cargo run --quiet --release --package gpu-bench -- --check {no_skips...}").run()?;
+            }
             Self::Sanitizers => {
                 ensure!(sh.var_os("CUDA_DOUBLE_LIBRARY").is_some(), "this needs the CUDA test double");
                 let asan = cmd!(sh, "g++ -print-file-name=libasan.so").quiet().read()?;

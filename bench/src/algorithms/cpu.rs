@@ -7,7 +7,10 @@ use gpu_runtime::{algorithms, prelude::*};
 use rayon::prelude::*;
 
 use super::{Table, whole_floats};
-use crate::contest::timed;
+use crate::{
+    contest::timed,
+    host::{self, native},
+};
 
 const CHUNK: usize = 1 << 16;
 
@@ -17,7 +20,7 @@ pub fn print(table: &Table) -> Result<()> {
         "Algorithms on {device}, {}, against rayon and matrixmultiply",
         device.info().description
     ));
-    let (integers, floats) = (table.integers(), whole_floats(table.len, 1));
+    let (integers, floats) = (host::copy(&table.integers()), host::copy(&whole_floats(table.len, 1)));
     let wrapping = |values: &[u32]| values.par_iter().copied().reduce(|| 0, u32::wrapping_add);
     let chunked = |values: &[u32]| values.par_chunks(CHUNK).map(wrapping_sum).reduce(|| 0, u32::wrapping_add);
     sum(table, &device, "sum of u32", &integers, [wrapping, chunked])?;
@@ -35,15 +38,17 @@ fn time_of<R>(work: impl FnOnce() -> R) -> Result<Duration> {
 }
 
 fn wrapping_sum(values: &[u32]) -> u32 {
-    values.iter().copied().fold(0, u32::wrapping_add)
+    native!(values.iter().fold(0, |sum, &value| value.wrapping_add(sum)))
 }
 
 /// Keeps many sums at once, which lets the compiler use vectors.
 fn sum_in_columns(values: &[f32]) -> f32 {
     let of_chunk = |chunk: &[f32]| {
-        let ((rows, rest), mut sums) = (chunk.as_chunks::<32>(), [0.0; 32]);
-        rows.iter().for_each(|row| sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value));
-        sums.iter().chain(rest).sum::<f32>()
+        native!({
+            let ((rows, rest), mut sums) = (chunk.as_chunks::<32>(), [0.0; 32]);
+            rows.iter().for_each(|row| sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value));
+            sums.iter().chain(rest).sum::<f32>()
+        })
     };
     values.par_chunks(CHUNK).map(of_chunk).sum()
 }
@@ -79,11 +84,11 @@ fn scan_in_two_passes(values: &mut [u32]) {
 fn scan(table: &Table, device: &Device, values: &[u32]) -> Result<()> {
     let mut buffer = device.upload(values)?;
     algorithms::inclusive_sum(&mut buffer)?;
-    let mut peers =
-        [|values: &mut [u32]| scan_from(0, values), scan_in_two_passes].map(|peer| (peer, values.to_vec()));
+    let mut peers = [|values: &mut [u32]| scan_from(0, values), scan_in_two_passes]
+        .map(|peer| (peer, host::copy(values)));
     for (peer, values) in &mut peers {
         peer(values);
-        ensure!(*values == buffer.to_vec()?, "the scan differs");
+        ensure!(values[..] == buffer.to_vec()?, "the scan differs");
     }
     let [first, second] = &mut peers.map(|(peer, mut values)| move || time_of(|| peer(&mut values)));
     table.row(
@@ -95,10 +100,10 @@ fn scan(table: &Table, device: &Device, values: &[u32]) -> Result<()> {
 }
 
 fn sort(table: &Table, device: &Device, keys: &[u32]) -> Result<()> {
-    let (mut buffer, mut sorted) = (device.upload(keys)?, keys.to_vec());
+    let (mut buffer, mut sorted) = (device.upload(keys)?, host::copy(keys));
     algorithms::sort(&mut buffer)?;
     sorted.par_sort_unstable();
-    ensure!(buffer.to_vec()? == sorted, "the sort differs");
+    ensure!(buffer.to_vec()? == sorted[..], "the sort differs");
     let mut ours = || {
         buffer.copy_from(keys)?;
         timed(|| algorithms::sort(&mut buffer))
@@ -121,12 +126,13 @@ fn sgemm(n: usize, a: &[f32], b: &[f32], product: &mut [f32]) {
 }
 
 fn matmul(table: &Table, device: &Device, n: usize) -> Result<()> {
-    let (a, b, mut expected) = (whole_floats(n * n, 1), whole_floats(n * n, 2), vec![0.0; n * n]);
+    let [a, b, mut expected] =
+        [whole_floats(n * n, 1), whole_floats(n * n, 2), vec![0.0; n * n]].map(|matrix| host::copy(&matrix));
     let (left, right) = (device.upload_shaped([n, n], &a)?, device.upload_shaped([n, n], &b)?);
     let mut product = device.zeros_shaped([n, n])?;
     algorithms::matmul(&left, &right, &mut product)?;
     sgemm(n, &a, &b, &mut expected);
-    ensure!(product.to_vec()? == expected, "the product differs");
+    ensure!(product.to_vec()? == expected[..], "the product differs");
     let mut ours = || timed(|| algorithms::matmul(&left, &right, &mut product));
     table.row(
         &format!("matmul of {n}²"),

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use gpu_runtime::Device;
 
-use crate::{contest::best_of_turn, stats::Ratio};
+use crate::{contest::best_of_turn, stats::Times};
 
 /// Runs one side once, and says how long that took.
 type Side<'a> = &'a mut dyn FnMut() -> Result<Duration>;
@@ -38,7 +38,7 @@ impl Table {
             return println!("checking answers: {title}");
         }
         println!("\n{title}, at {} elements", self.len);
-        println!("{:<20}{:>10}{:>10}  {:<22}target", "", "ours, ms", "peer, ms", "speed (least-most)");
+        println!("{}    target", Times::HEADING);
     }
 
     /// Lets the sides take turns. Of several peers, the fastest over all rounds counts.
@@ -50,11 +50,9 @@ impl Table {
                 times.push(best_of_turn(peer)?);
             }
         }
-        if let Some(peer) = theirs.iter().min_by_key(|times| times.iter().sum::<Duration>())
-            && let (Some(ours), Some(best)) = (own.iter().min(), peer.iter().min())
-        {
-            let [ours, best] = [ours, best].map(|time| 1e3 * time.as_secs_f64());
-            println!("{name:<20}{ours:>10.3}{best:>10.3}  {:<22}{target}", Ratio::of(peer, &own));
+        let fastest = theirs.into_iter().min_by_key(|times| times.iter().sum::<Duration>());
+        if let Some(peer) = fastest.filter(|_| self.rounds > 0) {
+            println!("{}{target}", Times { ours: own, peer }.row(name));
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ impl Answer for Price {
 }
 
 #[device]
+#[inline]
 fn normal(d: f32) -> f32 {
     let k = 1.0 / (1.0 + 0.2316419 * d.abs());
     let series = k * (0.31938153 + k * (-0.35656378 + k * (1.7814779 + k * (-1.821256 + k * 1.3302745))));
@@ -25,6 +26,7 @@ fn normal(d: f32) -> f32 {
 }
 
 #[device]
+#[inline]
 fn call(spot: f32, strike: f32, years: f32) -> Price {
     let spread = VOLATILITY * years.sqrt();
     let d = ((spot / strike).ln() + (RATE + 0.5 * VOLATILITY * VOLATILITY) * years) / spread;
@@ -61,10 +63,13 @@ __device__ inline float normal(float d) {
 }
 extern "C" __global__ void peer(const float* __restrict__ spots, const float* __restrict__ strikes,
                                 const float* __restrict__ years, float* __restrict__ prices) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    float spread = 0.3f * sqrtf(years[i]);
-    float d = (logf(spots[i] / strikes[i]) + (0.02f + 0.5f * 0.3f * 0.3f) * years[i]) / spread;
-    prices[i] = spots[i] * normal(d) - strikes[i] * expf(-0.02f * years[i]) * normal(d - spread);
+    #pragma unroll
+    for (int k = 0; k < ELEMENTS; k++) {
+        int i = (blockIdx.x * ELEMENTS + k) * blockDim.x + threadIdx.x;
+        float spread = 0.3f * sqrtf(years[i]);
+        float d = (logf(spots[i] / strikes[i]) + (0.02f + 0.5f * 0.3f * 0.3f) * years[i]) / spread;
+        prices[i] = spots[i] * normal(d) - strikes[i] * expf(-0.02f * years[i]) * normal(d - spread);
+    }
 }"#;
 
 pub fn workload(size: Size) -> Workload<Price> {
@@ -73,13 +78,19 @@ pub fn workload(size: Size) -> Workload<Price> {
     let (spots, strikes, years) = (between(1, 5.0, 30.0), between(2, 5.0, 50.0), between(3, 0.25, 10.0));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "STG" },
-        threads: Threads::Automatic(n.into()),
+        threads: Threads::automatic(n),
         streamed_bytes: None,
         output: vec![Price(0.0); n],
         bind: bind!(black_scholes(; spots, strikes, years), peer()),
         rayon: Box::new(move |prices| {
-            let options = (prices, &*spots, &*strikes, &*years).into_par_iter();
-            options.for_each(|(price, &spot, &strike, &years)| *price = call(spot, strike, years));
+            prices.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, prices)| {
+                let [spots, strikes, years] = [&spots, &strikes, &years].map(|all| &all[chunk * CHUNK..]);
+                native!({
+                    for (i, price) in prices.iter_mut().enumerate() {
+                        *price = call(spots[i], strikes[i], years[i]);
+                    }
+                });
+            });
         }),
     }
 }

@@ -3,6 +3,7 @@
 use super::*;
 
 #[device]
+#[inline]
 fn mix(key: u32, rounds: u32) -> u32 {
     let mut state = key;
     for round in 0..rounds {
@@ -31,14 +32,17 @@ __kernel void peer(uint rounds, __global const uint* restrict keys, __global uin
 
 const CUDA: &str = r#"
 extern "C" __global__ void peer(unsigned rounds, const unsigned* __restrict__ keys, unsigned* __restrict__ hashes) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    unsigned state = keys[i];
-    for (unsigned round = 0; round < rounds; round++) {
-        state = (state ^ round) * 0x9e3779b1u;
-        state = state << 13 | state >> 19;
-        state ^= state >> 15;
+    #pragma unroll
+    for (int k = 0; k < ELEMENTS; k++) {
+        int i = (blockIdx.x * ELEMENTS + k) * blockDim.x + threadIdx.x;
+        unsigned state = keys[i];
+        for (unsigned round = 0; round < rounds; round++) {
+            state = (state ^ round) * 0x9e3779b1u;
+            state = state << 13 | state >> 19;
+            state ^= state >> 15;
+        }
+        hashes[i] = state;
     }
-    hashes[i] = state;
 }"#;
 
 pub fn workload(size: Size) -> Workload<u32> {
@@ -46,12 +50,14 @@ pub fn workload(size: Size) -> Workload<u32> {
     let keys = random(n, 1, |rng| rng.u32(..));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "SHF" },
-        threads: Threads::Automatic(n.into()),
+        threads: Threads::automatic(n),
         streamed_bytes: None,
         output: vec![0; n],
         bind: bind!(hash(rounds; keys), peer(rounds)),
         rayon: Box::new(move |hashes| {
-            hashes.par_iter_mut().zip(&*keys).for_each(|(hash, &key)| *hash = mix(key, rounds));
+            hashes.par_chunks_mut(CHUNK).zip(keys.par_chunks(CHUNK)).for_each(|(hashes, keys)| {
+                native!(hashes.iter_mut().zip(keys).for_each(|(hash, &key)| *hash = mix(key, rounds)));
+            });
         }),
     }
 }

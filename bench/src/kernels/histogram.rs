@@ -44,14 +44,14 @@ pub fn workload(size: Size) -> Workload<u32> {
     let bytes = random(n, 1, |rng| rng.u8(..));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "ATOMS" },
-        threads: Threads::Blocks(Grid::new(blocks, 256)),
+        threads: Threads::in_blocks(blocks * 256, 256),
         streamed_bytes: Some(n),
         output: vec![0; 256],
         bind: bind!(histogram(; bytes), peer(n as i32)),
         rayon: Box::new(move |counts| {
             let count = |chunk: &[u8]| {
                 let mut own = [0; 256];
-                chunk.iter().for_each(|&byte| own[usize::from(byte)] += 1);
+                native!(chunk.iter().for_each(|&byte| own[usize::from(byte)] += 1));
                 own
             };
             let add = |a: [u32; 256], b: [u32; 256]| std::array::from_fn(|i| a[i] + b[i]);

@@ -46,19 +46,23 @@ pub fn workload(size: Size) -> Workload<u32> {
     let (n, limit) = (size.pick(64, 1024), 256);
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "FMUL" },
-        threads: Threads::Blocks(Grid::cover((n, n), (8, 8))),
+        threads: Threads::in_blocks((n, n), (8, 8)),
         streamed_bytes: None,
         output: vec![0; n * n],
         bind: bind!(mandelbrot(n, limit;), peer(n as i32, limit)),
         rayon: Box::new(move |steps| {
-            steps.par_iter_mut().enumerate().for_each(|(i, step)| {
-                let c = [i % n, i / n].map(|position| position as f32 * 3.0 / n as f32);
-                let (cx, cy, mut x, mut y) = (c[0] - 2.0, c[1] - 1.5, 0.0, 0.0);
-                *step = 0;
-                while *step < limit && x * x + y * y <= 4.0 {
-                    (x, y) = (x * x - y * y + cx, 2.0 * x * y + cy);
-                    *step += 1;
-                }
+            steps.par_chunks_mut(n).enumerate().for_each(|(row, steps)| {
+                native!({
+                    for (col, steps) in steps.iter_mut().enumerate() {
+                        let (cx, cy) = (col as f32 * 3.0 / n as f32 - 2.0, row as f32 * 3.0 / n as f32 - 1.5);
+                        let (mut x, mut y, mut step) = (0.0, 0.0, 0);
+                        while step < limit && x * x + y * y <= 4.0 {
+                            (x, y) = (x * x - y * y + cx, 2.0 * x * y + cy);
+                            step += 1;
+                        }
+                        *steps = step;
+                    }
+                });
             });
         }),
     }

@@ -8,7 +8,7 @@ mod hash;
 mod histogram;
 mod mandelbrot;
 mod naive_matmul;
-mod nbody;
+pub mod nbody;
 mod reduction;
 pub mod saxpy;
 mod scan;
@@ -20,11 +20,12 @@ mod transpose;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use gpu_runtime::prelude::*;
+use gpu_runtime::{Pinned, prelude::*};
 use rayon::prelude::*;
 
 use crate::{
     contest::Contest,
+    host::{self, native},
     workload::{Answer, Peers, Size, Threads, Workload, bind},
 };
 
@@ -32,6 +33,13 @@ pub struct Kernel {
     pub name: &'static str,
     pub group: Group,
     pub prepare: fn(Size) -> Box<dyn Contest>,
+}
+
+impl Kernel {
+    /// What a filter may find it by.
+    pub fn names(&self) -> Vec<&'static str> {
+        if self.group == Group::Core { vec![self.name, "core"] } else { vec![self.name] }
+    }
 }
 
 /// Which means a kernel counts towards.
@@ -68,11 +76,21 @@ pub const ALL: &[Kernel] = kernels! {
     "hash", Group::Other, hash::workload;
 };
 
-fn random<T>(len: usize, seed: u64, draw: impl Fn(&mut Rng) -> T) -> Arc<[T]> {
-    let mut rng = Rng::with_seed(seed);
-    (0..len).map(|_| draw(&mut rng)).collect()
+/// The elements in each task of a rayon loop that has no rows.
+const CHUNK: usize = 1 << 12;
+
+/// An input, which the rayon loop reads in place and each device gets a copy of.
+type Input<T> = Arc<Pinned<T>>;
+
+fn input<T: DeviceCopy>(elements: &[T]) -> Input<T> {
+    Arc::new(host::copy(elements))
 }
 
-fn floats(len: usize, seed: u64) -> Arc<[f32]> {
+fn random<T: DeviceCopy>(len: usize, seed: u64, draw: impl Fn(&mut Rng) -> T) -> Input<T> {
+    let mut rng = Rng::with_seed(seed);
+    input(&(0..len).map(|_| draw(&mut rng)).collect::<Vec<_>>())
+}
+
+fn floats(len: usize, seed: u64) -> Input<f32> {
     random(len, seed, Rng::f32)
 }

@@ -28,21 +28,27 @@ extern "C" __global__ void peer(int n, const float* __restrict__ a, const float*
     c[row * n + col] = sum;
 }"#;
 
+/// The loop order that walks along rows, which suits a cache and which rustc vectorises.
+pub fn product(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
+    c.par_chunks_mut(n).zip(a.par_chunks(n)).for_each(|(c, a)| {
+        c.fill(0.0);
+        native!({
+            for (&a, b) in a.iter().zip(b.chunks_exact(n)) {
+                c.iter_mut().zip(b).for_each(|(c, b)| *c += a * b);
+            }
+        });
+    });
+}
+
 pub fn workload(size: Size) -> Workload<f32> {
     let n = size.pick(64, 512);
     let (a, b) = (floats(n * n, 1), floats(n * n, 2));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "FMUL" },
-        threads: Threads::Blocks(Grid::cover((n, n), (16, 16))),
+        threads: Threads::in_blocks((n, n), (16, 16)),
         streamed_bytes: None,
         output: vec![0.0; n * n],
         bind: bind!(naive_matmul(n; a, b), peer(n as i32)),
-        rayon: Box::new(move |c| {
-            c.par_chunks_mut(n).zip(a.par_chunks(n)).for_each(|(c, a)| {
-                for (col, c) in c.iter_mut().enumerate() {
-                    *c = a.iter().zip(b.chunks_exact(n)).map(|(a, b)| a * b[col]).sum();
-                }
-            });
-        }),
+        rayon: Box::new(move |c| product(n, &a, &b, c)),
     }
 }

@@ -9,9 +9,9 @@ const SOFTENING: f32 = 0.01;
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
 #[repr(C)]
 pub struct Vec3 {
-    x: f32,
-    y: f32,
-    z: f32,
+    pub x: f32,
+    pub y: f32,
+    pub z: f32,
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
@@ -47,7 +47,7 @@ impl Mul<f32> for Vec3 {
 
 #[device]
 impl Vec3 {
-    fn dot(self, other: Self) -> f32 {
+    pub fn dot(self, other: Self) -> f32 {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
 }
@@ -55,6 +55,7 @@ impl Vec3 {
 const ZERO: Vec3 = Vec3 { x: 0.0, y: 0.0, z: 0.0 };
 
 #[device]
+#[inline(always)]
 fn pull(at: Vec3, bodies: &[Body]) -> Vec3 {
     bodies.iter().fold(ZERO, |sum, body| {
         let towards = body.position - at;
@@ -118,7 +119,7 @@ extern "C" __global__ void peer(int n, const float4* __restrict__ bodies, float*
 
 const PEERS: Peers = Peers { opencl: OPENCL, cuda: CUDA, unit: "MUFU" };
 
-fn bodies(size: Size) -> Arc<[Body]> {
+fn bodies(size: Size) -> Input<Body> {
     let position = |rng: &mut Rng| Vec3 { x: rng.f32(), y: rng.f32(), z: rng.f32() };
     random(size.pick(256, 8192), 1, |rng| Body { position: position(rng), mass: rng.f32() })
 }
@@ -128,12 +129,15 @@ pub fn with_structs(size: Size) -> Workload<Vec3> {
     let n = bodies.len();
     Workload {
         peers: PEERS,
-        threads: Threads::Blocks(Grid::cover(n, 256)),
+        threads: Threads::in_blocks(n, 256),
         streamed_bytes: None,
         output: vec![ZERO; n],
         bind: bind!(nbody(; bodies), peer(n as i32)),
         rayon: Box::new(move |pulls| {
-            pulls.par_iter_mut().zip(&*bodies).for_each(|(sum, body)| *sum = pull(body.position, &bodies));
+            pulls
+                .par_iter_mut()
+                .zip(&bodies[..])
+                .for_each(|(sum, body)| *sum = native!(pull(body.position, &bodies)));
         }),
     }
 }
@@ -142,16 +146,16 @@ pub fn with_floats(size: Size) -> Workload<f32> {
     let bodies = bodies(size);
     let n = bodies.len();
     let floats = |&Body { position: Vec3 { x, y, z }, mass }: &Body| [x, y, z, mass];
-    let floats: Arc<[f32]> = bodies.iter().flat_map(floats).collect();
+    let floats = input(&bodies.iter().flat_map(floats).collect::<Vec<_>>());
     Workload {
         peers: PEERS,
-        threads: Threads::Blocks(Grid::cover(n, 256)),
+        threads: Threads::in_blocks(n, 256),
         streamed_bytes: None,
         output: vec![0.0; 3 * n],
         bind: bind!(nbody_floats(n; floats), peer(n as i32)),
         rayon: Box::new(move |pulls| {
-            pulls.par_chunks_mut(3).zip(&*bodies).for_each(|(sum, body)| {
-                let Vec3 { x, y, z } = pull(body.position, &bodies);
+            pulls.par_chunks_mut(3).zip(&bodies[..]).for_each(|(sum, body)| {
+                let Vec3 { x, y, z } = native!(pull(body.position, &bodies));
                 sum.copy_from_slice(&[x, y, z]);
             });
         }),

@@ -55,14 +55,14 @@ pub fn workload(size: Size) -> Workload<f32> {
     let values = random(n, 1, |rng| f32::from(rng.u8(..)));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "FADD" },
-        threads: Threads::Blocks(Grid::cover(n, BLOCK)),
+        threads: Threads::in_blocks(n, BLOCK),
         streamed_bytes: Some(4 * n),
         output: vec![0.0; n / BLOCK],
         bind: bind!(reduction(; values), peer()),
         rayon: Box::new(move |sums| {
             sums.par_iter_mut()
                 .zip(values.par_chunks(BLOCK))
-                .for_each(|(sum, block)| *sum = block.iter().sum());
+                .for_each(|(sum, block)| *sum = native!(block.iter().sum()));
         }),
     }
 }

@@ -15,9 +15,12 @@ __kernel void peer(float a, __global const float* restrict x, __global float* re
 }";
 
 const CUDA: &str = r#"
-extern "C" __global__ void peer(float a, const float* __restrict__ x, float* __restrict__ y) {
+struct alignas(4 * ELEMENTS) Floats { float at[ELEMENTS]; };
+extern "C" __global__ void peer(float a, const Floats* __restrict__ x, Floats* __restrict__ y) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    y[i] += a * x[i];
+    Floats term = x[i], sum = y[i];
+    for (int k = 0; k < ELEMENTS; k++) sum.at[k] += a * term.at[k];
+    y[i] = sum;
 }"#;
 
 pub fn workload(size: Size) -> Workload<f32> {
@@ -25,10 +28,14 @@ pub fn workload(size: Size) -> Workload<f32> {
     let (a, x) = (1.5, floats(n, 1));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "FMUL" },
-        threads: Threads::Automatic(n.into()),
+        threads: Threads::automatic(n),
         streamed_bytes: Some(12 * n),
         output: floats(n, 2).to_vec(),
         bind: bind!(saxpy(a; x), peer(a)),
-        rayon: Box::new(move |y| y.par_iter_mut().zip(&*x).for_each(|(y, x)| *y += a * x)),
+        rayon: Box::new(move |y| {
+            y.par_chunks_mut(CHUNK).zip(x.par_chunks(CHUNK)).for_each(|(y, x)| {
+                native!(y.iter_mut().zip(x).for_each(move |(y, x)| *y += a * x));
+            });
+        }),
     }
 }

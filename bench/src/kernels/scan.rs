@@ -55,17 +55,19 @@ pub fn workload(size: Size) -> Workload<u32> {
     let values = random(n, 1, |rng| rng.u32(..1000));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "STS" },
-        threads: Threads::Blocks(Grid::cover(n, BLOCK)),
+        threads: Threads::in_blocks(n, BLOCK),
         streamed_bytes: Some(8 * n),
         output: vec![0; n],
         bind: bind!(scan(; values), peer()),
         rayon: Box::new(move |sums| {
             sums.par_chunks_mut(BLOCK).zip(values.par_chunks(BLOCK)).for_each(|(sums, values)| {
-                let mut running = 0;
-                for (sum, value) in sums.iter_mut().zip(values) {
-                    running += value;
-                    *sum = running;
-                }
+                native!({
+                    let mut running = 0;
+                    for (sum, value) in sums.iter_mut().zip(values) {
+                        running += value;
+                        *sum = running;
+                    }
+                });
             });
         }),
     }

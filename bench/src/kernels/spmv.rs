@@ -39,23 +39,27 @@ pub fn workload(size: Size) -> Workload<f32> {
         columns[starts[row] as usize..].sort_unstable();
         starts.push(columns.len() as u32);
     }
-    let (starts, columns): (Arc<[u32]>, Arc<[u32]>) = (starts.into(), columns.into());
+    let (starts, columns) = (input(&starts), input(&columns));
     let (values, x) = (floats(columns.len(), 2), floats(n, 3));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "FMUL" },
-        threads: Threads::Blocks(Grid::cover(n, 256)),
+        threads: Threads::in_blocks(n, 256),
         streamed_bytes: Some(8 * columns.len() + 12 * n),
         output: vec![0.0; n],
         bind: bind!(spmv(; starts, columns, values, x), peer()),
         rayon: Box::new(move |y| {
-            y.par_iter_mut().zip(starts.par_windows(2)).for_each(|(y, ends)| {
-                let row = ends[0] as usize..ends[1] as usize;
-                *y = values[row.clone()]
-                    .iter()
-                    .zip(&columns[row])
-                    .map(|(value, &at)| value * x[at as usize])
-                    .sum();
-            });
+            let (columns, values, x) = (&columns[..], &values[..], &x[..]);
+            y.par_chunks_mut(CHUNK).zip(starts.par_windows(CHUNK + 1).step_by(CHUNK)).for_each(
+                |(y, starts)| {
+                    native!({
+                        for (y, ends) in y.iter_mut().zip(starts.windows(2)) {
+                            let row = ends[0] as usize..ends[1] as usize;
+                            let entries = values[row.clone()].iter().zip(&columns[row]);
+                            *y = entries.map(|(value, &at)| value * x[at as usize]).sum();
+                        }
+                    });
+                },
+            );
         }),
     }
 }

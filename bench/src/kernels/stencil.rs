@@ -22,29 +22,34 @@ __kernel void peer(int n, __global const float* restrict old, __global float* re
 
 const CUDA: &str = r#"
 extern "C" __global__ void peer(int n, const float* __restrict__ old, float* __restrict__ next) {
-    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-    if (x > 0 && y > 0 && x < n - 1 && y < n - 1) {
-        int i = y * n + x;
-        next[i] = 0.2f * (old[i] + old[i - 1] + old[i + 1] + old[i - n] + old[i + n]);
+    #pragma unroll
+    for (int k = 0; k < ELEMENTS; k++) {
+        int x = (blockIdx.x * ELEMENTS + k) * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+        if (x > 0 && y > 0 && x < n - 1 && y < n - 1) {
+            int i = y * n + x;
+            next[i] = 0.2f * (old[i] + old[i - 1] + old[i + 1] + old[i - n] + old[i + n]);
+        }
     }
 }"#;
 
 pub fn workload(size: Size) -> Workload<f32> {
-    let n = size.pick(64, 4096);
+    let n = size.pick(128, 4096);
     let old = floats(n * n, 1);
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "FMUL" },
-        threads: Threads::Blocks(Grid::cover((n, n), (32, 8))),
+        threads: Threads::in_blocks((n, n), (32, 8)),
         streamed_bytes: Some(8 * n * n),
         output: vec![0.0; n * n],
         bind: bind!(stencil(n; old), peer(n as i32)),
         rayon: Box::new(move |new| {
             new[n..n * (n - 1)].par_chunks_mut(n).zip(old.par_windows(3 * n).step_by(n)).for_each(
                 |(new, rows)| {
-                    let (above, row, below) = (&rows[..n], &rows[n..2 * n], &rows[2 * n..]);
-                    for x in 1..n - 1 {
-                        new[x] = 0.2 * (row[x] + row[x - 1] + row[x + 1] + above[x] + below[x]);
-                    }
+                    native!({
+                        let (above, row, below) = (&rows[..n], &rows[n..2 * n], &rows[2 * n..]);
+                        for x in 1..n - 1 {
+                            new[x] = 0.2 * (row[x] + row[x - 1] + row[x + 1] + above[x] + below[x]);
+                        }
+                    });
                 },
             );
         }),

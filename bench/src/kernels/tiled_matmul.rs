@@ -58,18 +58,10 @@ pub fn workload(size: Size) -> Workload<f32> {
     let (a, b) = (floats(n * n, 1), floats(n * n, 2));
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "FMUL" },
-        threads: Threads::Blocks(Grid::cover((n, n), (TILE, TILE))),
+        threads: Threads::in_blocks((n, n), (TILE, TILE)),
         streamed_bytes: None,
         output: vec![0.0; n * n],
         bind: bind!(tiled_matmul(n; a, b), peer(n as i32)),
-        // The loop order that suits a cache, and that rustc vectorises.
-        rayon: Box::new(move |c| {
-            c.par_chunks_mut(n).zip(a.par_chunks(n)).for_each(|(c, a)| {
-                c.fill(0.0);
-                for (a, b) in a.iter().zip(b.chunks_exact(n)) {
-                    c.iter_mut().zip(b).for_each(|(c, b)| *c += a * b);
-                }
-            });
-        }),
+        rayon: Box::new(move |c| naive_matmul::product(n, &a, &b, c)),
     }
 }

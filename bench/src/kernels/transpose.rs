@@ -37,19 +37,22 @@ pub fn workload(size: Size) -> Workload<f32> {
     let matrix = floats(n * n, 1);
     Workload {
         peers: Peers { opencl: OPENCL, cuda: CUDA, unit: "STG" },
-        threads: Threads::Blocks(Grid::cover((n, n), (TILE, TILE))),
+        threads: Threads::in_blocks((n, n), (TILE, TILE)),
         streamed_bytes: Some(8 * n * n),
         output: vec![0.0; n * n],
         bind: bind!(transpose(n; matrix), peer(n as i32)),
         rayon: Box::new(move |transposed| {
             transposed.par_chunks_mut(TILE * n).enumerate().for_each(|(band, rows)| {
-                for top in (0..n).step_by(TILE) {
-                    for (ty, row) in rows.chunks_mut(n).enumerate() {
-                        for (tx, value) in row[top..top + TILE].iter_mut().enumerate() {
-                            *value = matrix[(top + tx) * n + band * TILE + ty];
+                let matrix = &matrix[..];
+                native!({
+                    for top in (0..n).step_by(TILE) {
+                        for (ty, row) in rows.chunks_mut(n).enumerate() {
+                            for (tx, value) in row[top..top + TILE].iter_mut().enumerate() {
+                                *value = matrix[(top + tx) * n + band * TILE + ty];
+                            }
                         }
                     }
-                }
+                });
             });
         }),
     }

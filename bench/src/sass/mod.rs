@@ -27,6 +27,13 @@ pub struct Code {
     pub listing: String,
 }
 
+impl Code {
+    /// The instructions for a unit of work on the hot path.
+    pub fn cost(&self) -> f64 {
+        self.hot_path.map_or(f64::NAN, Path::cost)
+    }
+}
+
 impl Tools {
     pub fn find() -> Result<Self> {
         let path = |name| env::var_os(name).with_context(|| format!("{name} is not set"));
@@ -76,7 +83,7 @@ pub fn print(rows: &[(&Kernel, [Code; 2])]) {
     println!(
         "\nGenerated against hand-written CUDA C for sm_90. A proxy, not a time: instructions on the hot path"
     );
-    println!("{:<16}{:>20}{:>20}{:>7}  local memory accesses", "", "ours", "peer", "cost");
+    println!("{:<20}{:>20}{:>20}{:>7}  local memory accesses", "", "ours", "peer", "cost");
     let describe = |code: &Code| match code.hot_path {
         Some(path) => {
             format!("{} {}/{}", if path.is_loop { "loop" } else { "all" }, path.instructions, path.units)
@@ -85,10 +92,9 @@ pub fn print(rows: &[(&Kernel, [Code; 2])]) {
     };
     let mut costs = Vec::new();
     for (kernel, [ours, peer]) in rows {
-        let cost =
-            ours.hot_path.zip(peer.hot_path).map_or(f64::NAN, |(ours, peer)| ours.cost() / peer.cost());
+        let cost = ours.cost() / peer.cost();
         let (name, spills) = (kernel.name, format!("{} against {}", ours.spills, peer.spills));
-        println!("{name:<16}{:>20}{:>20}{cost:>7.2}  {spills}", describe(ours), describe(peer));
+        println!("{name:<20}{:>20}{:>20}{cost:>7.2}  {spills}", describe(ours), describe(peer));
         costs.push((*kernel, cost));
     }
     print_means(&costs);
