@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::{scalar::Word, signature::Site};
 
-/// A panic in a kernel, or a bug that the emulator found.
+/// A panic in a kernel, a mistake in how its threads work together, or another bug that the emulator found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     kernel: &'static str,
@@ -26,7 +26,8 @@ pub enum FaultKind {
     Panic,
     /// A barrier that only some threads of a block reached, or a warp operation that only some of a warp did.
     DivergentBarrier,
-    /// On the emulator: two threads' accesses to one place, one of them a write, with nothing to order them.
+    /// Two threads' accesses to one place, one of them a write, with nothing to order them. Other devices than the
+    /// emulator report only those that are certain before the launch.
     DataRace,
     /// On the emulator: a read of shared memory that no thread of the block has written.
     UnwrittenRead,
@@ -34,6 +35,8 @@ pub enum FaultKind {
     Overflow,
     /// On the emulator, if asked for: the first NaN or infinity that an operation produced.
     NonFinite,
+    /// A loop that waits for a thread which the device need not run meanwhile, or for one that does not exist.
+    Deadlock,
 }
 
 impl Fault {
@@ -106,6 +109,8 @@ impl Message {
         REMAINDER_BY_ZERO: Arithmetic, "attempt to calculate the remainder with a divisor of zero";
         REMAINDER_OVERFLOW: Arithmetic, "attempt to calculate the remainder with overflow";
         ABANDONED: Panic, "another thread faulted while this one waited";
+        ENDLESS_WAIT: Deadlock, "a thread has waited here for 2^30 passes, so the device seems not to run the one that it waits for";
+        DIVERGENT_BARRIER: DivergentBarrier, "only some threads of a block reached this `sync_threads`; all of them must";
         DIVERGENT_WARP: DivergentBarrier, "only some threads of a warp reached this warp operation; all of them must";
         NO_ARM: Panic, "another thread changed a value while it was being matched";
     }

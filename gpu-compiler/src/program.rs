@@ -4,9 +4,11 @@ use crate::{
     analysis::{
         facts::{self, Facts, place},
         proof::{Arguments, LaunchInputs, Proof, Prover},
+        races::Races,
+        waits::Waits,
     },
     back::c::{self, Source, Variant},
-    fault::{Fault, Message, Refusal},
+    fault::{Fault, FaultKind, Message, Refusal},
     geometry::Geometry,
     ir::{AllocationKind, Expr, Function},
     passes::{self, Observer},
@@ -41,6 +43,8 @@ pub struct Program {
     function: Function,
     prover: Prover,
     facts: Facts,
+    waits: Waits,
+    races: Races,
 }
 
 impl Program {
@@ -68,11 +72,11 @@ impl Program {
         let shared_bytes = sizes(AllocationKind::Shared).map(|size| size.next_multiple_of(8)).sum();
         let simplified = passes::simplify(trace.function, observer);
         let mut function = simplified.clone();
-        let waits_on_atomics = passes::complete(&mut function, observer);
+        let waits = passes::complete(&mut function, observer);
         let facts = Facts {
             needs_whole_blocks: trace.needs_whole_blocks,
             uses_warps: trace.uses_warps,
-            waits_on_atomics,
+            waits_on_atomics: waits.is_some(),
             shared_bytes,
             traced_bytes,
             traced_statements: trace.statements,
@@ -85,7 +89,8 @@ impl Program {
                 "{place}: its arrays take {bytes} bytes a thread, and the limit is {MAX_LOCAL_BYTES}"
             )));
         }
-        Ok(Self { signature, function, prover: Prover::new(simplified), facts })
+        let (waits, races) = (waits.unwrap_or_default(), Races::new(&simplified));
+        Ok(Self { signature, function, prover: Prover::new(simplified), facts, waits, races })
     }
 
     /// The kernel's name and parameters.
@@ -96,6 +101,18 @@ impl Program {
     /// What it uses.
     pub fn facts(&self) -> &Facts {
         &self.facts
+    }
+
+    /// Its spin loops that only wait.
+    pub fn waits(&self) -> &Waits {
+        &self.waits
+    }
+
+    /// A data race that this launch is sure to have, if one is known. It allocates nothing otherwise.
+    #[inline]
+    pub fn race(&self, geometry: &Geometry, arguments: &impl Arguments) -> Option<Fault> {
+        let race = self.races.find(geometry, arguments)?;
+        Some(Fault::new(self.signature.name, race.site, FaultKind::DataRace, race.to_string()))
     }
 
     /// As [`passes::simplify`] left it.

@@ -151,7 +151,7 @@ impl Tracer {
 
     #[inline(never)]
     fn write(&mut self, at: Address, value: ValueId) {
-        self.push(Stmt::Store(at, value));
+        self.push(Stmt::Store(at, value, self.site));
     }
 
     #[inline(never)]

@@ -15,7 +15,7 @@ pub struct Facts {
     pub has_barriers: bool,
     /// Whether it has warp operations, which limit a block to 1024 threads.
     pub uses_warps: bool,
-    /// Whether a loop may wait for another thread's atomic.
+    /// Whether it has a [spin loop](super::spin_loops), which may wait for another thread.
     pub waits_on_atomics: bool,
     /// Whether it calls `memory_fence`.
     pub has_fences: bool,
@@ -62,7 +62,7 @@ pub fn survey(function: &Function) -> Facts {
                 facts.uses_atomic64.get_or_insert_with(|| place(value.site));
             }
         }
-        if let &Stmt::Store(address, value) = statement {
+        if let &Stmt::Store(address, value, _) = statement {
             accessed.extend(function.targets(address, function[value].ty, true));
         }
     });

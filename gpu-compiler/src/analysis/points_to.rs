@@ -8,7 +8,7 @@ use crate::ir::{self, AllocationId, Expr, Function, Stmt, ValueId};
 pub fn find(function: &Function, stored: &[ValueId]) -> HashMap<ValueId, Vec<AllocationId>> {
     let mut chosen = BTreeSet::new();
     ir::visit(&function.body, &mut |statement| match *statement {
-        Stmt::Store(address, _) => _ = chosen.insert(address.allocation),
+        Stmt::Store(address, ..) => _ = chosen.insert(address.allocation),
         Stmt::Let(value) => match function[value].expr {
             Expr::IsLocal(allocation) => _ = chosen.insert(allocation),
             expr => chosen.extend(expr.address().map(|address| address.allocation)),

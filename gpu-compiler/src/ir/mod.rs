@@ -80,7 +80,11 @@ pub enum WarpOp {
     Barrier,
     /// Made by `lost_lane_checks`: whether none of the warp's threads has ended.
     IsWhole,
-    /// Made by `predication`: whether any thread of the block passes a test.
+    /// Made by `divergence_checks`: whether all threads of the warp come here together.
+    Converged,
+    /// The same for the block. Its check is followed by the barrier that it is about.
+    BlockConverged,
+    /// Made by `predication`: a barrier that tells whether any thread of the block passes a test.
     AnyInBlock,
 }
 
@@ -150,7 +154,7 @@ pub enum Stmt {
     Let(ValueId),
     /// Sets variables, all at once.
     Assign(Vec<(ValueId, ValueId)>),
-    Store(Address, ValueId),
+    Store(Address, ValueId, Site),
     Region(Region),
     /// Goes to the end of a region, unless a test holds.
     Exit {
@@ -203,11 +207,11 @@ pub enum Stage {
     Traced,
     /// Adds [`Expr::Phi`], [`Expr::Read`] and [`Stmt::Assign`]. Offsets count scalars.
     Simplified,
-    /// Adds [`Stmt::If`], [`Expr::Healthy`] and [`WarpOp::IsWhole`].
+    /// Adds [`Stmt::If`], [`Expr::Healthy`], [`WarpOp::IsWhole`], [`WarpOp::Converged`] and [`WarpOp::BlockConverged`].
     Structured,
     /// Adds [`Expr::Exact`]. Offsets and coordinates may have 32 bits.
     Narrowed,
-    /// Adds [`Stmt::Lockstep`] and [`WarpOp::AnyInBlock`].
+    /// Adds [`Stmt::Lockstep`] and [`WarpOp::AnyInBlock`], which replace the two tests for convergence.
     Predicated,
     /// Adds [`Stmt::Guarded`] and [`Stmt::Vote`].
     Guarded,
@@ -243,6 +247,13 @@ impl Function {
     pub fn add(&mut self, expr: Expr, ty: Type, site: Site) -> ValueId {
         self.values.push(Value { expr, ty, name: "", site });
         ValueId(self.values.len() as u32 - 1)
+    }
+
+    /// The statements that compute a test, and fault with a new note unless it holds.
+    pub fn check(&mut self, test: Expr, message: Message, site: Site) -> [Stmt; 2] {
+        self.notes.push(Note { message, site, words: 0 });
+        let test = self.add(test, Type::Bool, site);
+        [Stmt::Let(test), Stmt::Check { test, note: self.notes.len() - 1, words: Vec::new() }]
     }
 
     pub fn constant(&self, id: ValueId) -> Option<Word> {
@@ -366,7 +377,7 @@ impl Stmt {
     pub fn uses_mut(&mut self) -> Vec<&mut ValueId> {
         match self {
             Stmt::Assign(moves) => moves.iter_mut().map(|(_, value)| value).collect(),
-            Stmt::Store(Address { allocation, offset }, value) => vec![allocation, offset, value],
+            Stmt::Store(Address { allocation, offset }, value, _) => vec![allocation, offset, value],
             Stmt::Exit { unless, .. } => unless.iter_mut().collect(),
             Stmt::If { test, .. } => vec![test],
             Stmt::Check { test, words, .. } => words.iter_mut().chain([test]).collect(),
@@ -385,7 +396,7 @@ impl Stmt {
     pub fn uses(&self) -> Vec<ValueId> {
         match self {
             Stmt::Assign(moves) => moves.iter().map(|&(_, value)| value).collect(),
-            Stmt::Store(address, value) => vec![address.allocation, address.offset, *value],
+            Stmt::Store(address, value, _) => vec![address.allocation, address.offset, *value],
             Stmt::Exit { unless, .. } => unless.iter().copied().collect(),
             Stmt::If { test, .. } => vec![*test],
             Stmt::Check { test, words, .. } => words.iter().chain([test]).copied().collect(),

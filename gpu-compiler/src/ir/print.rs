@@ -170,7 +170,9 @@ impl<'a> Printer<'a> {
                     WarpOp::Ballot | WarpOp::AnyInBlock => {
                         format!("warp {} {}", mnemonic(op), self.value(value))
                     }
-                    WarpOp::Barrier | WarpOp::IsWhole => format!("warp {}", mnemonic(op)),
+                    WarpOp::Barrier | WarpOp::IsWhole | WarpOp::Converged | WarpOp::BlockConverged => {
+                        format!("warp {}", mnemonic(op))
+                    }
                 };
             }
             Expr::Unary(op, _) | Expr::Binary(op, ..) | Expr::Compare(op, ..) => mnemonic(op),
@@ -208,7 +210,9 @@ impl<'a> Printer<'a> {
                     moves.iter().map(|&(to, from)| format!("{} = {}", self.value(to), self.value(from)));
                 format!("set {}", Vec::from_iter(moves).join(", "))
             }
-            Stmt::Store(address, value) => format!("store {}, {}", self.address(address), self.value(value)),
+            Stmt::Store(address, value, _) => {
+                format!("store {}, {}", self.address(address), self.value(value))
+            }
             Stmt::Region(ref region) => {
                 format!("{} '{} {{", if region.repeats { "loop" } else { "block" }, region.label.0)
             }
@@ -243,7 +247,7 @@ impl<'a> Printer<'a> {
             Stmt::Check { note, .. } | Stmt::Print { note, .. } => {
                 self.function.notes.get(note).map(|note| note.site)
             }
-            Stmt::Barrier(site) => Some(site),
+            Stmt::Barrier(site) | Stmt::Store(.., site) => Some(site),
             _ => None,
         }
     }

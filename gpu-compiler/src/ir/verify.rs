@@ -140,7 +140,7 @@ impl Verifier<'_> {
                 let variables: HashSet<_> = moves.iter().map(|&(variable, _)| variable).collect();
                 require(variables.len() == moves.len(), "a variable is set twice at once")
             }
-            Stmt::Store(address, value) => self.address(address).and(self.used(value).map(drop)),
+            Stmt::Store(address, value, _) => self.address(address).and(self.used(value).map(drop)),
             Stmt::Region(ref region) => {
                 require(self.labels.insert(region.label), "two regions have one label")
             }
@@ -219,10 +219,7 @@ impl Verifier<'_> {
             }
             Expr::Healthy => self.since(Stage::Structured).and(gives(ty == Type::Bool)),
             Expr::Warp(op, value, by) => {
-                require(
-                    self.stage != Stage::Predicated && op != WarpOp::AnyInBlock,
-                    "it must be in lockstep",
-                )?;
+                require(op != WarpOp::AnyInBlock, "it must be in lockstep")?;
                 self.warp(op, [value, by], ty)
             }
         }
@@ -234,6 +231,11 @@ impl Verifier<'_> {
             WarpOp::Ballot => (Type::Bool, Type::U32),
             WarpOp::Barrier => (Type::U32, Type::U32),
             WarpOp::IsWhole => self.since(Stage::Structured).map(|()| (Type::U32, Type::Bool))?,
+            WarpOp::Converged | WarpOp::BlockConverged => {
+                self.since(Stage::Structured)?;
+                require(self.stage < Stage::Predicated, "predication must replace it")?;
+                (Type::U32, Type::Bool)
+            }
             WarpOp::AnyInBlock => (Type::Bool, Type::Bool),
         };
         self.typed(value, operand).and(self.typed(by, Type::U32))?;

@@ -2,13 +2,13 @@
 //!
 //! Without barriers, such a thread just ends. With them it may not: the others would wait for it. So it
 //! skips everything except the *skeleton*, which is the barriers and what decides on the way to them.
-//! Mostly those decisions are [uniform](crate::analysis::uniformity). Before any other, the block votes, and ends as a whole if
-//! one of its threads has faulted.
+//! Mostly those decisions are [always](Level::Always) the same in all threads. Before any other, the block votes, and
+//! ends as a whole if one of its threads has faulted.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::analysis::dependence::sources;
-use crate::analysis::uniformity::Uniformity;
+use crate::analysis::uniformity::{Level, Uniformity};
 use crate::ir::{self, Expr, Function, Label, Stmt, ValueId};
 
 pub fn run(function: &mut Function) {
@@ -16,7 +16,8 @@ pub fn run(function: &mut Function) {
     if !can_fault || !has_barrier(&function.body) {
         return;
     }
-    let mut analysis = Analysis { function, uniformity: Uniformity::of(function), needed: HashSet::new() };
+    let mut analysis =
+        Analysis { function, uniformity: Uniformity::of(function, false), needed: HashSet::new() };
     // What the skeleton decides by can draw more of the function into it.
     let body = loop {
         let mut decisions = Vec::new();
@@ -57,7 +58,9 @@ impl Analysis<'_> {
     fn informs(&self, statement: &Stmt, skips: &Skips) -> bool {
         ir::contains(std::slice::from_ref(statement), &|inner| match inner {
             Stmt::Assign(moves) => moves.iter().any(|(phi, _)| self.needed.contains(phi)),
-            Stmt::Exit { label, .. } => skips.contains_key(label) && !self.uniformity.scatters(*label),
+            Stmt::Exit { label, .. } => {
+                skips.contains_key(label) && self.uniformity.of_exits(*label) == Level::Always
+            }
             _ => false,
         })
     }
@@ -79,7 +82,7 @@ impl Analysis<'_> {
         for (index, statement) in block.iter().enumerate() {
             let ahead = last_barrier.is_some_and(|last| index < last);
             let skips: Skips = outer.iter().map(|(&label, &skips)| (label, skips || ahead)).collect();
-            let uniform = together && self.uniformity.uses_uniform(statement);
+            let uniform = together && self.uniformity.of_uses(statement) == Level::Always;
             match statement {
                 &Stmt::Let(value)
                     if self.needed.contains(&value) || self.function[value].expr == Expr::Phi =>
@@ -100,7 +103,7 @@ impl Analysis<'_> {
                     out.push(statement.clone());
                 }
                 _ if Self::steers(statement, &skips) || (uniform && self.informs(statement, &skips)) => {
-                    if self.uniformity.uses_uniform(statement) {
+                    if self.uniformity.of_uses(statement) == Level::Always {
                         decisions.extend(statement.uses());
                     } else {
                         out.push(Stmt::Vote);
@@ -109,7 +112,7 @@ impl Analysis<'_> {
                 }
                 _ => guard(&mut out, statement.clone()),
             }
-            let scatters = |inner: &Stmt| matches!(inner, Stmt::Exit { label, .. } if outer.contains_key(label) && self.uniformity.scatters(*label));
+            let scatters = |inner: &Stmt| matches!(inner, Stmt::Exit { label, .. } if outer.contains_key(label) && self.uniformity.of_exits(*label) > Level::Always);
             together &= !ir::contains(std::slice::from_ref(statement), &scatters);
         }
         out
@@ -127,7 +130,7 @@ impl Analysis<'_> {
             let waits = region.repeats && has_barrier(&region.body);
             skips.values_mut().for_each(|skips| *skips |= waits);
             skips.insert(region.label, waits);
-            together &= !self.uniformity.scatters_in(region);
+            together &= self.uniformity.of_passes(region) == Level::Always;
             endless = waits
                 && !ir::contains(
                     &region.body,

@@ -83,7 +83,7 @@ impl<'a> Counted<'a> {
         for statement in body {
             match *statement {
                 Stmt::Let(value) if is_plain(function[value].expr) => _ = inside.insert(value),
-                Stmt::Store(address, _) if is_fixed(address) => {}
+                Stmt::Store(address, ..) if is_fixed(address) => {}
                 Stmt::Check { .. } => {}
                 _ => return None,
             }
@@ -245,9 +245,12 @@ impl Copier<'_> {
                         self.replace(old, Expr::Select(fits, new, zero));
                     }
                 }
-                Stmt::Store(Address { allocation, offset }, value) => {
-                    self.out
-                        .push(Stmt::Store(Address { allocation, offset: self.get(offset) }, self.get(value)));
+                Stmt::Store(Address { allocation, offset }, value, site) => {
+                    self.out.push(Stmt::Store(
+                        Address { allocation, offset: self.get(offset) },
+                        self.get(value),
+                        site,
+                    ));
                 }
                 _ => {}
             }

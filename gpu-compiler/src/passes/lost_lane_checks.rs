@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use crate::{
     analysis::dependence::sources,
     fault::Message,
-    ir::{self, Expr, Function, Note, Stmt, ValueId, WarpOp},
+    ir::{self, Expr, Function, Stmt, ValueId, WarpOp},
     scalar::Type,
 };
 
@@ -66,11 +66,9 @@ fn loop_tests(block: &[Stmt], in_loop: bool) -> Vec<ValueId> {
     tests
 }
 
-/// A thread that faults reports that before it exits, so this check's note shows only if one has returned.
+/// A thread that faults reports that before it exits, so this check's note never shows.
 fn count(function: &mut Function, operation: ValueId) -> [Stmt; 2] {
     let site = function[operation].site;
-    function.notes.push(Note { message: Message::DIVERGENT_WARP, site, words: 0 });
     let nothing = function.add(Expr::Undefined, Type::U32, site);
-    let test = function.add(Expr::Warp(WarpOp::IsWhole, nothing, nothing), Type::Bool, site);
-    [Stmt::Let(test), Stmt::Check { test, note: function.notes.len() - 1, words: Vec::new() }]
+    function.check(Expr::Warp(WarpOp::IsWhole, nothing, nothing), Message::DIVERGENT_WARP, site)
 }

@@ -2,6 +2,7 @@
 
 pub mod check_elimination;
 pub mod dead_code;
+pub mod divergence_checks;
 pub mod fault_guards;
 mod fold;
 pub mod loop_versioning;
@@ -14,7 +15,11 @@ pub mod structure;
 mod widening;
 
 use crate::{
-    analysis::proof::Proof,
+    analysis::{
+        proof::{Claim, Proof},
+        spin_loops as spins,
+        waits::Waits,
+    },
     ir::{Function, Stage},
     target::Target,
 };
@@ -44,20 +49,29 @@ pub fn simplify(trace: Function, observer: Observer<'_>) -> Function {
 
 /// The passes that all variants of a kernel share. They keep the numbers of values and notes.
 ///
-/// Returns whether threads may wait for one another on atomics.
-pub fn complete(function: &mut Function, observer: Observer<'_>) -> bool {
+/// Returns where threads wait for one another in spin loops, if there are any.
+pub fn complete(function: &mut Function, observer: Observer<'_>) -> Option<Waits> {
     structure::run(function);
     after("structure", Stage::Structured, function, observer);
-    let waits = spin_loops::run(function);
+    let loops = spins::find(function);
+    let waits = (!loops.is_empty()).then(|| Waits::new(function, &loops));
+    spin_loops::run(function, &loops);
     after("spin_loops", Stage::Structured, function, observer);
     lost_lane_checks::run(function);
     after("lost_lane_checks", Stage::Structured, function, observer);
+    divergence_checks::run(function, false);
+    after("divergence_checks", Stage::Structured, function, observer);
     waits
 }
 
 /// The passes that follow for one variant. They add no notes.
 pub fn specialise(mut function: Function, target: Target, proof: &Proof, observer: Observer<'_>) -> Function {
     let proof = &mut proof.clone();
+    let (has_full_warps, has_warp_instructions) =
+        (proof.has(Claim::FullWarps), target.capabilities.warp_instructions);
+    if has_full_warps {
+        divergence_checks::run(&mut function, true);
+    }
     check_elimination::run(&mut function, proof);
     after("check_elimination", Stage::Structured, &function, observer);
     loop_versioning::run(&mut function, proof);
@@ -65,8 +79,8 @@ pub fn specialise(mut function: Function, target: Target, proof: &Proof, observe
     let mut function = narrowing::run(function, proof);
     dead_code::run(&mut function);
     after("narrowing", Stage::Narrowed, &function, observer);
-    if !target.capabilities.warp_instructions && function.has_warp_operations(&function.body) {
-        predication::run(&mut function);
+    if predication::applies(&function, &function.body, has_warp_instructions) {
+        predication::run(&mut function, has_warp_instructions, has_full_warps);
         after("predication", Stage::Predicated, &function, observer);
     }
     fault_guards::run(&mut function);

@@ -172,7 +172,7 @@ impl Narrower<'_> {
                         (*phi, *value) = (self.narrowed(*phi), self.get(*value, self.holder(*phi)));
                     }
                 }
-                Stmt::Store(address, value) => {
+                Stmt::Store(address, value, _) => {
                     (*address, *value) = (self.address(*address), self.unchanged(*value))
                 }
                 other => other.uses_mut().into_iter().for_each(|value| *value = self.unchanged(*value)),

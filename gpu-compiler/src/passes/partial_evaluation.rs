@@ -12,6 +12,7 @@ use crate::analysis::points_to;
 use crate::{
     ir::{self, Address, AllocationId, AllocationKind, Expr, Function, Label, Region, Stmt, ValueId},
     scalar::Type,
+    signature::Site,
 };
 
 /// One scalar of a variable, by its offset.
@@ -234,7 +235,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn store(&mut self, address: Address, value: ValueId) {
+    fn store(&mut self, address: Address, value: ValueId, site: Site) {
         let ir::Value { expr, ty, .. } = self.function()[value];
         if let Expr::Allocation(allocation) = expr {
             self.pointed_to.insert(allocation);
@@ -242,7 +243,7 @@ impl Evaluator<'_> {
         let Some(cell) = self.cell(address) else {
             self.stored_allocations.extend((ty == Type::U32).then_some(value));
             let address = self.in_units(address, ty);
-            return self.out.push(Stmt::Store(address, value));
+            return self.out.push(Stmt::Store(address, value, site));
         };
         self.state.set(cell, value);
         // Names go to a variable that is one scalar, and to the allocation that a reference is first made to.
@@ -270,10 +271,10 @@ impl Evaluator<'_> {
                 let expr = expr.map(|operand| self.get(operand));
                 self.values[traced.0 as usize] = Some(self.compute(expr, ty));
             }
-            &Stmt::Store(Address { allocation, offset }, value) => {
+            &Stmt::Store(Address { allocation, offset }, value, site) => {
                 let (address, value) =
                     (Address { allocation: self.get(allocation), offset: self.get(offset) }, self.get(value));
-                self.store(address, value);
+                self.store(address, value, site);
             }
             Stmt::Region(region) if region.repeats => {
                 let body = self.looping(region);

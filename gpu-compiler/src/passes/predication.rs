@@ -1,14 +1,15 @@
-//! Brings the whole block to every warp operation, for devices that build those from barriers.
+//! Brings threads together where they must meet although their ways there may differ: at each check for divergence,
+//! and at every warp operation of a device that builds those from barriers.
 //!
-//! Where the way to one may differ between warps, control flow becomes data. All threads go through every branch,
-//! and through a loop for as long as any needs to. A variable says whether a thread is active, or else where it
-//! wakes up, and all that lies between two operations runs only if it is.
+//! Control flow on the way to a meeting becomes data. All threads go through every branch, and through a loop for as
+//! long as any needs to. A variable says whether a thread is active, or else where it wakes up, and all that lies
+//! between two meetings runs only if it is. A check for divergence is then a vote on whether any thread sleeps.
 
 use std::collections::HashMap;
 
 use super::dead_code;
 use crate::{
-    analysis::uniformity::Uniformity,
+    analysis::uniformity::{Level, Uniformity},
     ir::{self, AllocationId, Expr, Function, Label, Region, Stmt, ValueId, WarpOp},
     scalar::{Op, Type, Word},
     signature::Site,
@@ -17,14 +18,29 @@ use crate::{
 /// What `asleep` holds in an active thread. In any other, it is one more than the label that it waits for.
 const AWAKE: Word = 0;
 
-pub fn run(function: &mut Function) {
-    let (uniformity, site) = (Uniformity::of(function), function.values[0].site);
+/// Whether a block has anything for this pass to do.
+pub fn applies(function: &Function, block: &[Stmt], has_warp_instructions: bool) -> bool {
+    ir::contains(block, &|statement| match *statement {
+        Stmt::Let(value) => match function[value].expr {
+            Expr::Warp(op, ..) => {
+                !has_warp_instructions || matches!(op, WarpOp::Converged | WarpOp::BlockConverged)
+            }
+            _ => false,
+        },
+        _ => false,
+    })
+}
+
+pub fn run(function: &mut Function, has_warp_instructions: bool, has_full_warps: bool) {
+    let (uniformity, site) = (Uniformity::of(function, has_full_warps), function.values[0].site);
     let Label(labels) = function.unused_label();
     let (body, asleep) = (std::mem::take(&mut function.body), function.add(Expr::Phi, Type::U32, site));
     function.values[asleep.0 as usize].name = "asleep";
     let mut pass = Predicator {
         function,
         uniformity,
+        has_warp_instructions,
+        has_just_met: false,
         site,
         asleep,
         labels,
@@ -43,6 +59,9 @@ pub fn run(function: &mut Function) {
 struct Predicator<'a> {
     function: &'a mut Function,
     uniformity: Uniformity,
+    has_warp_instructions: bool,
+    /// Whether the block has just voted on the barrier that comes next, which makes that one needless.
+    has_just_met: bool,
     site: Site,
     asleep: ValueId,
     labels: u32,
@@ -55,24 +74,34 @@ struct Predicator<'a> {
 }
 
 impl Predicator<'_> {
-    /// For code that all threads get to, or none.
+    fn applies(&self, statement: &Stmt) -> bool {
+        applies(self.function, std::slice::from_ref(statement), self.has_warp_instructions)
+    }
+
+    /// The threads that must go through these statements together.
+    fn scope(&self, block: &[Stmt]) -> Level {
+        let is_for_warps = self.has_warp_instructions && !ir::contains(block, &Stmt::is_barrier);
+        if is_for_warps { Level::Warp } else { Level::Block }
+    }
+
+    /// For code that all threads of its [scope](Self::scope) get to, or none.
     fn together(&mut self, block: &[Stmt]) {
         for statement in block {
-            let splits = match statement {
-                Stmt::Region(region) => self.uniformity.scatters(region.label),
-                _ => !self.uniformity.uses_uniform(statement),
+            let control = match statement {
+                Stmt::Region(region) => self.uniformity.of_exits(region.label),
+                _ => self.uniformity.of_uses(statement),
             };
             match statement {
-                _ if !self.function.has_warp_operations(std::slice::from_ref(statement)) => {
-                    self.out.push(statement.clone());
-                }
+                _ if !self.applies(statement) => self.out.push(statement.clone()),
                 // Later code knows the result by the operation's own number, which becomes a variable's.
                 &Stmt::Let(value) => {
                     let operation =
                         std::mem::replace(&mut self.function.values[value.0 as usize].expr, Expr::Phi);
                     self.operation(operation, value);
                 }
-                _ if splits => self.scoped(|this| this.flatten(std::slice::from_ref(statement))),
+                _ if control > self.scope(std::slice::from_ref(statement)) => {
+                    self.scoped(|this| this.flatten(std::slice::from_ref(statement)));
+                }
                 _ => {
                     let mut statement = statement.clone();
                     for inner in statement.blocks_mut() {
@@ -92,11 +121,13 @@ impl Predicator<'_> {
                     let result = self.like(value, Expr::Phi);
                     self.operation(operation, result);
                     self.rename(value, result);
+                    self.has_just_met = matches!(operation, Expr::Warp(WarpOp::BlockConverged, ..));
                 }
                 Stmt::If { test, ref then, ref otherwise } => {
                     self.flatten_if(self.get(test), then, otherwise)
                 }
                 Stmt::Region(ref region) => self.flatten_region(region),
+                _ if std::mem::take(&mut self.has_just_met) => {}
                 _ => self.out.push(statement.clone()),
             }
             block = rest;
@@ -125,9 +156,8 @@ impl Predicator<'_> {
             let body = self.apart(|this| {
                 // The loop's own test is mostly at its start, so the block decides after that.
                 let rest = this.up_to_meeting(&region.body);
-                let (active, nothing) = (this.is(AWAKE), this.word(0));
-                let any = this.function.add(Expr::Phi, Type::Bool, this.site);
-                this.operation(Expr::Warp(WarpOp::AnyInBlock, active, nothing), any);
+                let active = this.is(AWAKE);
+                let any = this.any(this.scope(&region.body), active);
                 this.out.push(Stmt::Exit { label: region.label, unless: Some(any) });
                 this.flatten(rest);
             });
@@ -142,8 +172,7 @@ impl Predicator<'_> {
     /// Lets the active threads run the statements before the first that the block meets in, and returns the rest.
     fn up_to_meeting<'b>(&mut self, block: &'b [Stmt]) -> &'b [Stmt] {
         let meets = |statement: &Stmt| {
-            let statement = std::slice::from_ref(statement);
-            self.function.has_warp_operations(statement) || ir::contains(statement, &Stmt::is_barrier)
+            self.applies(statement) || ir::contains(std::slice::from_ref(statement), &Stmt::is_barrier)
         };
         let (run, rest) = block.split_at(block.iter().position(meets).unwrap_or(block.len()));
         if run.is_empty() {
@@ -213,30 +242,54 @@ impl Predicator<'_> {
         self.out.push(statement);
     }
 
-    /// Declares the variable `result`, and has the whole block compute it.
+    /// Declares the variable `result`, and has all threads compute it.
     fn operation(&mut self, operation: Expr, result: ValueId) {
         let Expr::Warp(op, value, by) = operation else { unreachable!("only these are met at") };
         self.out.push(Stmt::Let(result));
-        match op {
+        let answer = match op {
             // No thread leaves before the others.
-            WarpOp::IsWhole => {
-                let yes = self.function.add(Expr::Const(1), Type::Bool, self.site);
-                self.assign(result, yes);
+            WarpOp::IsWhole => self.function.add(Expr::Const(1), Type::Bool, self.site),
+            WarpOp::Converged | WarpOp::BlockConverged => {
+                let awake = self.word(AWAKE);
+                let sleeps = self.value(Expr::Compare(Op::Ne, self.asleep, awake), Type::Bool);
+                let any = self.any(if op == WarpOp::Converged { Level::Warp } else { Level::Block }, sleeps);
+                self.value(Expr::Unary(Op::Not, any), Type::Bool)
             }
-            _ => {
-                // A thread that has faulted may not compute the operands, but can pass any variable.
-                let operands = [value, by].map(|operand| {
-                    let expr = self.function[operand].expr;
-                    if expr.is_leaf() || expr == Expr::Phi {
-                        return operand;
-                    }
-                    let variable = self.value(Expr::Phi, self.function[operand].ty);
-                    self.assign(variable, operand);
-                    variable
-                });
-                self.out.push(Stmt::Lockstep { op, result, operands });
-            }
+            _ => return self.lockstep(op, result, [value, by]),
+        };
+        self.assign(result, answer);
+    }
+
+    /// Whether any thread of the warp or of the block passes a test.
+    fn any(&mut self, scope: Level, test: ValueId) -> ValueId {
+        let zero = self.word(0);
+        if scope == Level::Block {
+            let any = self.value(Expr::Phi, Type::Bool);
+            self.lockstep(WarpOp::AnyInBlock, any, [test, zero]);
+            return any;
         }
+        let lanes = if self.has_warp_instructions {
+            self.value(Expr::Warp(WarpOp::Ballot, test, zero), Type::U32)
+        } else {
+            let lanes = self.value(Expr::Phi, Type::U32);
+            self.lockstep(WarpOp::Ballot, lanes, [test, zero]);
+            lanes
+        };
+        self.value(Expr::Compare(Op::Ne, lanes, zero), Type::Bool)
+    }
+
+    fn lockstep(&mut self, op: WarpOp, result: ValueId, operands: [ValueId; 2]) {
+        // A thread that has faulted may not compute the operands, but can pass any variable.
+        let operands = operands.map(|operand| {
+            let expr = self.function[operand].expr;
+            if expr.is_leaf() || expr == Expr::Phi {
+                return operand;
+            }
+            let variable = self.value(Expr::Phi, self.function[operand].ty);
+            self.assign(variable, operand);
+            variable
+        });
+        self.out.push(Stmt::Lockstep { op, result, operands });
     }
 
     /// Runs `write` in a scope, and takes the statements that it writes.

@@ -1,48 +1,58 @@
-//! Finds spin loops, which may wait for another thread, and makes them end if any thread has faulted.
-//!
-//! Such a loop stores nothing but by atomics, and an atomic's result decides whether it goes on.
+//! Makes [spin loops](crate::analysis::spin_loops) end if any thread has faulted, since that may be the one that they
+//! wait for. One that only waits also gives up in the end, as the device may never run that thread.
 
 use crate::{
-    analysis::dependence::sources,
+    analysis::spin_loops::SpinLoop,
     fault::Message,
-    ir::{self, Expr, Function, Note, Stmt},
-    scalar::Type,
+    ir::{self, Expr, Function, Stmt, ValueId},
+    scalar::{Op, Type, Word},
 };
 
-/// Returns whether there was one.
-pub fn run(function: &mut Function) -> bool {
-    let mut waiting = Vec::new();
-    ir::visit(&function.body, &mut |statement| {
-        let Stmt::Region(region @ ir::Region { repeats: true, .. }) = statement else {
-            return;
-        };
-        let (mut atomics, mut tests, mut works) = (Vec::new(), Vec::new(), false);
-        ir::visit(&region.body, &mut |inner| match inner {
-            &Stmt::Let(value) if matches!(function[value].expr, Expr::Atomic(..)) => atomics.push(value),
-            Stmt::Exit { .. } | Stmt::If { .. } => tests.extend(inner.uses()),
-            Stmt::Store(..) | Stmt::Barrier(_) => works = true,
-            _ => {}
-        });
-        if !works
-            && !atomics.is_empty()
-            && !sources(function, tests).is_disjoint(&atomics.iter().copied().collect())
-        {
-            waiting.push((region.label, function[atomics[0]].site));
-        }
-    });
+/// Seconds on a CPU, and minutes on a GPU. [`Message::ENDLESS_WAIT`] names it.
+const MAX_PASSES: Word = 1 << 30;
+
+pub fn run(function: &mut Function, loops: &[SpinLoop]) {
     let mut body = std::mem::take(&mut function.body);
     ir::visit_blocks(&mut body, &mut |block| {
-        for statement in block {
-            if let Stmt::Region(region) = statement
-                && let Some(&(_, site)) = waiting.iter().find(|(label, _)| *label == region.label)
+        for mut statement in std::mem::take(block) {
+            if let Stmt::Region(region) = &mut statement
+                && let Some(spin) = loops.iter().find(|spin| spin.label == region.label)
             {
-                // The first fault is the one reported, so this note never is.
-                function.notes.push(Note { message: Message::ABANDONED, site, words: 0 });
-                let (test, note) = (function.add(Expr::Healthy, Type::Bool, site), function.notes.len() - 1);
-                region.body.splice(0..0, [Stmt::Let(test), Stmt::Check { test, note, words: Vec::new() }]);
+                let site = function[spin.polls[0]].site;
+                // The first fault is the one reported, so this one never is.
+                let mut start = function.check(Expr::Healthy, Message::ABANDONED, site).to_vec();
+                if spin.is_wait {
+                    let [zero, one, most] =
+                        [0, 1, MAX_PASSES].map(|word| function.add(Expr::Const(word), Type::U32, site));
+                    let passes = function.add(Expr::Phi, Type::U32, site);
+                    let next = function.add(Expr::Binary(Op::Add, passes, one), Type::U32, site);
+                    function.values[passes.0 as usize].name = "passes";
+                    block.insert(block.len() - usize::from(ends_with_moves(block)), Stmt::Let(passes));
+                    assign(block, passes, zero);
+                    start.extend(function.check(
+                        Expr::Compare(Op::Lt, passes, most),
+                        Message::ENDLESS_WAIT,
+                        site,
+                    ));
+                    start.push(Stmt::Let(next));
+                    assign(&mut region.body, passes, next);
+                }
+                region.body.splice(0..0, start);
             }
+            block.push(statement);
         }
     });
     function.body = body;
-    !waiting.is_empty()
+}
+
+fn ends_with_moves(block: &[Stmt]) -> bool {
+    matches!(block.last(), Some(Stmt::Assign(_)))
+}
+
+/// Adds a move to those at the end of a block.
+fn assign(block: &mut Vec<Stmt>, phi: ValueId, value: ValueId) {
+    match block.last_mut() {
+        Some(Stmt::Assign(moves)) => moves.push((phi, value)),
+        _ => block.push(Stmt::Assign(vec![(phi, value)])),
+    }
 }

@@ -15,7 +15,7 @@ use super::{
     Job,
     rendezvous::Warps,
     ring::{self, Turn},
-    schedule::DIVERGENT,
+    waiting::Waiters,
 };
 
 /// Why a fiber hands control back.
@@ -43,6 +43,7 @@ pub struct Scratch {
     /// Where the allocation for each place in the source is.
     pub allocations: RefCell<Vec<(TypeId, usize)>>,
     pub warps: Warps,
+    pub waiters: Waiters,
 }
 
 /// A fiber's [lasting](Fiber::lasting) room for each place in the source.
@@ -122,7 +123,7 @@ impl Fiber<'_> {
     #[cold]
     #[inline(never)]
     pub fn diverge(&self, site: Site) -> ! {
-        self.stop(site, FaultKind::DivergentBarrier, DIVERGENT.into())
+        self.stop(site, FaultKind::DivergentBarrier, Message::DIVERGENT_BARRIER.text(&[]))
     }
 
     #[cold]

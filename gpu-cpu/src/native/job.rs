@@ -10,7 +10,9 @@ use std::{
 
 use gpu_compiler::{Fault, FaultKind, Geometry, Passing, Program, Report, Site};
 
-use super::{Checks, Executable, Isa, Plan, Start, emulator::Emulator, interpreter, lanes, schedule};
+use super::{
+    Checks, Executable, Isa, Plan, Start, emulator::Emulator, interpreter, lanes, schedule, waiting::Stalls,
+};
 
 /// An argument in host memory, for the native form of a kernel.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +46,7 @@ pub struct Job<'a> {
     /// Whether a fiber may take neighbouring blocks row by row, which is the order of their data.
     pub(super) interleaves_blocks: bool,
     pub(super) stack_bytes: usize,
+    pub(super) stalls: Stalls,
     stopped: AtomicBool,
     report: Mutex<Report>,
 }
@@ -95,6 +98,7 @@ impl<'a> Job<'a> {
             tile,
             interleaves_blocks: matches!(engine, Engine::Lanes(_)) && !shares_memory,
             stack_bytes: (128 << 10) + growth * facts.traced_bytes + 64 * facts.traced_statements,
+            stalls: Stalls::default(),
             stopped: AtomicBool::new(false),
             report: Mutex::default(),
         }

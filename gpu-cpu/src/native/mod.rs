@@ -17,6 +17,7 @@ mod schedule;
 mod stacks;
 mod thread;
 mod tiles;
+mod waiting;
 
 pub use emulator::Checks;
 pub use interpreter::Plan;

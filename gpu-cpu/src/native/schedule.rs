@@ -15,7 +15,7 @@ use std::{
 
 use corosensei::{Coroutine, CoroutineResult, Yielder, stack::DefaultStack};
 
-use gpu_compiler::{FaultKind, Passing};
+use gpu_compiler::{FaultKind, Message, Passing};
 
 use super::{
     Job,
@@ -66,6 +66,7 @@ pub fn run(job: &Job, units: Range<usize>) -> io::Result<()> {
         used: Cell::new(slices),
         allocations: RefCell::new(allocations),
         warps: Default::default(),
+        waiters: Default::default(),
     };
 
     let polls = facts.waits_on_atomics || facts.uses_warps && job.tile == [1, 1];
@@ -88,6 +89,7 @@ pub fn run(job: &Job, units: Range<usize>) -> io::Result<()> {
             (job.start)(&Fiber { job, scratch, yielder, units: units.clone(), only: *only, turn, lasting })
         }
     };
+    let _running = facts.waits_on_atomics.then(|| job.stalls.enter());
     let result = with_stacks(members.len(), job.stack_bytes, |stacks| {
         if is_scheduled {
             run_scheduled(job, &members, &work, stacks)
@@ -174,7 +176,11 @@ fn take_turns(job: &Job, tasks: &mut [Task]) {
                     (Pause::Barrier(site), Pause::Barrier(other))
                         if std::ptr::eq(site, other) || site == other => {}
                     (Pause::Barrier(site), _) | (_, Pause::Barrier(site)) => {
-                        return job.fail(site, FaultKind::DivergentBarrier, DIVERGENT.into());
+                        return job.fail(
+                            site,
+                            FaultKind::DivergentBarrier,
+                            Message::DIVERGENT_BARRIER.text(&[]),
+                        );
                     }
                     _ => {}
                 },
@@ -182,5 +188,3 @@ fn take_turns(job: &Job, tasks: &mut [Task]) {
         }
     }
 }
-
-pub const DIVERGENT: &str = "only some threads of a block reached this `sync_threads`; all of them must";

@@ -17,6 +17,7 @@ use super::{
     memory,
     rendezvous::{Halt, Member},
     tiles::Position,
+    waiting::Spinner,
 };
 
 #[derive(Clone, Copy)]
@@ -30,6 +31,8 @@ pub struct Thread {
     /// A hash of the calls in progress, and [`OWN_CODE`].
     calls: usize,
     uses_warps: bool,
+    /// If the kernel has spin loops.
+    spinner: Option<Spinner<'static>>,
     /// On the emulator, with the checks that were asked for.
     watcher: Option<Watcher<'static>>,
     checks: Checks,
@@ -54,6 +57,13 @@ pub struct Pointer {
     space: Space,
 }
 
+#[derive(Clone, Copy)]
+pub struct Region {
+    /// Whether the thread has exited to it.
+    exited: bool,
+    is_loop: bool,
+}
+
 pub fn start<E: Entry>(fiber: &Fiber) {
     // LLVM keeps the copy in registers, as long as the machine's address never leaves the function. So its methods
     // must be inlined.
@@ -66,7 +76,7 @@ pub fn start_unwatched<E: Entry>(fiber: &Fiber) {
     // SAFETY: the machines end before this function does.
     let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
     fiber.for_each_tile(|position| {
-        let mut thread = Thread::new(fiber, position);
+        let mut thread = Thread { spinner: Spinner::start(fiber, position), ..Thread::new(fiber, position) };
         E::run(&mut thread);
         thread.leave_warp(Halt::End);
     });
@@ -80,7 +90,7 @@ fn run(fiber: &Fiber, kernel: fn(&Thread)) {
     thread.checks = emulator.map(|emulator| emulator.checks).unwrap_or_default();
     fiber.for_each_tile(|position| {
         emulator.inspect(|emulator| emulator.wait_out(round, fiber));
-        thread.position = position;
+        (thread.position, thread.spinner) = (position, Spinner::start(fiber, position));
         thread.watcher = emulator.map(|emulator| Watcher::start(emulator, fiber, &position));
         kernel(&thread);
         thread.leave_warp(Halt::End);
@@ -100,6 +110,7 @@ impl Thread {
             mark: typeid::of::<()>,
             calls: 0,
             uses_warps: fiber.job.program.facts().uses_warps,
+            spinner: None,
             watcher: None,
             checks: Checks::default(),
         }
@@ -107,6 +118,12 @@ impl Thread {
 
     fn float_watcher(&self) -> Option<Watcher<'static>> {
         if self.checks.non_finite { self.watcher } else { None }
+    }
+
+    fn leave_loop(&self) {
+        if let Some(spinner) = self.spinner {
+            spinner.leave_loop();
+        }
     }
 
     fn member(&self) -> Member<'static> {
@@ -122,6 +139,9 @@ impl Thread {
 
     /// Leaves a word for the warp, and reads those of all its lanes. The last thread to come calls `complete`.
     fn exchange<R>(&self, word: Word, complete: impl FnOnce(), read: impl FnOnce(&[Word], usize) -> R) -> R {
+        if let Some(spinner) = self.spinner {
+            spinner.pause();
+        }
         let member = self.member();
         let (round, is_last) = member.arrive(Halt::Operation(self.site, self.calls | OWN_CODE), word);
         if is_last {
@@ -141,8 +161,7 @@ impl Storage for Thread {
 impl Machine for Thread {
     type Cells = Self;
     type Local = *mut u8;
-    /// Whether the thread has exited to it.
-    type Region = bool;
+    type Region = Region;
 
     const EMULATES: bool = true;
 
@@ -228,34 +247,43 @@ impl Machine for Thread {
     }
 
     #[inline(always)]
-    fn enter(&mut self) -> bool {
-        false
+    fn enter(&mut self) -> Region {
+        Region { exited: false, is_loop: false }
     }
 
     #[inline(always)]
-    fn enter_loop(&mut self) -> bool {
-        false
+    fn enter_loop(&mut self) -> Region {
+        if let Some(spinner) = self.spinner {
+            spinner.enter_loop();
+        }
+        Region { exited: false, is_loop: true }
     }
 
     #[inline(always)]
     fn repeats(&mut self) -> bool {
+        if let Some(spinner) = self.spinner {
+            spinner.repeat();
+        }
         true
     }
 
     #[inline(always)]
-    fn exit(&mut self, exited: &mut bool) {
-        (*exited, self.alive) = (true, false);
+    fn exit(&mut self, region: &mut Region) {
+        (region.exited, self.alive) = (true, false);
     }
 
     #[inline(always)]
-    fn exit_unless(&mut self, test: bool, exited: &mut bool) -> bool {
-        (*exited, self.alive) = (!test, test);
+    fn exit_unless(&mut self, test: bool, region: &mut Region) -> bool {
+        (region.exited, self.alive) = (!test, test);
         test
     }
 
     #[inline(always)]
-    fn leave(&mut self, exited: bool, _: Option<&bool>) -> bool {
-        self.alive |= exited;
+    fn leave(&mut self, region: Region, _: Option<&Region>) -> bool {
+        if region.is_loop {
+            self.leave_loop();
+        }
+        self.alive |= region.exited;
         self.alive
     }
 
@@ -350,6 +378,10 @@ impl Machine for Thread {
             && let Space::Shared | Space::Racy = pointer.space
         {
             watcher.load(self.site, pointer.address, size_of::<T>());
+            // Another thread cannot change what a plain load gives without a race, which ends the launch.
+            if let Some(spinner) = self.spinner {
+                spinner.observe(self.site, 0);
+            }
         }
         // SAFETY: lowered code has checked every index on the way to this address.
         T::from_scalar_word(unsafe {
@@ -386,8 +418,8 @@ impl Machine for Thread {
     }
 
     fn atomic<T: Prim>(&mut self, op: AtomicOp, at: Pointer, a: T, b: T) -> T {
-        if self.fiber.job.program.facts().waits_on_atomics {
-            self.fiber.give_way();
+        if let Some(spinner) = self.spinner {
+            spinner.before_atomic(self.site, op != AtomicOp::Load);
         }
         let (a, b) = (a.into_scalar_word(), b.into_scalar_word());
         if let Some(watcher) = self.watcher {
@@ -395,6 +427,9 @@ impl Machine for Thread {
         }
         // SAFETY: as in `store`.
         let old = unsafe { memory::atomic::<T>(op, at.address, a, b, at.space == Space::Racy) };
+        if let Some(spinner) = self.spinner {
+            spinner.observe(self.site, old);
+        }
         if const { T::SCALAR_TYPE.is_float() }
             && let Some(watcher) = self.float_watcher()
         {
@@ -444,6 +479,9 @@ impl Machine for Thread {
     }
 
     fn barrier(&mut self) {
+        if let Some(spinner) = self.spinner {
+            spinner.pause();
+        }
         self.leave_warp(Halt::Barrier(self.site));
         match self.watcher {
             Some(watcher) => watcher.barrier(self.site, self.calls),

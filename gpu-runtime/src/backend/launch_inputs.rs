@@ -19,7 +19,7 @@ pub(crate) fn launch_inputs(
     program.launch_inputs(target, geometry, is_split, &Operands(operands))
 }
 
-struct Operands<'a>(&'a [Operand]);
+pub(crate) struct Operands<'a>(pub &'a [Operand]);
 
 impl Arguments for Operands<'_> {
     fn extent(&self, parameter: usize, axis: usize) -> usize {

@@ -19,7 +19,7 @@ use std::{any::Any, sync::Arc, time::Duration};
 pub(crate) use command::{Address, Call, Command, Entry, Memory, Operand, Place, Prepared, Transfer, Value};
 use gpu_compiler::{Geometry, Report};
 pub use info::{Api, BlockLimits, DeviceInfo, DeviceKind, Language};
-pub(crate) use launch_inputs::launch_inputs;
+pub(crate) use launch_inputs::{Operands, launch_inputs};
 
 use crate::{Result, kernel::Program};
 

@@ -12,8 +12,8 @@ use gpu_intrinsics::DeviceCopy;
 pub use grid::Grid;
 
 use crate::{
-    Device, Error, Result, Scope, Stream,
-    backend::{Call, Command, Entry, Operand, launch_inputs},
+    Api, Device, Error, Result, Scope, Stream,
+    backend::{Call, Command, Entry, Operand, Operands, launch_inputs},
     kernel::{Kernel, Program},
     memory::{Binding, Bindings},
 };
@@ -139,6 +139,12 @@ impl Launch<'_> {
         // The code depends on the block, and may then turn out to leave no room for one so large.
         let mut max_threads = if facts.uses_warps { 1024 } else { usize::MAX };
         while let Some(geometry) = self.geometry(program, device, grid, max_threads)? {
+            // The emulator finds the same race by itself, and can say more about it.
+            if let Some(race) =
+                program.race(&geometry, &Operands(operands)).filter(|_| device.info().api != Api::Emulator)
+            {
+                return Err(Error::Fault(race));
+            }
             let prepared = device.backend().prepare(program, geometry, operands)?;
             if prepared.shared_bytes > facts.shared_bytes {
                 check_shared(name, prepared.shared_bytes, operands, device)?;

@@ -214,7 +214,9 @@ impl<'a> Launch<'a> {
                 self.meet(warp, len, Stop::WaitsForWarp);
             }
             self.meet(&mut threads, count, Stop::WaitsForBlock);
-            if threads.iter().all(|thread| matches!(thread.stop, Stop::WaitsForWarp | Stop::WaitsForBlock)) {
+            if threads.iter().all(|thread| matches!(thread.stop, Stop::WaitsForWarp | Stop::WaitsForBlock))
+                && !self.fail_to_converge(&mut threads)
+            {
                 let first =
                     threads.iter().find(|thread| thread.stop == Stop::WaitsForWarp).unwrap_or(&threads[0]);
                 let site = match *self.awaited(first) {
@@ -281,6 +283,18 @@ impl<'a> Launch<'a> {
         statement
     }
 
+    /// Once no thread can go on, tells those that ask whether the others are coming. Returns whether any does.
+    fn fail_to_converge(&self, threads: &mut [Thread]) -> bool {
+        for thread in threads.iter_mut() {
+            if let Stmt::Let(test) = *self.awaited(thread)
+                && let Expr::Warp(WarpOp::Converged | WarpOp::BlockConverged, ..) = self.function[test].expr
+            {
+                (thread.words[test.0 as usize], thread.stop) = (0, Stop::Yields);
+            }
+        }
+        threads.iter().any(|thread| thread.stop == Stop::Yields)
+    }
+
     /// Lets a warp or a block go on, if all `len` of its threads wait at one place.
     fn meet(&self, threads: &mut [Thread], len: usize, stop: Stop) {
         if threads.len() < len || threads.iter().any(|it| it.stop != stop || it.next != threads[0].next) {
@@ -331,6 +345,7 @@ impl<'a> Launch<'a> {
                 Step::Guard { end } if thread.has_faulted => thread.next = end,
                 Step::Guard { end } => thread.guard = thread.next..end,
                 Step::Plain(&Stmt::Let(value)) => match self.function[value].expr {
+                    Expr::Warp(WarpOp::BlockConverged, ..) => break Stop::WaitsForBlock,
                     Expr::Warp(..) => break Stop::WaitsForWarp,
                     expr => {
                         polls |= matches!(expr, Expr::Atomic(..));
@@ -338,7 +353,7 @@ impl<'a> Launch<'a> {
                     }
                 },
                 Step::Plain(Stmt::Assign(moves)) => assign(thread, moves),
-                Step::Plain(&Stmt::Store(address, value)) => {
+                Step::Plain(&Stmt::Store(address, value, _)) => {
                     let (ty, word) = (self.function[value].ty, thread.get(value));
                     memory::write(self.scalar(thread, address, ty, true)?, ty, word);
                 }
@@ -453,7 +468,7 @@ fn exchange(threads: &mut [Thread], op: WarpOp, result: ValueId, [value, by]: [V
             }
             WarpOp::Ballot => words.iter().rev().fold(0, |bits, word| bits << 1 | word),
             WarpOp::Barrier => 0,
-            WarpOp::IsWhole => 1,
+            WarpOp::IsWhole | WarpOp::Converged | WarpOp::BlockConverged => 1,
             WarpOp::AnyInBlock => words.contains(&1).into(),
         };
     }

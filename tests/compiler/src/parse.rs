@@ -204,7 +204,7 @@ impl<'a> Parser<'a> {
                 this.expect("=")?;
                 Ok((variable, this.value()?))
             })?),
-            "store" => Stmt::Store(self.address()?, self.value()?),
+            "store" => Stmt::Store(self.address()?, self.value()?, SITE),
             "block" | "loop" => Stmt::Region(Region {
                 label: Label(self.numbered("'")?),
                 repeats: first == "loop",
@@ -293,12 +293,17 @@ impl<'a> Parser<'a> {
                 )
             }
             "warp" => {
-                let others = [WarpOp::Ballot, WarpOp::Barrier, WarpOp::IsWhole, WarpOp::AnyInBlock];
+                let bare = [WarpOp::Barrier, WarpOp::IsWhole, WarpOp::Converged, WarpOp::BlockConverged];
                 let op = one_of(
-                    [[Lane, Up, Down, Xor].map(WarpOp::Shuffle), others].as_flattened(),
+                    &[
+                        &[Lane, Up, Down, Xor].map(WarpOp::Shuffle)[..],
+                        &[WarpOp::Ballot, WarpOp::AnyInBlock],
+                        &bare,
+                    ]
+                    .concat(),
                     self.token()?,
                 )?;
-                let value = self.value_if(!matches!(op, WarpOp::Barrier | WarpOp::IsWhole))?;
+                let value = self.value_if(!bare.contains(&op))?;
                 Expr::Warp(op, value, self.value_if(matches!(op, WarpOp::Shuffle(_)))?)
             }
             "exact" => Expr::Exact(one_of(Op::ALL, self.token()?)?, self.value()?, self.value()?),

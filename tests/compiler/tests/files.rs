@@ -16,11 +16,13 @@ use std::{fmt::Write, fs, path::Path, sync::Mutex};
 
 use expect_test::expect_file;
 use gpu_compiler::{
-    Element, FloatMode, Geometry, Parameter, Passing, Proof, Signature, Target,
+    Element, FaultKind, FloatMode, Geometry, Parameter, Passing, Proof, Signature, Target,
     analysis::{
-        dependence, facts,
+        barrier_intervals, dependence, facts,
         proof::{Claim, Prover},
-        uniformity::Uniformity,
+        races::Races,
+        spin_loops,
+        uniformity::{Level, Uniformity},
     },
     ir::{self, Allocation, AllocationKind, Function, Stage, Stmt, ValueId},
     passes,
@@ -46,8 +48,8 @@ macro_rules! folders {
 }
 
 folders! {
-    dependence facts points_to proof uniformity
-    partial_evaluation dead_code structure spin_loops lost_lane_checks
+    barrier_intervals dependence facts points_to proof races uniformity waits
+    partial_evaluation dead_code structure spin_loops lost_lane_checks divergence_checks
     check_elimination loop_versioning narrowing predication fault_guards
 }
 
@@ -76,20 +78,22 @@ fn result(subject: &str, source: &str) -> String {
         writeln!(effects, "; launch {line}\n{}", expected.describe(&function)).unwrap();
         for (name, target) in TARGETS {
             let (steps, proof) = compile(&function, is_trace, &launch, target);
+            let mut is_checked = false;
             for (pass, after) in &steps {
+                is_checked |= pass == "divergence_checks";
                 let printed = after.to_string();
                 let parsed = parse(&printed).unwrap().function;
                 assert_eq!(parsed.to_string(), printed, "the printed form does not read back");
                 for function in [after, &parsed] {
                     let actual = launch.run(function, false);
                     assert!(
-                        actual.agrees_with(&expected),
+                        actual.agrees_with(&expected, after, is_checked),
                         "`{pass}` for {name} gives {actual:?} on {line}:\n{after}"
                     );
                 }
             }
             if name == wanted && shown.is_none() {
-                shown = Some(analysis(subject, &function, &names, &proof).unwrap_or_else(|| {
+                shown = Some(analysis(subject, &function, &names, &launch, &proof).unwrap_or_else(|| {
                     let pass = if is_trace { "dead_code" } else { subject };
                     steps.iter().find(|step| step.0 == pass).expect("the pass has run").1.to_string()
                 }));
@@ -140,6 +144,7 @@ fn analysis(
     subject: &str,
     function: &Function,
     names: &[(String, ValueId)],
+    launch: &Launch,
     proof: &Proof,
 ) -> Option<String> {
     let list = |title: &str, holds: &dyn Fn(ValueId) -> bool| {
@@ -148,9 +153,28 @@ fn analysis(
     };
     Some(match subject {
         "uniformity" => {
-            let uniformity = Uniformity::of(function);
-            list("uniform", &|value| uniformity.is_uniform(value))
-                + &list("varying", &|value| !uniformity.is_uniform(value))
+            let uniformity = Uniformity::of(function, launch.geometry.block[0].is_multiple_of(ir::WARP));
+            let level =
+                |level: Level| list(&format!("{level:?}"), &|value| uniformity.of_value(value) == level);
+            [Level::Always, Level::Block, Level::Warp, Level::Thread].map(level).concat()
+        }
+        "barrier_intervals" => {
+            let stable = barrier_intervals::stable_loads(function);
+            list("stable", &|value| stable.contains(&value))
+        }
+        "races" => {
+            let race = Races::new(function).find(&launch.geometry, &Arguments(&launch.arguments));
+            race.map_or("no race is certain".into(), |race| race.to_string()) + "\n"
+        }
+        "waits" => {
+            let mut function = function.clone();
+            passes::structure::run(&mut function);
+            let loops = spin_loops::find(&function);
+            let describe = |spin: &spin_loops::SpinLoop| {
+                let verb = if spin.is_wait { "only waits" } else { "may wait" };
+                list(&format!("'{} {verb} for", spin.label.0), &|value| spin.polls.contains(&value))
+            };
+            loops.iter().map(describe).collect()
         }
         "dependence" => {
             let (name, last) = names.last()?;
@@ -234,15 +258,23 @@ struct Effects {
 }
 
 impl Effects {
-    /// After a fault, only the one that a device would report counts, and that the launch ends.
-    fn agrees_with(&self, expected: &Self) -> bool {
+    /// After a fault, only the one that a device would report counts, and that the launch ends. Divergence must be a
+    /// fault once the function checks for it.
+    fn agrees_with(&self, expected: &Self, function: &Function, is_checked: bool) -> bool {
         match self.outcome.faults.first() {
+            Some(first) if expected.outcome.divergence.is_some() => {
+                function.notes[first.note].message.kind == FaultKind::DivergentBarrier
+            }
+            None if expected.outcome.divergence.is_some() && is_checked => false,
             Some(first) => expected.outcome.faults.contains(first) && self.outcome.divergence.is_none(),
             None => self == expected,
         }
     }
 
     fn describe(&self, function: &Function) -> String {
+        if self.outcome.divergence.is_some() {
+            return ";   diverges".into();
+        }
         let mut text = String::new();
         for (what, events) in [("faults at", &self.outcome.faults), ("prints", &self.outcome.prints)] {
             for event in events.iter().take(4) {

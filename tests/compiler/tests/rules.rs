@@ -34,7 +34,8 @@ fn the_verifier_names_the_broken_rule() {
         (Stage::Simplified, "if true { / }", "at this stage"),
         (Stage::Structured, "%a: i32 = exact add 1:i32, 1:i32", "at this stage"),
         (Stage::Predicated, "vote", "at this stage"),
-        (Stage::Predicated, "%a: u32 = warp ballot true", "in lockstep"),
+        (Stage::Predicated, "%a: bool = warp any_in_block true", "in lockstep"),
+        (Stage::Predicated, "%a: bool = warp converged", "must replace it"),
     ] {
         let verdict = verify(&function(lines), stage);
         assert!(verdict.as_ref().is_err_and(|why| why.contains(rule)), "{lines}: {verdict:?}");

@@ -1,4 +1,4 @@
-//! Barriers anywhere that all of a block's threads go, and what happens when they do not.
+//! Barriers anywhere that all of a block's threads go, and faults beside them.
 
 use crate::support::*;
 
@@ -198,23 +198,6 @@ fn spin_on_signal(divisor: u32, flag: &mut [u32]) {
     while atomic_add(&mut flag[0], 0) != 3 {}
 }
 
-#[device]
-fn wait() {
-    sync_threads();
-}
-
-#[kernel]
-fn skips_barrier(skip: &[bool]) {
-    if !opaque(skip) {
-        wait();
-    }
-}
-
-#[device]
-fn opaque(flags: &[bool]) -> bool {
-    flags[global_id().x]
-}
-
 on_every_backend! {
     fn locals_survive(device: &Device) -> Result<()> {
         check(|input, out, grid| survivors(input, out).launch(device, grid), |block, t| {
@@ -292,19 +275,5 @@ on_every_backend! {
         wait_for_signal(2, &mut out).launch(device, Grid::new(2, 64))?;
         assert_eq!(out, [2; 128]);
         spin_on_signal(2, &mut [0]).launch(device, Grid::new(1, 64))
-    }
-}
-
-// A GPU cannot tell.
-on_backends! {
-    [cpu_baseline, cpu_avx2, cpu_avx512, emulator]
-    fn a_barrier_that_some_threads_skip_is_an_error(device: &Device) -> Result<()> {
-        for skipping in [5..6, 0..32, 32..64, 1..64] {
-            let skip: [bool; 64] = std::array::from_fn(|t| skipping.contains(&t));
-            let error = failure(skips_barrier(&skip).launch(device, Grid::new(1, 64)));
-            assert!(error.contains("skips_barrier") && error.contains(file!()), "{error}");
-        }
-        skips_barrier(&[true; 64]).launch(device, Grid::new(1, 64))?;
-        skips_barrier(&[false; 64]).launch(device, Grid::new(1, 64))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-pub use gpu_runtime::{Result, prelude::*};
+pub use gpu_runtime::{FaultKind, Result, prelude::*};
 pub use gpu_tests::{on_backends, on_every_backend};
 
 /// Makes tests that run a `#[device] fn(A, A) -> [B; N]` in one thread for each pair, and on the host.
@@ -117,4 +117,16 @@ pub fn global_rank() -> usize {
 #[track_caller]
 pub fn failure(result: Result<()>) -> String {
     result.expect_err("the launch should fail").to_string()
+}
+
+/// The text of the fault that a launch must end in, at a line of `source` that ends in `// !`.
+#[track_caller]
+pub fn marked_fault(result: Result<()>, kind: FaultKind, source: &str) -> String {
+    let Err(gpu_runtime::Error::Fault(fault)) = result else { panic!("no fault, but {result:?}") };
+    assert_eq!(fault.kind(), kind, "{fault}");
+    assert!(
+        source.lines().nth(fault.line() as usize - 1).is_some_and(|line| line.ends_with("// !")),
+        "{fault}"
+    );
+    fault.to_string()
 }

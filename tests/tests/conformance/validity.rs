@@ -80,9 +80,9 @@ fn unwritten(holders: &mut [Holder], flags: &mut [bool], arms: &mut [u32]) {
 }
 
 #[kernel]
-fn racing(holders: &mut [Holder]) {
+fn racing(targets: &[usize], holders: &mut [Holder]) {
     let i = global_id().x;
-    holders[i % 2].payload = match i % 3 {
+    holders[targets[i % 2]].payload = match i % 3 {
         0 => Payload::Number(0xa7),
         1 => Payload::Flag(true),
         _ => Payload::Nested(Odd::Nine),
@@ -119,7 +119,7 @@ on_backends! {
 
     fn torn_writes(device: &Device) -> Result<()> {
         let mut holders = device.zeros::<Holder>(2)?.to_vec()?;
-        racing(&mut holders).launch(device, 20_000)?;
+        racing(&[0, 1], &mut holders).launch(device, 20_000)?;
         assert_valid(&holders);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Warp operations: in full and partial warps, where warps take different paths, and beside faults.
 
-use gpu_runtime::{Error, FaultKind, warp};
+use gpu_runtime::warp;
 
 use crate::support::*;
 
@@ -369,19 +369,6 @@ on_every_backend! {
         assert!(text.contains("2048"), "{text}");
         let text = failure(shuffles_a_reference(&mut [0; 2]).launch(device, Grid::new(1, 1)));
         assert!(text.contains("a reference cannot go from one thread to another"), "{text}");
-        Ok(())
-    }
-}
-
-on_backends! {
-    [cpu_baseline, cpu_avx2, cpu_avx512, emulator]
-    fn a_call_by_part_of_a_warp_is_an_error(device: &Device) -> Result<()> {
-        for (len, block) in [(40, 64), (35, 40)] {
-            let outcome = returns_early(&mut vec![1; len]).launch(device, Grid::new(1, block));
-            let Err(Error::Fault(fault)) = outcome else { panic!("{outcome:?}") };
-            assert_eq!(fault.kind(), FaultKind::DivergentBarrier);
-            assert!(fault.message().starts_with("only some threads of a warp"), "{fault}");
-        }
         Ok(())
     }
 }

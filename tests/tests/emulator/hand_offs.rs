@@ -33,8 +33,8 @@ fn the_writer_does_not_fence() {
 
 #[test]
 fn the_reader_does_not_fence() {
-    finds_race(&["`*data`", "thread 4 of block 0 writes"], |fixed, device| {
-        message([true, fixed], 4, &mut 0, &mut 0, &mut 0).launch(device, Grid::new(1, 5))
+    finds_race(&["`*data`", "thread 32 of block 0 writes"], |fixed, device| {
+        message([true, fixed], 32, &mut 0, &mut 0, &mut 0).launch(device, Grid::new(1, 33))
     });
 }
 
@@ -70,7 +70,7 @@ fn locked(fixed: bool, locks: &mut [u32], balance: &mut u32) {
 fn two_locks_guard_one_value() {
     finds_race(&["`*balance`"], |fixed, device| {
         let mut balance = 0;
-        locked(fixed, &mut [0; 2], &mut balance).launch(device, Grid::new(20, 16))?;
+        locked(fixed, &mut [0; 2], &mut balance).launch(device, Grid::new(320, 1))?;
         assert_eq!(balance, 320);
         Ok(())
     });
@@ -129,6 +129,6 @@ fn chain(fixed: bool, values: &mut [u32], ready: &mut [u32]) {
 #[test]
 fn the_wrong_flag_is_awaited() {
     finds_race(&["`values[1]`"], |fixed, device| {
-        chain(fixed, &mut [0; 3000], &mut [0; 3000]).launch(device, Grid::new(300, 10))
+        chain(fixed, &mut [0; 3000], &mut [0; 3000]).launch(device, Grid::new(3000, 1))
     });
 }

@@ -4,6 +4,7 @@
 //! must cite end in `// !`.
 
 mod barriers;
+mod deadlocks;
 mod global_races;
 mod hand_offs;
 mod limits;

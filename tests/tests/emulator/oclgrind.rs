@@ -17,11 +17,22 @@ pub fn agrees(kind: FaultKind, run: impl Fn(bool, &Device) -> Result<()>) {
     let device = gpu_tests::Backend::named("opencl").device().expect("Oclgrind is there");
     let findings = |fixed| {
         let start = fs::read(&log).map_or(0, |earlier| earlier.len());
-        run(fixed, device).unwrap();
-        String::from_utf8_lossy(&fs::read(&log).unwrap()[start..]).into_owned()
+        let outcome = run(fixed, device);
+        (outcome, String::from_utf8_lossy(&fs::read(&log).unwrap()[start..]).into_owned())
     };
-    let with_bug = findings(false);
-    assert!(with_bug.contains(words), "Oclgrind misses it:\n{with_bug:.2000}");
-    let fixed = findings(true);
-    assert!(fixed.is_empty(), "Oclgrind objects to the correction:\n{fixed:.2000}");
+    match findings(false) {
+        // The launch or the generated code finds the bug first, and must keep it from happening.
+        (Err(Error::Fault(fault)), found) if fault.kind() == kind => {
+            assert!(!found.contains(words), "{found:.2000}")
+        }
+        (outcome, found) => assert!(
+            outcome.is_ok() && found.contains(words),
+            "Oclgrind misses it: {outcome:?}\n{found:.2000}"
+        ),
+    }
+    let (outcome, found) = findings(true);
+    assert!(
+        outcome.is_ok() && found.is_empty(),
+        "Oclgrind objects to the correction: {outcome:?}\n{found:.2000}"
+    );
 }

@@ -1,6 +1,6 @@
 //! What is taken from a launch, and the claims that follow from that alone.
 
-use super::{Claim, Proof, Prover, survey::Input};
+use super::{Claim, Proof, Prover};
 use crate::{
     geometry::Geometry,
     ir::WARP,
@@ -53,10 +53,6 @@ impl Prover {
         is_split: bool,
         arguments: &impl Arguments,
     ) -> LaunchInputs {
-        let read = |input: Input| match input {
-            Input::Extent { parameter, axis } => arguments.extent(parameter, axis) as Word,
-            Input::Field { parameter, offset, ty } => arguments.scalar(parameter, offset, ty),
-        };
         let is_aligned = |&parameter: &usize| {
             target.capabilities.alignment_hints
                 && matches!(signature.parameters[parameter].passing, Passing::Global { .. })
@@ -64,7 +60,7 @@ impl Prover {
         };
         let parameters = self.survey.grouped.range(..u64::BITS as usize).copied();
         let aligned = parameters.filter(is_aligned).fold(0, |bits, parameter| bits | 1 << parameter);
-        let inputs = self.survey.inputs.iter().map(|&(_, input)| read(input)).collect();
+        let inputs = self.survey.inputs.iter().map(|&(_, input)| input.read(arguments)).collect();
         LaunchInputs { target, geometry, is_split, aligned, inputs }
     }
 }

@@ -19,6 +19,7 @@ use std::{
 };
 
 pub use launch_inputs::{Arguments, LaunchInputs};
+pub(crate) use survey::Input;
 
 use self::{range::Range, survey::Survey};
 use crate::{

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::Arguments;
 use crate::{
     ir::{self, Address, Allocation, AllocationKind, Coordinate, Expr, Function, Region, Stmt, ValueId},
-    scalar::{Op, Type},
+    scalar::{Op, Type, Word},
     signature::Passing,
 };
 
 /// A number that the host knows when it launches.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Input {
     Extent {
         parameter: usize,
@@ -56,7 +57,7 @@ impl Survey {
         let mut addresses = Vec::new();
         ir::visit(&function.body, &mut |statement| match statement {
             &Stmt::Let(value) => addresses.extend(function[value].expr.address()),
-            &Stmt::Store(address, _) => addresses.push(address),
+            &Stmt::Store(address, ..) => addresses.push(address),
             Stmt::Exit { unless, .. } => work.extend(unless),
             Stmt::Check { test, .. } => work.push(*test),
             Stmt::Region(region) if region.repeats => loops.push(region),
@@ -89,7 +90,7 @@ impl Survey {
         while let Some(value) = work.pop() {
             let ir::Value { expr, ty, .. } = function[value];
             if !ty.is_float() && !std::mem::replace(&mut survey.matter[value.0 as usize], true) {
-                survey.inputs.extend(input(function, value).map(|input| (value, input)));
+                survey.inputs.extend(Input::of(function, value).map(|input| (value, input)));
                 work.extend(assigned.get(&value).into_iter().flatten());
                 work.extend(expr.is_pure().then(|| expr.operands()).into_iter().flatten());
             }
@@ -209,19 +210,28 @@ fn is_in_group(function: &Function, offset: ValueId) -> Option<bool> {
     None
 }
 
-fn input(function: &Function, value: ValueId) -> Option<Input> {
-    let ir::Value { expr, ty, .. } = function[value];
-    match expr {
-        Expr::Extent(parameter, axis) => Some(Input::Extent { parameter, axis }),
-        Expr::Read(address) => {
-            let (parameter, Passing::Value, allocation) = argument(function, address)? else {
-                return None;
-            };
-            let offset = (function.constant(address.offset)? as usize).checked_mul(ty.size())?;
-            // An enum's fields may be uninitialised, and so the host may not read them.
-            let is_readable = !allocation.overlaps && offset < allocation.size;
-            is_readable.then_some(Input::Field { parameter, offset, ty })
+impl Input {
+    pub fn read(self, arguments: &(impl Arguments + ?Sized)) -> Word {
+        match self {
+            Input::Extent { parameter, axis } => arguments.extent(parameter, axis) as Word,
+            Input::Field { parameter, offset, ty } => arguments.scalar(parameter, offset, ty),
         }
-        _ => None,
+    }
+
+    pub fn of(function: &Function, value: ValueId) -> Option<Input> {
+        let ir::Value { expr, ty, .. } = function[value];
+        match expr {
+            Expr::Extent(parameter, axis) => Some(Input::Extent { parameter, axis }),
+            Expr::Read(address) => {
+                let (parameter, Passing::Value, allocation) = argument(function, address)? else {
+                    return None;
+                };
+                let offset = (function.constant(address.offset)? as usize).checked_mul(ty.size())?;
+                // An enum's fields may be uninitialised, and so the host may not read them.
+                let is_readable = !allocation.overlaps && offset < allocation.size;
+                is_readable.then_some(Input::Field { parameter, offset, ty })
+            }
+            _ => None,
+        }
     }
 }

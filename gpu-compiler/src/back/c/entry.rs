@@ -192,7 +192,9 @@ impl Printer<'_> {
                 (self.used.votes && self.exits_on_fault()).then_some("    if (fault) any_fault = 1;\n"),
             );
         }
-        entry.before.extend(self.used.exchange.then_some(super::exchange::ATTRIBUTE));
+        entry
+            .before
+            .extend((self.used.exchange && self.facts.uses_warps).then_some(super::exchange::ATTRIBUTE));
         let symbol = format!("{}_kernel", ascii(self.signature.name));
         let (parameters, slots): (Vec<_>, Vec<_>) = entry.parameters.into_iter().unzip();
         let helpers: String = self.helpers.iter().map(|(_, text)| format!("{text}\n")).collect();

@@ -12,7 +12,6 @@ const MAX_THREADS: usize = 1024;
 /// between its reads and the writes of the next.
 pub const PARAMETERS: &str = "volatile __local u32* exchange, u32* turn, bool in_subgroups, ";
 pub const ARGUMENTS: &str = "exchange, turn, in_subgroups, ";
-const TAKE_TURN: &str = "exchange += *turn ^= 1024u;";
 
 const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);";
 
@@ -24,24 +23,35 @@ fn if_subgroups(line: &str) -> [String; 3] {
 }
 
 impl Printer<'_> {
+    /// The words of one turn. A vote on a barrier takes just one.
+    fn turn_words(&self) -> usize {
+        if self.facts.uses_warps { MAX_THREADS } else { 1 }
+    }
+
+    fn take_turn(&self) -> String {
+        format!("exchange += *turn ^= {}u;", self.turn_words())
+    }
+
     /// Declares the [`ARGUMENTS`].
     pub(super) fn declare_exchange(&mut self, entry: &mut EntryPoint) {
-        let (rank, any) = (self.rank(), self.any_in_block());
-        let is_astray =
-            format!("get_sub_group_id() != {rank}() / 32u || get_sub_group_local_id() != {rank}() % 32u");
-        let words = 2 * MAX_THREADS;
-        let declarations =
-            format!("__local u32 exchange[{words}]; u32 turn[1] = {{0}}; bool in_subgroups = false;");
-        let check = if_subgroups(&format!("in_subgroups = !{any}({ARGUMENTS}{is_astray});"));
-        entry.prologue.extend([declarations].into_iter().chain(check));
+        let words = 2 * self.turn_words();
         entry.shared_bytes += words * size_of::<u32>();
+        entry
+            .prologue
+            .push(format!("__local u32 exchange[{words}]; u32 turn[1] = {{0}}; bool in_subgroups = false;"));
+        if self.facts.uses_warps {
+            let (rank, any) = (self.rank(), self.any_in_block());
+            let is_astray =
+                format!("get_sub_group_id() != {rank}() / 32u || get_sub_group_local_id() != {rank}() % 32u");
+            entry.prologue.extend(if_subgroups(&format!("in_subgroups = !{any}({ARGUMENTS}{is_astray});")));
+        }
     }
 
     /// The statements that return the `value` of the lane `source`.
     pub(super) fn exchange_word(&mut self) -> Vec<String> {
         let rank = self.rank();
         let local = [
-            format!("{TAKE_TURN} exchange[{rank}()] = value;"),
+            format!("{} exchange[{rank}()] = value;", self.take_turn()),
             BARRIER.into(),
             format!("return exchange[({rank}() & ~31u) + source];"),
         ];
@@ -52,7 +62,7 @@ impl Printer<'_> {
         let (rank, last) = (self.rank(), self.last_lane());
         let native = format!("if (in_subgroups) return sub_group_reduce_add((u32)test << {rank}() % 32u);");
         let local = [
-            format!("{TAKE_TURN} exchange[{rank}()] = test;"),
+            format!("{} exchange[{rank}()] = test;", self.take_turn()),
             BARRIER.into(),
             "u32 bits = 0;".into(),
             format!(
@@ -66,9 +76,9 @@ impl Printer<'_> {
 
     pub(super) fn any_in_block(&mut self) -> String {
         let body = [
-            TAKE_TURN,
+            &self.take_turn(),
             "exchange[0] = 0;",
-            BARRIER,
+            self.spelling.barrier,
             "if (test) exchange[0] = 1;",
             BARRIER,
             "return exchange[0];",

@@ -154,7 +154,7 @@ impl Printer<'_> {
 
     fn is_stored_to(&self, allocation: AllocationId) -> bool {
         ir::contains(&self.function.body, &|statement| {
-            matches!(*statement, Stmt::Store(address, value)
+            matches!(*statement, Stmt::Store(address, value, _)
                 if self.function.targets(address, self.function[value].ty, true).contains(&allocation))
         })
     }

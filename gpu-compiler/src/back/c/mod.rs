@@ -13,6 +13,7 @@ mod opaque;
 mod plan;
 mod rounding;
 mod source;
+mod spin;
 mod stmt;
 mod tables;
 mod unroll;
@@ -53,6 +54,7 @@ pub fn print(signature: &Signature, function: &Function, facts: &Facts, variant:
         text: String::new(),
         depth: 1,
         loops: Vec::new(),
+        spins: Vec::new(),
         jumped_to: HashSet::new(),
         guard: None,
     };
@@ -99,6 +101,7 @@ struct Printer<'a> {
     text: String,
     depth: usize,
     loops: Vec<Label>,
+    spins: Vec<spin::Spin>,
     jumped_to: HashSet<Label>,
     /// The number of the enclosing guard, and whether a fault has jumped to its end.
     guard: Option<(usize, bool)>,

@@ -2,7 +2,7 @@
 //!
 //! Every label follows a closing brace, so that no `goto` jumps past a declaration, which C++ forbids.
 
-use super::{Printer, dialect::Space, type_name};
+use super::{Printer, dialect::Space, spin::Destination, type_name};
 use crate::{
     ir::{self, Expr, Label, Region, Stmt, ValueId},
     report::Report,
@@ -25,7 +25,7 @@ impl Printer<'_> {
         }
     }
 
-    fn indented(&mut self, block: &[Stmt]) {
+    pub(super) fn indented(&mut self, block: &[Stmt]) {
         self.depth += 1;
         self.block(block);
         self.depth -= 1;
@@ -60,7 +60,7 @@ impl Printer<'_> {
         match statement {
             &Stmt::Let(value) => self.define(value),
             Stmt::Assign(moves) => self.assign(moves),
-            &Stmt::Store(address, value) => self.store(address, value),
+            &Stmt::Store(address, value, _) => self.store(address, value),
             Stmt::Region(region) => self.region(region),
             &Stmt::Exit { label, unless } => {
                 let (test, jump) =
@@ -107,6 +107,9 @@ impl Printer<'_> {
     }
 
     fn jump(&mut self, label: Label) -> String {
+        if let Some(detour) = self.detour(Destination::After(label)) {
+            return detour;
+        }
         if self.loops.last() == Some(&label) {
             return "break;".into();
         }
@@ -114,7 +117,19 @@ impl Printer<'_> {
         format!("goto after{};", label.0)
     }
 
+    pub(super) fn go_to(&mut self, destination: Destination) -> String {
+        match destination {
+            Destination::After(label) => self.jump(label),
+            Destination::Fault(ref label) => {
+                self.detour(destination.clone()).unwrap_or_else(|| format!("goto {label};"))
+            }
+        }
+    }
+
     fn region(&mut self, region: &Region) {
+        if self.is_spin_loop(region) {
+            return self.spin_loop(region);
+        }
         if self.unrolls(region) {
             self.line("#pragma unroll");
         }
@@ -172,6 +187,8 @@ impl Printer<'_> {
             action += &format!(" fault{index} = {};", self.expr(word));
         }
         let exits = self.exits_on_fault();
+        // In lock step, a thread gets to the end only once its warp has, which may be waiting for the report.
+        let mut reports_now = self.facts.waits_on_atomics;
         let target = match self.guard.as_mut().filter(|_| !exits) {
             Some((number, jumped_to)) => {
                 *jumped_to = true;
@@ -180,21 +197,18 @@ impl Printer<'_> {
             None => {
                 self.used.ends = true;
                 // PoCL loses a thread's variables on a jump over a barrier.
-                if !exits && (self.facts.has_barriers || self.facts.uses_warps) {
-                    action += " REPORT_FAULT";
-                }
+                reports_now |= !exits && (self.facts.has_barriers || self.facts.uses_warps);
                 "end".into()
             }
         };
+        action.extend(reports_now.then_some(" REPORT_FAULT"));
+        let jump = self.go_to(Destination::Fault(target));
         let test = if self.function.constant(test).is_some() {
             String::new()
         } else {
             format!("if ({}) ", self.negated(test))
         };
-        self.line(format!(
-            "{test}{{ {action} goto {target}; }} // line {}",
-            self.function.notes[note].site.line()
-        ));
+        self.line(format!("{test}{{ {action} {jump} }} // line {}", self.function.notes[note].site.line()));
     }
 
     /// What is defined in a guard may be used after it, so it is declared before.

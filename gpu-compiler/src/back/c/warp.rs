@@ -32,13 +32,16 @@ impl Printer<'_> {
                 let helper = self.exchange_ballot();
                 self.exchanging(&helper, &value)
             }
-            (WarpOp::AnyInBlock, false) => {
+            (WarpOp::AnyInBlock, _) if self.capabilities.voting_barriers => {
+                format!("__syncthreads_or({value})")
+            }
+            (WarpOp::AnyInBlock, _) => {
                 let helper = self.any_in_block();
                 self.exchanging(&helper, &value)
             }
             (WarpOp::Barrier, false) => self.spelling.barrier.trim_end_matches(';').into(),
-            (WarpOp::AnyInBlock, true) | (WarpOp::IsWhole, false) => {
-                unreachable!("{op:?} is not for this target")
+            (WarpOp::IsWhole, false) | (WarpOp::Converged | WarpOp::BlockConverged, _) => {
+                unreachable!("predication replaces {op:?}")
             }
         };
         Text(call, true)

@@ -21,7 +21,7 @@ use gpu_compiler::{
     scalar::{AtomicOp, Op, Type, Word, eval},
 };
 
-pub use self::report::divergent_warp;
+pub use self::report::{deadlock, divergent_warp};
 use self::{
     access::Kind,
     memory::{Finding, Memory, Use},
@@ -46,6 +46,11 @@ impl ThreadId {
     pub fn at(position: &Position, geometry: &Geometry) -> Self {
         let number = |[x, y, z]: [usize; 3], size: [usize; 3]| x + size[0] * (y + size[1] * z);
         Self::new(number(position.block, geometry.blocks), number(position.thread, geometry.block))
+    }
+
+    /// Another thread of its block.
+    pub fn with_rank(self, rank: usize) -> Self {
+        Self::new(self.block(), rank)
     }
 
     #[inline]

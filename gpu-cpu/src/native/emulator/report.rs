@@ -54,7 +54,9 @@ pub fn race(job: &Job, place: &str, first: &Account, second: &Account) -> String
         (Kind::UPDATE, _) if first.site.line() == second.site.line() => {
             "use an atomic such as `atomic_add`, or give each thread an element of its own".into()
         }
-        (Kind::WRITE, Kind::WRITE) => format!("give each thread an element of its own, or {ordering}"),
+        (Kind::WRITE, Kind::WRITE) => format!(
+            "give each thread an element of its own, use an atomic such as `atomic_add`, or {ordering}"
+        ),
         _ => ordering.into(),
     };
     let (first, second) = (access(&job.geometry, first), access(&job.geometry, second));
@@ -81,7 +83,7 @@ pub fn divergence(geometry: &Geometry, first: &Stop, second: &Stop) -> String {
     format!(
         "{}\n  {}\n  {}{}\n  help: move the barrier out of what depends on the thread, such as an `if`, \
          a loop's bounds or an early `return`",
-        crate::native::schedule::DIVERGENT,
+        Message::DIVERGENT_BARRIER.text(&[]),
         stop(first),
         stop(second),
         if same_line { ", through a different call" } else { "" }
@@ -104,4 +106,23 @@ pub fn divergent_warp(geometry: &Geometry, halts: [(ThreadId, Halt); 2]) -> Stri
         Message::DIVERGENT_WARP.text(&[]),
         if same_line { ", through a different call" } else { "" }
     )
+}
+
+/// `held` is a thread of the same warp that lock step keeps from making an atomic write.
+pub fn deadlock(geometry: &Geometry, waiter: (ThreadId, Site), held: Option<(ThreadId, Site)>) -> String {
+    let waits = format!("{} waits at {}", thread(geometry, waiter.0), line(waiter.1));
+    match held {
+        Some((id, site)) => format!(
+            "deadlock on a GPU whose warps run in lock step\n  {waits}\n  \
+             {} is of the same warp, and cannot get to {} until that loop ends\n  \
+             help: release the lock or set the flag inside the loop that waits, as in \
+             `while !done {{ if try_lock() {{ work(); unlock(); done = true; }} }}`, or let one thread of each warp wait",
+            thread(geometry, id),
+            line(site)
+        ),
+        None => format!(
+            "deadlock: no thread that is running can end this wait\n  {waits}\n  \
+             help: a device need not start a later block before this one ends; to wait for all blocks, use two launches"
+        ),
+    }
 }

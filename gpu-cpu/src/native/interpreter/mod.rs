@@ -37,13 +37,13 @@ use std::{cell::Cell, ops::Range};
 pub use plan::Plan;
 
 use gpu_compiler::{
-    FaultKind,
+    FaultKind, Message,
     ir::{AllocationKind, Coordinate, Expr, Function, Region, Stmt, ValueId},
     scalar::Word,
 };
 
 use self::{access::Memory, column::Columns, lanes::Lanes};
-use super::{Job, schedule::DIVERGENT, tiles::Position};
+use super::{Job, tiles::Position};
 
 /// The most that a host thread keeps for its next launch.
 const KEPT_BYTES: usize = 1 << 20;
@@ -129,7 +129,7 @@ impl Interpreter<'_> {
             match *statement {
                 Stmt::Let(value) => self.define(value)?,
                 Stmt::Assign(ref moves) => self.assign(moves),
-                Stmt::Store(address, value) => self.store(address, value),
+                Stmt::Store(address, value, _) => self.store(address, value),
                 Stmt::Region(ref region) => self.region(region)?,
                 Stmt::Exit { label, unless } => {
                     let test = unless.map(|test| self.room.columns.operand(self.plan.column(test)));
@@ -145,7 +145,7 @@ impl Interpreter<'_> {
                         .for_each(|&lane| self.job.print(&self.text(note, words, lane)));
                 }
                 Stmt::Barrier(site) if self.room.lanes.active().len() != self.room.columns.width => {
-                    self.job.fail(site, FaultKind::DivergentBarrier, DIVERGENT.into());
+                    self.job.fail(site, FaultKind::DivergentBarrier, Message::DIVERGENT_BARRIER.text(&[]));
                     return Err(Stopped);
                 }
                 Stmt::Barrier(_) => {}

@@ -53,7 +53,7 @@ impl Plan {
                     accessed
                         .extend(expr.address().into_iter().flat_map(|at| function.targets(at, ty, false)));
                 }
-                Stmt::Store(at, value) => accessed.extend(function.targets(at, function[value].ty, true)),
+                Stmt::Store(at, value, _) => accessed.extend(function.targets(at, function[value].ty, true)),
                 Stmt::Assign(ref moves) => spares = spares.max(moves.len()),
                 _ => {}
             }

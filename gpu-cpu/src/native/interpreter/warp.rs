@@ -44,7 +44,7 @@ impl Interpreter<'_> {
                     for_each!(lanes, |lane| out[lane] = votes[lane / WARP] as Word);
                 }
                 WarpOp::Barrier => {}
-                WarpOp::IsWhole | WarpOp::AnyInBlock => unreachable!("only later passes make {op:?}"),
+                _ => unreachable!("only later passes make {op:?}"),
             },
         );
         Ok(())

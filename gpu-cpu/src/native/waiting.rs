@@ -1,0 +1,305 @@
+//! Threads that may wait for one another in spin loops. They take turns, and a wait that cannot end is a fault.
+//!
+//! The compiler says which loops [only wait](gpu_compiler::analysis::waits). A thread in one is *idle* while each pass
+//! sees what the last one saw. A block is stuck if none of its threads but idle ones has run for many turns.
+//!
+//! The emulator also holds a thread back wherever a warp in lock step would: before an atomic write that is past a
+//! loop in which another thread of the warp still waits.
+
+use std::{
+    cell::{RefCell, RefMut},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use gpu_compiler::{
+    FaultKind, Site,
+    analysis::waits::{Poll, Waits},
+    ir::WARP,
+    scalar::Word,
+};
+
+use super::{
+    emulator::{ThreadId, deadlock},
+    fiber::Fiber,
+    tiles::Position,
+};
+
+/// The passes of any loops after which a thread lets the others run, if it has made no atomic.
+const TURN_PASSES: u32 = 256;
+/// The idle passes after which a thread is taken to stay idle. A few would do, but for a loop with flags of its own.
+const SETTLED: u32 = 64;
+/// How long all host threads of a launch must be stuck, in case one has yet to start its blocks.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Counts the host threads of a launch, and those whose block is stuck.
+#[derive(Default)]
+pub struct Stalls {
+    running: AtomicUsize,
+    stuck: AtomicUsize,
+}
+
+/// Counts one host thread as running until it is dropped.
+pub struct Running<'a>(&'a AtomicUsize);
+
+impl Stalls {
+    pub fn enter(&self) -> Running<'_> {
+        self.running.fetch_add(1, Relaxed);
+        Running(&self.running)
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+/// The threads of the block that a host thread is running.
+#[derive(Default)]
+pub struct Waiters(RefCell<Block>);
+
+#[derive(Default)]
+struct Block {
+    threads: Vec<Waiter>,
+    /// Counts the turns of threads that are not idle.
+    progress: u64,
+    /// Counts those of the threads that have not settled since the last progress.
+    doubts: u64,
+    /// If the block is counted as stuck, since when all the others have been too.
+    stuck_since: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Waiter {
+    /// How many loops it is in.
+    depth: usize,
+    /// The passes since its turn began.
+    passes: u32,
+    /// The waits that it is in and has polled in, the innermost last.
+    stays: Vec<Stay>,
+    /// How often it has entered each wait.
+    entries: Vec<u32>,
+    /// The atomic that it is held back from, and the rank of the thread that it is held for.
+    held: Option<(Site, usize)>,
+}
+
+/// One thread's time in one wait.
+#[derive(Default)]
+struct Stay {
+    wait: usize,
+    depth: usize,
+    has_repeated: bool,
+    /// The results of the last pass's polls, of which this pass has confirmed `confirmed`.
+    seen: Vec<Word>,
+    confirmed: usize,
+    /// Whether this pass has seen nothing new so far.
+    is_idle: bool,
+    /// The idle passes since the block's `progress` took this value.
+    idle_passes: u32,
+    progress: u64,
+    /// The block's `doubts` when this pass began.
+    doubts: u64,
+}
+
+/// One thread of a kernel with spin loops. Nothing here is inlined, since every loop of every kernel calls it.
+#[derive(Clone, Copy)]
+pub struct Spinner<'a> {
+    fiber: &'a Fiber<'a>,
+    thread: ThreadId,
+}
+
+impl<'a> Spinner<'a> {
+    #[inline]
+    pub fn start(fiber: &'a Fiber<'a>, position: Position) -> Option<Self> {
+        let job = fiber.job;
+        job.program
+            .facts()
+            .waits_on_atomics
+            .then(|| Self { fiber, thread: ThreadId::at(&position, &job.geometry) }.reset())
+    }
+
+    #[inline(never)]
+    fn reset(self) -> Self {
+        self.block().threads.resize_with(self.fiber.job.geometry.block_threads(), Waiter::default);
+        let mut own = self.own();
+        own.entries.clear();
+        own.entries.resize(self.waits().loops.len(), 0);
+        self
+    }
+
+    fn waits(self) -> &'a Waits {
+        self.fiber.job.program.waits()
+    }
+
+    fn poll_at(self, site: Site) -> Option<&'a Poll> {
+        self.waits().polls.iter().find(|poll| poll.site == site)
+    }
+
+    fn block(self) -> RefMut<'a, Block> {
+        self.fiber.scratch.waiters.0.borrow_mut()
+    }
+
+    fn own(self) -> RefMut<'a, Waiter> {
+        RefMut::map(self.block(), |block| &mut block.threads[self.thread.rank()])
+    }
+
+    #[inline(never)]
+    pub fn enter_loop(self) {
+        self.own().depth += 1;
+    }
+
+    #[inline(never)]
+    pub fn leave_loop(self) {
+        let mut own = self.own();
+        own.depth -= 1;
+        let depth = own.depth;
+        if own.stays.pop_if(|stay| stay.depth > depth).is_some() {
+            drop(own);
+            self.pause();
+        }
+    }
+
+    /// Ends a pass of any loop.
+    #[inline(never)]
+    pub fn repeat(self) {
+        let mut block = self.block();
+        let Block { threads, progress, doubts, .. } = &mut *block;
+        let own = &mut threads[self.thread.rank()];
+        own.passes += 1;
+        let stay = own.stays.last_mut().filter(|stay| stay.depth == own.depth);
+        // Each pass of a wait gives all other threads a turn.
+        let is_turn_over = stay.is_some() || own.passes >= TURN_PASSES;
+        let is_stuck = stay.is_some_and(|stay| stay.end_pass(*progress, *doubts));
+        drop(block);
+        if is_stuck {
+            self.stall();
+        }
+        if is_turn_over {
+            self.give_way();
+        }
+    }
+
+    #[inline(never)]
+    pub fn before_atomic(self, site: Site, writes: bool) {
+        self.give_way();
+        if !writes || self.fiber.job.emulator.is_none() || self.poll_at(site).is_some() {
+            return;
+        }
+        while let Some(rank) = self.holder(site) {
+            self.own().held = Some((site, rank));
+            self.fiber.give_way();
+        }
+        if self.own().held.take().is_some() {
+            self.pause();
+        }
+    }
+
+    /// Takes note of what an atomic or a load gave.
+    #[inline(never)]
+    pub fn observe(self, site: Site, word: Word) {
+        let Some(poll) = self.poll_at(site) else { return };
+        let own = &mut *self.own();
+        let depth = own.depth.saturating_sub(poll.depth);
+        let index = own.stays.partition_point(|stay| stay.depth < depth);
+        if own.stays.get(index).is_none_or(|stay| stay.depth != depth) {
+            own.stays.insert(index, Stay { wait: poll.wait, depth, ..Stay::default() });
+            own.entries[poll.wait] += 1;
+        }
+        own.stays[index].observe(word);
+    }
+
+    /// Ends a turn, before the thread waits for others in any way.
+    #[inline(never)]
+    pub fn pause(self) {
+        let block = &mut *self.block();
+        let own = &mut block.threads[self.thread.rank()];
+        own.passes = 0;
+        match own.stays.last().filter(|stay| stay.is_idle) {
+            Some(stay) => block.doubts += u64::from(!stay.is_settled(block.progress)),
+            None => {
+                block.progress += 1;
+                if block.stuck_since.take().is_some() {
+                    self.fiber.job.stalls.stuck.fetch_sub(1, Relaxed);
+                }
+            }
+        }
+    }
+
+    fn give_way(self) {
+        self.pause();
+        self.fiber.give_way();
+    }
+
+    /// A thread of the warp that is in a wait which a warp in lock step would finish before the atomic at `site`.
+    fn holder(self, site: Site) -> Option<usize> {
+        let (threads, rank) = (&self.block().threads, self.thread.rank());
+        let own = &threads[rank];
+        let is_in = |thread: &Waiter, wait: usize| thread.stays.iter().any(|stay| stay.wait == wait);
+        let holds = |other: &Waiter| {
+            let comes_first = |stay: &Stay| {
+                let (wait, entries) = (&self.waits().loops[stay.wait], own.entries[stay.wait]);
+                let is_behind = entries < other.entries[stay.wait]
+                    && (wait.earlier.contains(&site) || wait.is_repeated && entries > 0);
+                stay.has_repeated && !is_behind && !is_in(own, stay.wait)
+            };
+            // Of two loops in different branches, either may be the first.
+            other.stays.iter().any(comes_first) && own.stays.iter().all(|stay| is_in(other, stay.wait))
+        };
+        (rank / WARP * WARP..threads.len()).take(WARP).find(|&other| holds(&threads[other]))
+    }
+
+    /// For a block that is stuck. It returns only if another block may yet help.
+    #[cold]
+    fn stall(self) {
+        let (job, mut block) = (self.fiber.job, self.block());
+        if job.emulator.is_none() && job.units() > 1 {
+            let since = block.stuck_since.get_or_insert_with(|| {
+                job.stalls.stuck.fetch_add(1, Relaxed);
+                Instant::now()
+            });
+            if job.stalls.stuck.load(Relaxed) < job.stalls.running.load(Relaxed) {
+                *since = Instant::now();
+            }
+            if since.elapsed() < GRACE {
+                return std::thread::yield_now();
+            }
+        }
+        let held = block.threads.iter().enumerate().find_map(|(rank, thread)| Some((rank, thread.held?)));
+        let waiter = held.map_or(self.thread.rank(), |(_, (_, holder))| holder);
+        let stay = block.threads[waiter].stays.last().expect("it is in a wait");
+        let site = self.waits().loops[stay.wait].site;
+        drop(block);
+        let held = held.map(|(rank, (site, _))| (self.thread.with_rank(rank), site));
+        self.fiber.stop(
+            site,
+            FaultKind::Deadlock,
+            deadlock(&job.geometry, (self.thread.with_rank(waiter), site), held),
+        )
+    }
+}
+
+impl Stay {
+    fn observe(&mut self, word: Word) {
+        if self.seen.get(self.confirmed) != Some(&word) {
+            self.seen.truncate(self.confirmed);
+            self.seen.push(word);
+            (self.is_idle, self.idle_passes) = (false, 0);
+        }
+        self.confirmed += 1;
+    }
+
+    /// Returns whether all threads that ran during the pass were settled.
+    fn end_pass(&mut self, progress: u64, doubts: u64) -> bool {
+        self.seen.truncate(std::mem::take(&mut self.confirmed));
+        let is_stuck = self.is_settled(progress) && self.doubts == doubts;
+        self.idle_passes =
+            if self.is_idle && self.progress == progress { self.idle_passes.saturating_add(1) } else { 0 };
+        (self.has_repeated, self.is_idle, self.progress, self.doubts) = (true, true, progress, doubts);
+        is_stuck
+    }
+
+    fn is_settled(&self, progress: u64) -> bool {
+        self.idle_passes >= SETTLED && self.progress == progress
+    }
+}

@@ -1,0 +1,140 @@
+//! Locks and other spin loops. They end, with the answer or with an `Err`.
+
+use gpu_runtime::{atomic_load, atomic_store, memory_fence};
+
+use crate::support::*;
+
+/// A lock that is released inside the loop that takes it, so that a warp in lock step can share it.
+#[kernel]
+fn locked(culprit: usize, lock: &mut u32, counts: &mut [u32]) {
+    let mut done = false;
+    while !done {
+        if atomic_compare_exchange(lock, 0, 1) == 0 {
+            memory_fence();
+            counts[(global_id().x == culprit) as usize] += 1; // !
+            memory_fence();
+            atomic_store(lock, 0);
+            done = true;
+        }
+    }
+}
+
+/// The same for blocks that have barriers, with the work on the way out of the loop.
+#[kernel]
+fn locked_by_leaders(culprit: usize, lock: &mut u32, counts: &mut [u32]) {
+    if thread_idx().x == 0 {
+        loop {
+            if atomic_exchange(lock, 1) == 0 {
+                memory_fence();
+                counts[(block_idx().x == culprit) as usize] += 1; // !
+                memory_fence();
+                atomic_store(lock, 0);
+                break;
+            }
+        }
+    }
+    sync_threads();
+}
+
+/// Each way of waiting is for the next warp, which takes its time.
+#[kernel]
+fn spins_and_stores(passes: u32, flags: &mut [u32; 4], out: &mut [u32; 2]) {
+    let mut own = [0u32; 4];
+    match thread_idx().x {
+        0 => {
+            while atomic_load(&flags[0]) == 0 {
+                out[0] += 1;
+            }
+        }
+        1 => loop {
+            own[out[1] as usize % 4] = atomic_or(&mut flags[1], 0);
+            if own[0] == 1 {
+                break;
+            }
+        },
+        2 => {
+            while atomic_sub(&mut flags[2], 1) as i32 <= 0 {
+                atomic_add(&mut flags[2], 1);
+            }
+        }
+        32 => {
+            let hash = (0..passes).fold(0, mix);
+            atomic_store(&mut flags[3], hash);
+            for flag in 0..3 {
+                atomic_add(&mut flags[flag], 1);
+            }
+        }
+        _ => {}
+    }
+}
+
+#[kernel]
+fn waits_for_nobody(flag: &mut u32, spins: &mut u64) {
+    if global_id().x == 0 {
+        loop {
+            let seen = atomic_load(flag); // !
+            if seen != 0 {
+                break;
+            }
+            *spins += 1;
+        }
+    }
+}
+
+/// It ends by itself, however long no other thread does anything.
+#[kernel]
+fn searches(start: u32, stop: &mut u32) {
+    let mut value = start;
+    while atomic_load(stop) == 0 {
+        value = mix(value, 0);
+        if value % 20_000 == 0 {
+            atomic_store(stop, 1);
+        }
+    }
+}
+
+on_every_backend! {
+    fn a_lock_with_fences_outlives_a_fault(device: &Device) -> Result<()> {
+        let (mut count, grid) = ([0], Grid::new(40, 64));
+        locked(usize::MAX, &mut 0, &mut count).launch(device, grid)?;
+        locked_by_leaders(usize::MAX, &mut 0, &mut count).launch(device, grid)?;
+        assert_eq!(count, [40 * 64 + 40]);
+        for outcome in [
+            locked(500, &mut 0, &mut count).launch(device, grid),
+            locked_by_leaders(7, &mut 0, &mut count).launch(device, grid),
+        ] {
+            marked_fault(outcome, FaultKind::OutOfBounds, include_str!("waiting.rs"));
+        }
+        Ok(())
+    }
+
+    fn a_search_that_polls_is_not_taken_for_a_wait(device: &Device) -> Result<()> {
+        let mut stop = 0;
+        searches(1, &mut stop).launch(device, 1)?;
+        assert_eq!(stop, 1);
+        Ok(())
+    }
+}
+
+// An OpenCL driver for a CPU runs a block's threads one after another.
+on_backends! {
+    [cpu_baseline, cpu_avx2, cpu_avx512, emulator, cuda]
+    fn a_spin_loop_may_store(device: &Device) -> Result<()> {
+        let mut flags = [0; 4];
+        spins_and_stores(50_000, &mut flags, &mut [0; 2]).launch(device, Grid::new(1, 64))?;
+        assert_eq!(flags, [1, 1, 0, (0..50_000).fold(0, mix)]);
+        Ok(())
+    }
+}
+
+// A GPU takes minutes to give up.
+on_backends! {
+    [cpu_baseline, cpu_avx2, cpu_avx512, emulator, opencl]
+    fn an_endless_wait_is_a_fault_after_a_huge_number_of_passes(device: &Device) -> Result<()> {
+        if device.info().kind == gpu_runtime::DeviceKind::Cpu {
+            let outcome = waits_for_nobody(&mut 0, &mut 0).launch(device, Grid::new(2, 8));
+            marked_fault(outcome, FaultKind::Deadlock, include_str!("waiting.rs"));
+        }
+        waits_for_nobody(&mut 1, &mut 0).launch(device, Grid::new(2, 8))
+    }
+}
