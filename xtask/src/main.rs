@@ -1,5 +1,6 @@
 //! Set-up, test and benchmark tasks: `cargo xtask --help`.
 
+mod amd;
 mod backends;
 mod bench;
 mod examples;

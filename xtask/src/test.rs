@@ -11,6 +11,7 @@ use clap::{Args, ValueEnum};
 use xshell::{Cmd, Shell, cmd};
 
 use crate::{
+    amd,
     backends::{Choice, OpenCl},
     examples, outside, packages, tally,
     tools::{self, Nvrtc},
@@ -72,6 +73,8 @@ enum Stage {
     Sanitizers,
     /// The conformance suite's OpenCL text under Oclgrind, and the emulator's planted bugs
     Oclgrind,
+    /// The conformance suite's OpenCL text, compiled for AMD's GPUs
+    Amd,
     /// The conformance suite in SIMD lanes under valgrind
     Valgrind,
 }
@@ -147,6 +150,11 @@ impl Stage {
                 conformance(sh, &runner, "::cuda").args(rest).run()?;
             }
             Self::Oclgrind => oclgrind(sh, rest)?,
+            Self::Amd => {
+                let sources = sh.create_temp_dir()?;
+                conformance(sh, &[], "::opencl").args(rest).env("GPU_DUMP_DIR", sources.path()).run()?;
+                amd::compile(sources.path())?;
+            }
             Self::Valgrind => {
                 cmd!(sh, "valgrind --version").quiet().output().context("valgrind is not installed")?;
                 // Inactive lanes compute with whatever they hold, so only addresses are checked.

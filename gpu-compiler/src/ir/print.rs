@@ -118,7 +118,10 @@ impl<'a> Printer<'a> {
         if allocation.overlaps {
             write!(f, ", overlaps")?;
         }
-        if let AllocationKind::Table(bytes) = &allocation.kind {
+        // A dump leaves out the contents of a large table.
+        if let AllocationKind::Table(bytes) = &allocation.kind
+            && (bytes.len() <= 4096 || !f.alternate())
+        {
             // A table of several types is shown as bytes.
             let ty = if let [only] = allocation.types[..] { only } else { Type::U8 };
             let scalars = (0..bytes.len() / ty.size()).filter_map(|index| allocation.constant(index, ty));

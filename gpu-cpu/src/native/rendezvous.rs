@@ -1,6 +1,6 @@
 //! Warp operations for threads that have a fiber each. A thread leaves its word, and waits for the others'.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use gpu_compiler::{FaultKind, Site, ir::WARP, scalar::Word};
 
@@ -11,12 +11,16 @@ use super::{
 
 /// The warps of the block that a host thread is running.
 #[derive(Default)]
-pub struct Warps(RefCell<Vec<Meeting>>);
+pub struct Warps {
+    meetings: RefCell<Vec<Meeting>>,
+    /// How many threads have come to the next barrier, and by which calls and passes.
+    barrier: Cell<(usize, usize)>,
+}
 
 /// Where a thread cannot go on by itself.
 #[derive(Clone, Copy)]
 pub enum Halt {
-    /// With a hash of the calls that lead to it.
+    /// With a hash of the calls and passes that lead to it.
     Operation(Site, usize),
     Barrier(Site),
     End,
@@ -51,7 +55,7 @@ impl Member<'_> {
 
     /// Returns the round, and whether the thread is the last of it. Does not return if the warp has split.
     pub fn arrive(self, halt: Halt, word: Word) -> (usize, bool) {
-        let (warp, mut warps) = (self.thread.rank() / WARP, self.fiber.scratch.warps.0.borrow_mut());
+        let (warp, mut warps) = (self.thread.rank() / WARP, self.fiber.scratch.warps.meetings.borrow_mut());
         if warps.len() <= warp {
             warps.resize(warp + 1, Meeting::default());
         }
@@ -77,9 +81,21 @@ impl Member<'_> {
         (round, meeting.round != round)
     }
 
+    /// Does not return if another thread of the block came to the barrier in another way. A barrier in a helper, or in
+    /// a loop, is a different one for each call and each pass.
+    #[inline(never)]
+    pub fn arrive_at_barrier(self, site: Site, calls: usize) {
+        let (barrier, threads) = (&self.fiber.scratch.warps.barrier, self.fiber.job.geometry.block_threads());
+        let (arrived, others) = barrier.get();
+        if arrived > 0 && others != calls {
+            self.fiber.diverge(site);
+        }
+        barrier.set((if arrived + 1 == threads { 0 } else { arrived + 1 }, calls));
+    }
+
     /// Waits for the end of a round, and reads each lane's word.
     pub fn gather<R>(self, round: usize, read: impl FnOnce(&[Word]) -> R) -> R {
-        let (warp, warps) = (self.thread.rank() / WARP, &self.fiber.scratch.warps.0);
+        let (warp, warps) = (self.thread.rank() / WARP, &self.fiber.scratch.warps.meetings);
         while warps.borrow()[warp].round == round {
             self.fiber.give_way();
         }

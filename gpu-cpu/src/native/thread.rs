@@ -28,7 +28,7 @@ pub struct Thread {
     alive: bool,
     site: Site,
     mark: Mark,
-    /// A hash of the calls in progress, and [`OWN_CODE`].
+    /// A hash of the calls in progress and of the passes made through the loops around them, and [`OWN_CODE`].
     calls: usize,
     uses_warps: bool,
     /// If the kernel has spin loops.
@@ -40,6 +40,7 @@ pub struct Thread {
 
 /// Says that the current function is the user's. Only those locate themselves, and do before each operator.
 const OWN_CODE: usize = 1;
+const MIXER: usize = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u8)]
@@ -61,7 +62,8 @@ pub struct Pointer {
 pub struct Region {
     /// Whether the thread has exited to it.
     exited: bool,
-    is_loop: bool,
+    /// For a loop, the thread's `calls` before it.
+    calls: Option<usize>,
 }
 
 pub fn start<E: Entry>(fiber: &Fiber) {
@@ -120,7 +122,8 @@ impl Thread {
         if self.checks.non_finite { self.watcher } else { None }
     }
 
-    fn leave_loop(&self) {
+    fn leave_loop(&mut self, calls: usize) {
+        self.calls = calls | self.calls & OWN_CODE;
         if let Some(spinner) = self.spinner {
             spinner.leave_loop();
         }
@@ -248,7 +251,7 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn enter(&mut self) -> Region {
-        Region { exited: false, is_loop: false }
+        Region { exited: false, calls: None }
     }
 
     #[inline(always)]
@@ -256,7 +259,7 @@ impl Machine for Thread {
         if let Some(spinner) = self.spinner {
             spinner.enter_loop();
         }
-        Region { exited: false, is_loop: true }
+        Region { exited: false, calls: Some(self.calls) }
     }
 
     #[inline(always)]
@@ -264,6 +267,7 @@ impl Machine for Thread {
         if let Some(spinner) = self.spinner {
             spinner.repeat();
         }
+        self.calls = (self.calls | OWN_CODE).wrapping_mul(MIXER) & !OWN_CODE | self.calls & OWN_CODE;
         true
     }
 
@@ -280,8 +284,8 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn leave(&mut self, region: Region, _: Option<&Region>) -> bool {
-        if region.is_loop {
-            self.leave_loop();
+        if let Some(calls) = region.calls {
+            self.leave_loop(calls);
         }
         self.alive |= region.exited;
         self.alive
@@ -484,8 +488,11 @@ impl Machine for Thread {
         }
         self.leave_warp(Halt::Barrier(self.site));
         match self.watcher {
-            Some(watcher) => watcher.barrier(self.site, self.calls),
-            None => self.fiber.barrier(self.site),
+            Some(watcher) => watcher.barrier(self.site, self.calls | OWN_CODE),
+            None => {
+                self.member().arrive_at_barrier(self.site, self.calls | OWN_CODE);
+                self.fiber.barrier(self.site);
+            }
         }
     }
 
@@ -537,7 +544,7 @@ impl Machine for Thread {
     fn descend(&mut self) -> usize {
         let caller = self.calls;
         let both = (caller | OWN_CODE) ^ std::ptr::from_ref(self.site).addr();
-        self.calls = both.wrapping_mul(0x9e37_79b9_7f4a_7c15) & !OWN_CODE;
+        self.calls = both.wrapping_mul(MIXER) & !OWN_CODE;
         caller
     }
 

@@ -3,8 +3,8 @@
 //! A block's threads form warps in order, with x varying fastest. If its size is not a multiple of 32, the last
 //! warp is *partial*: its missing lanes take no part in anything here.
 //!
-//! **All threads of a warp must make each call together.** Different warps may take different paths. The CPU and
-//! the emulator return an `Err` for a call that only part of a warp makes.
+//! **All threads of a warp must make each call together.** Different warps may take different paths. A call
+//! that only part of a warp makes is an `Err` from the launch.
 
 use gpu_macros::library;
 

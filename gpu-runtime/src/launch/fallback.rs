@@ -1,7 +1,7 @@
 //! Where a launch runs: on its device, or on the CPU in that device's place.
 
 use super::{Grid, Launch};
-use crate::{Device, Error, Result, backend::Call, kernel::Program};
+use crate::{Api, Device, DeviceKind, Error, Result, backend::Call, kernel::Program};
 
 impl Launch<'_> {
     /// Checks everything, compiles, and has `start` run or queue the call, unless it has no threads.
@@ -17,10 +17,13 @@ impl Launch<'_> {
         let program = self.kernel.program()?;
         self.bindings.check_device(device, |index| self.describe(index))?;
         let outcome = match self.plan(program, device, grid) {
-            // The room on a driver's stack can only be estimated, so a launch that might have fitted must not
-            // fail, on whichever handle. It stays on the same processor.
-            Ok(Some(call)) if let Some(overflow) = stack_overflow(program, device, call) => {
-                return self.fall_back(program, device, grid, overflow, start);
+            // These are only risks, so a launch that might have worked must not fail, on whichever handle. It stays
+            // on the same processor.
+            Ok(Some(call))
+                if let Some(risk) =
+                    stack_overflow(program, device, call).or_else(|| starvation(program, device, call)) =>
+            {
+                return self.fall_back(program, device, grid, risk, start);
             }
             Ok(call) => call.map_or(Ok(()), start),
             Err(error) => Err(error),
@@ -71,4 +74,17 @@ fn stack_overflow(program: &Program, device: &Device, call: Call<'_>) -> Option<
             program.signature().name
         ))
     })
+}
+
+/// Such a driver also runs a block's threads one after another, so that one which waits for a later one waits for ever.
+fn starvation(program: &Program, device: &Device, call: Call<'_>) -> Option<Error> {
+    let info = program.facts().waits_on_atomics.then(|| device.info())?;
+    ((info.api, info.kind) == (Api::OpenCl, DeviceKind::Cpu) && call.geometry.block_threads() > 1).then(
+        || {
+            let name = program.signature().name;
+            Error::InvalidLaunch(format!(
+                "kernel `{name}` has a spin loop, but the threads of a block take no turns on {device}"
+            ))
+        },
+    )
 }

@@ -51,6 +51,25 @@ fn loops(passes: &[u32], out: &mut [u32]) {
     out[global_id().x] = value;
 }
 
+#[device]
+fn meet() {
+    sync_threads(); // !
+}
+
+/// Each thread comes to the one barrier once, by the call or in the pass that its number picks.
+#[kernel]
+fn once_each(ways: &[u32]) {
+    let way = own(ways);
+    for pass in 0..2 {
+        if way == pass {
+            meet();
+        }
+    }
+    if way == 2 {
+        meet();
+    }
+}
+
 #[kernel]
 fn returns_before_a_sum(values: &mut [u32]) {
     let i = global_id().x;
@@ -138,6 +157,14 @@ on_every_backend! {
         assert_eq!(out, std::array::from_fn(|i| (i as u32 + if i < 40 { 3 } else { 0 }) % 40));
         let text = failure(loops(&[3; 79], &mut out).launch(device, two_blocks()));
         assert!(text.contains("the len is 79 but the index is 79"), "{text}");
+        Ok(())
+    }
+
+    fn the_same_barrier_at_another_time(device: &Device) -> Result<()> {
+        for way in [1, 2] {
+            assert_diverges(once_each(&numbers(0, 32..40, way)).launch(device, two_blocks()), "block");
+            once_each(&numbers(0, 0..40, way)).launch(device, two_blocks())?;
+        }
         Ok(())
     }
 

@@ -36,7 +36,7 @@ fn locked_by_leaders(culprit: usize, lock: &mut u32, counts: &mut [u32]) {
     sync_threads();
 }
 
-/// Each way of waiting is for the next warp, which takes its time.
+/// Each way of waiting is for another warp, which takes its time.
 #[kernel]
 fn spins_and_stores(passes: u32, flags: &mut [u32; 4], out: &mut [u32; 2]) {
     let mut own = [0u32; 4];
@@ -57,7 +57,7 @@ fn spins_and_stores(passes: u32, flags: &mut [u32; 4], out: &mut [u32; 2]) {
                 atomic_add(&mut flags[2], 1);
             }
         }
-        32 => {
+        64 => {
             let hash = (0..passes).fold(0, mix);
             atomic_store(&mut flags[3], hash);
             for flag in 0..3 {
@@ -95,15 +95,18 @@ fn searches(start: u32, stop: &mut u32) {
 
 on_every_backend! {
     fn a_lock_with_fences_outlives_a_fault(device: &Device) -> Result<()> {
-        let (mut count, grid) = ([0], Grid::new(40, 64));
-        locked(usize::MAX, &mut 0, &mut count).launch(device, grid)?;
-        locked_by_leaders(usize::MAX, &mut 0, &mut count).launch(device, grid)?;
-        assert_eq!(count, [40 * 64 + 40]);
-        for outcome in [
-            locked(500, &mut 0, &mut count).launch(device, grid),
-            locked_by_leaders(7, &mut 0, &mut count).launch(device, grid),
-        ] {
-            marked_fault(outcome, FaultKind::OutOfBounds, include_str!("waiting.rs"));
+        // An OpenCL driver for CPUs is only given blocks of one thread.
+        for (blocks, block) in [(40, 64), (600, 1)] {
+            let (mut count, grid) = ([0], Grid::new(blocks, block));
+            locked(usize::MAX, &mut 0, &mut count).launch(device, grid)?;
+            locked_by_leaders(usize::MAX, &mut 0, &mut count).launch(device, grid)?;
+            assert_eq!(count[0] as usize, blocks * block + blocks);
+            for outcome in [
+                locked(500, &mut 0, &mut count).launch(device, grid),
+                locked_by_leaders(7, &mut 0, &mut count).launch(device, grid),
+            ] {
+                marked_fault(outcome, FaultKind::OutOfBounds, include_str!("waiting.rs"));
+            }
         }
         Ok(())
     }
@@ -114,14 +117,10 @@ on_every_backend! {
         assert_eq!(stop, 1);
         Ok(())
     }
-}
 
-// An OpenCL driver for a CPU runs a block's threads one after another.
-on_backends! {
-    [cpu_baseline, cpu_avx2, cpu_avx512, emulator, cuda]
     fn a_spin_loop_may_store(device: &Device) -> Result<()> {
         let mut flags = [0; 4];
-        spins_and_stores(50_000, &mut flags, &mut [0; 2]).launch(device, Grid::new(1, 64))?;
+        spins_and_stores(50_000, &mut flags, &mut [0; 2]).launch(device, Grid::new(1, 96))?;
         assert_eq!(flags, [1, 1, 0, (0..50_000).fold(0, mix)]);
         Ok(())
     }
@@ -132,9 +131,9 @@ on_backends! {
     [cpu_baseline, cpu_avx2, cpu_avx512, emulator, opencl]
     fn an_endless_wait_is_a_fault_after_a_huge_number_of_passes(device: &Device) -> Result<()> {
         if device.info().kind == gpu_runtime::DeviceKind::Cpu {
-            let outcome = waits_for_nobody(&mut 0, &mut 0).launch(device, Grid::new(2, 8));
+            let outcome = waits_for_nobody(&mut 0, &mut 0).launch(device, Grid::new(2, 1));
             marked_fault(outcome, FaultKind::Deadlock, include_str!("waiting.rs"));
         }
-        waits_for_nobody(&mut 1, &mut 0).launch(device, Grid::new(2, 8))
+        waits_for_nobody(&mut 1, &mut 0).launch(device, Grid::new(2, 1))
     }
 }

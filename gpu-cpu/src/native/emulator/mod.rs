@@ -92,7 +92,7 @@ pub type Round = usize;
 #[derive(Clone, Copy)]
 struct Stop {
     thread: ThreadId,
-    /// The barrier and a hash of the calls that lead to it, unless the thread has finished.
+    /// The barrier and a hash of the calls and passes that lead to it, unless the thread has finished.
     barrier: Option<(Site, usize)>,
 }
 

@@ -86,7 +86,7 @@ pub fn divergence(geometry: &Geometry, first: &Stop, second: &Stop) -> String {
         Message::DIVERGENT_BARRIER.text(&[]),
         stop(first),
         stop(second),
-        if same_line { ", through a different call" } else { "" }
+        if same_line { ", through a different call or in another pass of a loop" } else { "" }
     )
 }
 
@@ -104,7 +104,7 @@ pub fn divergent_warp(geometry: &Geometry, halts: [(ThreadId, Halt); 2]) -> Stri
         "{}\n  {first}\n  {second}{}\n  help: let every thread make the call, and have those with nothing \
          to add pass a neutral value, such as 0 for a sum",
         Message::DIVERGENT_WARP.text(&[]),
-        if same_line { ", through a different call" } else { "" }
+        if same_line { ", through a different call or in another pass of a loop" } else { "" }
     )
 }
 
@@ -114,7 +114,7 @@ pub fn deadlock(geometry: &Geometry, waiter: (ThreadId, Site), held: Option<(Thr
     match held {
         Some((id, site)) => format!(
             "deadlock on a GPU whose warps run in lock step\n  {waits}\n  \
-             {} is of the same warp, and cannot get to {} until that loop ends\n  \
+             {} is of the same warp, and until that loop ends cannot get to {}\n  \
              help: release the lock or set the flag inside the loop that waits, as in \
              `while !done {{ if try_lock() {{ work(); unlock(); done = true; }} }}`, or let one thread of each warp wait",
             thread(geometry, id),
