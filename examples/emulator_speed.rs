@@ -54,7 +54,7 @@ fn hand_off(x: &[f32], y: &mut [f32], finished: &mut usize) {
     }
 }
 
-/// The processor time of this thread in nanoseconds, which other programs disturb less than a clock's.
+/// The CPU time of this thread in nanoseconds, which other programs disturb less than a clock's.
 fn busy_time() -> Result<f64> {
     let text = fs::read_to_string("/proc/thread-self/schedstat").context("this needs Linux")?;
     Ok(text.split(' ').next().unwrap_or_default().parse()?)

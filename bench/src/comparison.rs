@@ -72,7 +72,7 @@ fn bandwidth(device: &Device) -> Result<f64> {
         let (from, mut to, stream) = (device.upload(&bytes)?, device.upload(&bytes)?, device.stream()?);
         best_of_turn(&mut || Ok(stream.time(|| stream.copy(&from, &mut to))?))?
     } else {
-        // In place, since a processor's copy also reads what it is about to overwrite.
+        // In place, since a CPU's copy also reads what it is about to overwrite.
         best_of_turn(&mut || {
             timed(|| {
                 bytes.par_chunks_mut(1 << 20).for_each(|chunk| chunk.iter_mut().for_each(|byte| *byte ^= 1));

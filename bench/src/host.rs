@@ -12,7 +12,7 @@ pub fn copy<T: DeviceCopy>(elements: &[T]) -> Pinned<T> {
     copy
 }
 
-/// The CPU device's instruction set, which the processor therefore has.
+/// The CPU device's instruction set, which the CPU therefore has.
 pub static ISA: LazyLock<Option<Isa>> = LazyLock::new(|| {
     Isa::ALL.into_iter().find(|&isa| Device::cpu_with(isa).is_ok_and(|cpu| cpu == Device::cpu()))
 });
@@ -28,7 +28,7 @@ macro_rules! native {
             #[cfg(target_arch = "x86_64")]
             Some(gpu_runtime::Isa::Avx512) => {
                 let work = || $work;
-                // SAFETY: the processor has the CPU device's instruction set.
+                // SAFETY: the CPU has the CPU device's instruction set.
                 unsafe { $crate::host::with_avx512(work) }
             }
             #[cfg(target_arch = "x86_64")]

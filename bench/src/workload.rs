@@ -43,7 +43,7 @@ pub struct Peers {
 }
 
 impl Peers {
-    /// Each CUDA text, with the elements that a thread takes in it.
+    /// Each CUDA source, with the elements that a thread takes in it.
     pub fn cuda_texts(&self) -> impl Iterator<Item = (usize, String)> {
         let choices = if self.cuda.contains("ELEMENTS") { &[1, 4][..] } else { &[1] };
         choices.iter().map(|&elements| (elements, format!("#define ELEMENTS {elements}\n{}", self.cuda)))

@@ -6,20 +6,16 @@
 
 #![forbid(unsafe_code)]
 
-#[allow(missing_docs)]
 pub mod analysis;
 pub mod back;
 mod fault;
 mod geometry;
-#[allow(missing_docs)]
 pub mod ir;
 #[allow(missing_docs)]
 pub mod math;
-#[allow(missing_docs)]
 pub mod passes;
 mod program;
 mod report;
-#[allow(missing_docs)]
 pub mod scalar;
 mod signature;
 mod target;

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Write, fs::OpenOptions, io::Write as _};
 use anyhow::Result;
 use xshell::Shell;
 
-/// The back ends that any machine can be given. Instruction sets depend on its processor.
+/// The back ends that any machine can be given. Instruction sets depend on its CPU.
 pub const REQUIRED: [&str; 6] = ["cpu_baseline", "emulator", "opencl", "cuda", "opengl", "shims"];
 
 /// Records a program as run on that device of a back end, or with `None` as skipped.

@@ -39,7 +39,7 @@ pub struct Options {
     /// What to run
     #[arg(default_values = ["dev", "lanes", "outside"])]
     stages: Vec<Stage>,
-    /// Fail if a back end is missing. An instruction set that the processor lacks is still only listed
+    /// Fail if a back end is missing. An instruction set that the CPU lacks is still only listed
     #[arg(long)]
     no_skips: bool,
     #[command(flatten)]
@@ -69,11 +69,11 @@ enum Stage {
     Nvrtc,
     /// The benchmark's answers, at a small size
     Bench,
-    /// The conformance suite's CUDA text under ASan and UBSan
+    /// The conformance suite's CUDA source under ASan and UBSan
     Sanitizers,
-    /// The conformance suite's OpenCL text under Oclgrind, and the emulator's planted bugs
+    /// The conformance suite's OpenCL source under Oclgrind, and the emulator's planted bugs
     Oclgrind,
-    /// The conformance suite's OpenCL text, compiled for AMD's GPUs
+    /// The conformance suite's OpenCL source, compiled for AMD's GPUs
     Amd,
     /// The conformance suite in SIMD lanes under valgrind
     Valgrind,
@@ -190,7 +190,7 @@ fn oclgrind(sh: &Shell, rest: &[String]) -> Result<()> {
     let folder = sh.create_temp_dir()?;
     sh.set_var("OCLGRIND_LOG", folder.path().join("findings"));
     sh.set_var("OCLGRIND_MAX_ERRORS", "1000000");
-    // OpenCL has no warps, so a bug in their use is no bug in its text.
+    // OpenCL has no warps, so a bug in their use is no bug in its source.
     Ok(cargo_test(sh).args(["--test", "emulator", "--", "--skip", "warps::"]).args(skips).args(rest).run()?)
 }
 

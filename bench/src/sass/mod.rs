@@ -1,4 +1,4 @@
-//! A proxy for speed on a GPU that needs none: what the CUDA text compiles to for sm_90.
+//! A proxy for speed on a GPU that needs none: what the CUDA source compiles to for sm_90.
 
 mod path;
 

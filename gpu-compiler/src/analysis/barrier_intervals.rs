@@ -12,6 +12,7 @@ use crate::{
 /// The accesses that some thread may have made since the last barrier: a load, or with `None` a write.
 type Accesses = BTreeSet<(AllocationId, Option<ValueId>)>;
 
+/// The loads that nothing can write to between their two barriers.
 pub fn stable_loads(function: &Function) -> HashSet<ValueId> {
     if !ir::contains(&function.body, &Stmt::is_barrier) {
         return HashSet::new();

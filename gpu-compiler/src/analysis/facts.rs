@@ -72,7 +72,7 @@ pub fn survey(function: &Function) -> Facts {
         .map(|&allocation| &function[allocation])
         .filter(|allocation| allocation.kind == AllocationKind::Local);
     facts.local_bytes = locals.clone().map(|allocation| allocation.size).sum();
-    // The text names the types of what it declares, even where it computes nothing with them.
+    // The source names the types of what it declares, even where it computes nothing with them.
     if locals
         .chain(function.allocations.iter().filter(|allocation| {
             allocation.kind != AllocationKind::Local && !matches!(allocation.kind, AllocationKind::Table(_))

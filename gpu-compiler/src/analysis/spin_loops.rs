@@ -14,7 +14,9 @@ use crate::{
 /// A loop with a constant bound from here on is as good as endless.
 const ENDLESS: Word = 1 << 31;
 
+/// A loop that may wait for another thread.
 pub struct SpinLoop {
+    /// Its region.
     pub label: Label,
     /// At least one, in the order of the source.
     pub polls: Vec<ValueId>,

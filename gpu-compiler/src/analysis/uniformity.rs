@@ -16,10 +16,13 @@ pub enum Level {
     Always,
     /// All of a block, as long as none has faulted.
     Block,
+    /// All of a warp.
     Warp,
+    /// Each may differ from all others.
     Thread,
 }
 
+/// The level of each value, exit and loop of one function.
 pub struct Uniformity {
     values: Vec<Level>,
     /// The threads that leave each region together.
@@ -49,6 +52,7 @@ impl Uniformity {
         solver.known
     }
 
+    /// The threads in which a value is the same.
     pub fn of_value(&self, value: ValueId) -> Level {
         self.values[value.0 as usize]
     }

@@ -9,13 +9,16 @@ use crate::{
     signature::Site,
 };
 
+/// Where a kernel's threads wait for one another.
 #[derive(Clone, Debug, Default)]
 pub struct Waits {
     /// One for each loop in the source, however often it is inlined.
     pub loops: Vec<Wait>,
+    /// The polls of all those loops.
     pub polls: Vec<Poll>,
 }
 
+/// A spin loop that only waits.
 #[derive(Clone, Debug)]
 pub struct Wait {
     /// That of its first poll.
@@ -26,8 +29,10 @@ pub struct Wait {
     pub is_repeated: bool,
 }
 
+/// An access that decides whether a wait goes on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Poll {
+    /// Its place in the source.
     pub site: Site,
     /// The innermost wait that it decides, as an index into [`Waits::loops`].
     pub wait: usize,

@@ -23,12 +23,15 @@ use crate::{
     signature::{Passing, Site},
 };
 
+/// Indexes [`Function::values`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ValueId(pub u32);
 
+/// Indexes [`Function::allocations`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AllocationId(pub u32);
 
+/// Names one of a function's regions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label(pub u32);
 
@@ -36,35 +39,50 @@ pub struct Label(pub u32);
 /// that is accessed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
+    /// A `u32` that is, or is chosen from, an [`Expr::Allocation`].
     pub allocation: ValueId,
+    /// From the allocation's start.
     pub offset: ValueId,
 }
 
+/// How a value is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
+    /// Any value of its type.
     Undefined,
+    /// A constant.
     Const(Word),
     /// An allocation's identity, as a `u32`.
     Allocation(AllocationId),
+    /// Along an axis.
     Coordinate(Coordinate, usize),
     /// Of a parameter, along an axis.
     Extent(usize, usize),
     /// A variable, which [`Stmt::Assign`] sets on each way into or out of the region that declares it.
     Phi,
+    /// An operation whose operand has the result's type.
     Unary(Op, ValueId),
+    /// An operation whose operands have the result's type.
     Binary(Op, ValueId, ValueId),
     /// Made by `narrowing`: a sum, difference or product of signed integers that does not overflow.
     Exact(Op, ValueId, ValueId),
+    /// A comparison of two operands of one type.
     Compare(Op, ValueId, ValueId),
+    /// `a * b + c`, rounded once.
     MulAdd(ValueId, ValueId, ValueId),
+    /// The second operand if the first is true, and otherwise the third.
     Select(ValueId, ValueId, ValueId),
+    /// Rust's `as`.
     Cast(ValueId),
+    /// The same bits, between a float and an integer of its size.
     Reinterpret(ValueId),
     /// Whether an allocation is a variable, and so has the variables' layout.
     IsLocal(ValueId),
     /// From memory that nothing writes.
     Read(Address),
+    /// From memory that may change.
     Load(Address),
+    /// It gives the old value. Only a compare-exchange uses both operands.
     Atomic(AtomicOp, Address, ValueId, ValueId),
     /// Whether no thread has faulted so far.
     Healthy,
@@ -72,9 +90,12 @@ pub enum Expr {
     Warp(WarpOp, ValueId, ValueId),
 }
 
+/// What the threads of a warp, or of a block, do together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WarpOp {
+    /// Another lane's value.
     Shuffle(Shuffle),
+    /// A bit for each lane that passes a test.
     Ballot,
     /// Orders the warp's accesses to memory, and gives nothing.
     Barrier,
@@ -88,28 +109,38 @@ pub enum WarpOp {
     AnyInBlock,
 }
 
+/// A scalar that each thread has.
 #[derive(Clone, Copy, Debug)]
 pub struct Value {
+    /// Its definition.
     pub expr: Expr,
+    /// Its type.
     pub ty: Type,
     /// The user's name for it, or nothing.
     pub name: &'static str,
+    /// Where it is in the user's source.
     pub site: Site,
 }
 
+/// Where an allocation is, and who sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum AllocationKind {
+    /// A thread's own variable.
     Local,
+    /// Each block has one.
     Shared,
     /// Constants in the host's layout, with zeros for padding.
     Table(Arc<[u8]>),
+    /// The parameter with this number.
     Argument(usize, Passing),
 }
 
 /// An allocation.
 #[derive(Clone, Debug)]
 pub struct Allocation {
+    /// Where it is.
     pub kind: AllocationKind,
+    /// The user's name for it, or nothing.
     pub name: &'static str,
     /// In bytes; for a slice, of one element.
     pub size: usize,
@@ -128,6 +159,7 @@ impl Allocation {
         Some(ty.wrap(Word::from_le_bytes(word)))
     }
 
+    /// Whether the kernel may store to it.
     pub fn is_writable(&self) -> bool {
         matches!(
             self.kind,
@@ -138,52 +170,74 @@ impl Allocation {
     }
 }
 
+/// Statements that a thread can leave early, and that may be a loop.
 #[derive(Clone, Debug)]
 pub struct Region {
+    /// What its exits call it.
     pub label: Label,
     /// Whether it starts over at its end.
     pub repeats: bool,
     /// The first allocation that is made inside it.
     pub first_allocation: AllocationId,
+    /// Its statements.
     pub body: Vec<Stmt>,
 }
 
+/// One step of a thread.
 #[derive(Clone, Debug)]
 pub enum Stmt {
     /// Computes a value, or declares a [`Expr::Phi`].
     Let(ValueId),
     /// Sets variables, all at once.
     Assign(Vec<(ValueId, ValueId)>),
+    /// Writes a value, whose type is that of the access.
     Store(Address, ValueId, Site),
+    /// Runs a region.
     Region(Region),
     /// Goes to the end of a region, unless a test holds.
     Exit {
+        /// A region that encloses the statement.
         label: Label,
+        /// With none, it always goes.
         unless: Option<ValueId>,
     },
     /// Made by `structure`.
     If {
+        /// A `bool`.
         test: ValueId,
+        /// What runs if it is true.
         then: Vec<Stmt>,
+        /// What runs if it is false.
         otherwise: Vec<Stmt>,
     },
-    /// `note` indexes [`Function::notes`].
+    /// Faults unless the test holds.
     Check {
+        /// A `bool`.
         test: ValueId,
+        /// Indexes [`Function::notes`].
         note: usize,
+        /// The `u64`s that the note's message shows.
         words: Vec<ValueId>,
     },
+    /// Adds a message to the launch's output.
     Print {
+        /// Indexes [`Function::notes`].
         note: usize,
+        /// The `u64`s that the note's message shows.
         words: Vec<ValueId>,
     },
+    /// Waits for all threads of the block, and orders their accesses.
     Barrier(Site),
+    /// Orders this thread's accesses, as all other threads see them.
     Fence,
     /// Made by `predication`: a warp operation that the whole block comes to, as to a barrier. It sets the variable
     /// `result`, and its operands are variables or leaves.
     Lockstep {
+        /// The operation.
         op: WarpOp,
+        /// It need not be declared if nothing uses it.
         result: ValueId,
+        /// As in [`Expr::Warp`].
         operands: [ValueId; 2],
     },
     /// Made by `fault_guards`: what a thread skips once it has faulted. A fault outside ends the whole block.
@@ -195,8 +249,11 @@ pub enum Stmt {
 /// What a check or a print says.
 #[derive(Clone, Copy)]
 pub struct Note {
+    /// Its wording.
     pub message: Message,
+    /// Where it is in the user's source.
     pub site: Site,
+    /// How many words the message takes.
     pub words: usize,
 }
 
@@ -217,11 +274,16 @@ pub enum Stage {
     Guarded,
 }
 
+/// A kernel's body. The first value is undefined, and has the kernel's own place in the source.
 #[derive(Clone, Default)]
 pub struct Function {
+    /// Each comes after its operands. Some may no longer be used.
     pub values: Vec<Value>,
+    /// The arguments, the variables, shared memory and tables.
     pub allocations: Vec<Allocation>,
+    /// What its checks and prints say.
     pub notes: Vec<Note>,
+    /// Its statements.
     pub body: Vec<Stmt>,
     /// For each allocation that is chosen at run time, the allocations that it can be.
     pub points_to: HashMap<ValueId, Vec<AllocationId>>,
@@ -244,6 +306,7 @@ impl std::ops::Index<AllocationId> for Function {
 }
 
 impl Function {
+    /// Makes a value. Unless that is a leaf, it still needs a [`Stmt::Let`].
     pub fn add(&mut self, expr: Expr, ty: Type, site: Site) -> ValueId {
         self.values.push(Value { expr, ty, name: "", site });
         ValueId(self.values.len() as u32 - 1)
@@ -256,11 +319,12 @@ impl Function {
         [Stmt::Let(test), Stmt::Check { test, note: self.notes.len() - 1, words: Vec::new() }]
     }
 
+    /// The value's word, if it is a constant.
     pub fn constant(&self, id: ValueId) -> Option<Word> {
         if let Expr::Const(word) = self[id].expr { Some(word) } else { None }
     }
 
-    /// The values that each variable is given, in the order of the text.
+    /// The values that each variable is given, in program order.
     pub fn assignments(&self) -> HashMap<ValueId, Vec<ValueId>> {
         let mut assigned = HashMap::<_, Vec<_>>::new();
         visit(&self.body, &mut |statement| {
@@ -282,6 +346,7 @@ impl Function {
         Label(unused)
     }
 
+    /// Whether a block has one, at any depth.
     pub fn has_warp_operations(&self, block: &[Stmt]) -> bool {
         contains(
             block,
@@ -323,6 +388,7 @@ impl Expr {
         matches!(self, Expr::Atomic(..) | Expr::Warp(WarpOp::Barrier, ..))
     }
 
+    /// The address that it accesses, if any.
     pub fn address(self) -> Option<Address> {
         match self {
             Expr::Read(address) | Expr::Load(address) | Expr::Atomic(_, address, ..) => Some(address),
@@ -330,6 +396,7 @@ impl Expr {
         }
     }
 
+    /// The same expression on other operands.
     pub fn map(self, mut new: impl FnMut(ValueId) -> ValueId) -> Self {
         let mut address =
             |Address { allocation, offset }| Address { allocation: new(allocation), offset: new(offset) };
@@ -357,6 +424,7 @@ impl Expr {
         }
     }
 
+    /// The values that it is computed from.
     pub fn operands(self) -> Vec<ValueId> {
         let mut operands = Vec::new();
         self.map(|operand| {

@@ -3,6 +3,7 @@
 use super::Stmt;
 
 impl Stmt {
+    /// The blocks directly inside it, with empty ones to make up two.
     pub fn blocks(&self) -> [&[Stmt]; 2] {
         match self {
             Stmt::Region(region) => [&region.body, &[]],
@@ -12,6 +13,7 @@ impl Stmt {
         }
     }
 
+    /// As [`blocks`](Self::blocks), to change them.
     pub fn blocks_mut(&mut self) -> Vec<&mut Vec<Stmt>> {
         match self {
             Stmt::Region(region) => vec![&mut region.body],
@@ -22,7 +24,7 @@ impl Stmt {
     }
 }
 
-/// Calls `each` on every statement, in the order of the text.
+/// Calls `each` on every statement, in program order.
 pub fn visit<'a>(block: &'a [Stmt], each: &mut impl FnMut(&'a Stmt)) {
     for statement in block {
         each(statement);
@@ -38,6 +40,7 @@ pub fn visit_blocks(block: &mut Vec<Stmt>, each: &mut impl FnMut(&mut Vec<Stmt>)
     each(block);
 }
 
+/// Whether any statement passes a test, at any depth.
 pub fn contains(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
     block
         .iter()

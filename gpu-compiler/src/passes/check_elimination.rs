@@ -6,6 +6,7 @@ use crate::{
     ir::{self, Function, Stmt},
 };
 
+/// Also removes the branches that this leaves empty.
 pub fn run(function: &mut Function, proof: &Proof) {
     let mut remove = |is_needless: &dyn Fn(&Stmt) -> bool| {
         ir::visit_blocks(&mut function.body, &mut |block| block.retain(|statement| !is_needless(statement)));

@@ -5,6 +5,7 @@ use crate::{
     ir::{self, Function, Stmt},
 };
 
+/// Keeps the numbers of the values that are left.
 pub fn run(function: &mut Function) {
     let mut needed = Vec::new();
     ir::visit(&function.body, &mut |statement| match statement {

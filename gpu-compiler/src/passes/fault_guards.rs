@@ -11,6 +11,7 @@ use crate::analysis::dependence::sources;
 use crate::analysis::uniformity::{Level, Uniformity};
 use crate::ir::{self, Expr, Function, Label, Stmt, ValueId};
 
+/// Changes nothing unless the function has both checks and barriers.
 pub fn run(function: &mut Function) {
     let can_fault = ir::contains(&function.body, &|statement| matches!(statement, Stmt::Check { .. }));
     if !can_fault || !has_barrier(&function.body) {

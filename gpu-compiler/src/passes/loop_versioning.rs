@@ -23,6 +23,7 @@ const MAX_STATEMENTS: usize = 200;
 
 type Moves = Vec<(ValueId, ValueId)>;
 
+/// Extends the proof to the values of the copies.
 pub fn run(function: &mut Function, proof: &mut Proof) {
     let (mut label, mut body) = (function.unused_label(), take(&mut function.body));
     ir::visit_blocks(&mut body, &mut |block| {

@@ -13,6 +13,7 @@ use crate::{
     scalar::Type,
 };
 
+/// Adds a note for each check that it makes.
 pub fn run(function: &mut Function) {
     if !function.has_warp_operations(&function.body) {
         return;

@@ -12,6 +12,7 @@ use crate::{
     scalar::{Op, Type, eval},
 };
 
+/// Numbers the values anew, so the proof does not apply to the result.
 pub fn run(mut old: Function, proof: &Proof) -> Function {
     let mut body = take(&mut old.body);
     let new = Function {

@@ -21,6 +21,7 @@ type Cells = BTreeMap<Cell, ValueId>;
 /// A region's statements, and its [`Exits::edges`].
 type Body = (Vec<Stmt>, Vec<(Cells, usize)>);
 
+/// Numbers the values anew, and finds the points-to sets. It leaves dead code behind.
 pub fn run(trace: Function) -> Function {
     let mut in_memory = HashSet::new();
     loop {

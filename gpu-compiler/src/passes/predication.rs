@@ -31,6 +31,7 @@ pub fn applies(function: &Function, block: &[Stmt], has_warp_instructions: bool)
     })
 }
 
+/// Leaves each meeting as a [`Stmt::Lockstep`].
 pub fn run(function: &mut Function, has_warp_instructions: bool, has_full_warps: bool) {
     let (uniformity, site) = (Uniformity::of(function, has_full_warps), function.values[0].site);
     let Label(labels) = function.unused_label();

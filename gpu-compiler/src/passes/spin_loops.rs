@@ -11,6 +11,7 @@ use crate::{
 /// Seconds on a CPU, and minutes on a GPU. [`Message::ENDLESS_WAIT`] names it.
 const MAX_PASSES: Word = 1 << 30;
 
+/// Adds a note for each check that it puts in one of the `loops`.
 pub fn run(function: &mut Function, loops: &[SpinLoop]) {
     let mut body = std::mem::take(&mut function.body);
     ir::visit_blocks(&mut body, &mut |block| {

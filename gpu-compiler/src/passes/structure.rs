@@ -8,6 +8,7 @@ use crate::{
 /// How deep the arms of one `match` may nest as `else` branches. C compilers limit nesting.
 const MAX_CHAIN: usize = 8;
 
+/// Leaves loops, and the regions that still have an exit, as they are.
 pub fn run(function: &mut Function) {
     let mut body = std::mem::take(&mut function.body);
     ir::visit_blocks(&mut body, &mut |block| {

@@ -1,4 +1,4 @@
-//! The part of `narrowing` that keeps 64 bits in the addresses that step from thread to thread, on a processor.
+//! The part of `narrowing` that keeps 64 bits in the addresses that step from thread to thread, on a CPU.
 //!
 //! Its OpenCL driver runs neighbouring threads in one vector, but gathers their elements one by one unless it sees the
 //! thread's own `size_t` position in the address. All else keeps its 32 bits, of which a vector holds twice as many.

@@ -19,6 +19,7 @@ macro_rules! as_float {
     };
 }
 
+/// An operation on one operand of type `ty`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn unary(op: Op, ty: Type, a: Word) -> Word {
     if ty.is_float() {
@@ -66,6 +67,7 @@ pub fn unary(op: Op, ty: Type, a: Word) -> Word {
     })
 }
 
+/// An operation on two operands of type `ty`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn binary(op: Op, ty: Type, a: Word, b: Word) -> Word {
     if ty.is_float() {
@@ -108,6 +110,7 @@ pub fn binary(op: Op, ty: Type, a: Word, b: Word) -> Word {
     })
 }
 
+/// A comparison of two operands of type `ty`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn compare(op: Op, ty: Type, a: Word, b: Word) -> bool {
     macro_rules! compare {

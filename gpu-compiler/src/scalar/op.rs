@@ -4,6 +4,7 @@ use super::Type;
 
 /// An [`Op`] as a type, so that a native machine is compiled for just that one.
 pub trait Operation: 'static {
+    /// The operation.
     const OP: Op;
 }
 
@@ -11,16 +12,19 @@ macro_rules! operations {
     ($($(#[$doc:meta])* $name:ident,)*) => {
         /// A pure and total operation on scalars of one type. `eval` defines each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[allow(missing_docs, reason = "the rest are what Rust has under these names")]
         pub enum Op {
             $($(#[$doc])* $name,)*
         }
 
         impl Op {
+            /// All of them, in order.
             pub const ALL: &[Op] = &[$(Op::$name),*];
         }
 
         $(
             $(#[$doc])*
+            #[allow(missing_docs)]
             pub enum $name {}
 
             impl Operation for $name {
@@ -150,6 +154,7 @@ impl Op {
 
 /// A relaxed atomic access. Each gives the old value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs, reason = "the rest say what they do")]
 pub enum AtomicOp {
     Load,
     Exchange,
@@ -169,6 +174,7 @@ pub enum AtomicOp {
 }
 
 impl AtomicOp {
+    /// All of them, in order.
     pub const ALL: &[AtomicOp] = {
         use AtomicOp::*;
         &[Load, Exchange, CompareExchange, Add, Sub, Min, Max, And, Or, Xor, Inc, Dec]

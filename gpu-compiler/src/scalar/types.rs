@@ -5,6 +5,7 @@ pub type Word = u64;
 
 /// A scalar type. `usize` and `isize` are the 64-bit integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs, reason = "they are the types of Rust")]
 pub enum Type {
     Bool,
     U8,
@@ -20,18 +21,24 @@ pub enum Type {
 }
 
 impl std::fmt::Display for Type {
-    /// The name that Rust has for it.
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        f.write_str(self.name())
     }
 }
 
 impl Type {
+    /// All of them, in order.
     pub const ALL: &[Type] = {
         use Type::*;
         &[Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
     };
 
+    /// The name that Rust has for it.
+    pub const fn name(self) -> &'static str {
+        ["bool", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64"][self as usize]
+    }
+
+    /// In bytes.
     #[inline(always)]
     pub const fn size(self) -> usize {
         match self {
@@ -42,21 +49,25 @@ impl Type {
         }
     }
 
+    /// Its size in bits, which is 8 for `bool`.
     #[inline(always)]
     pub const fn bits(self) -> u32 {
         self.size() as u32 * 8
     }
 
+    /// Whether it is `f32` or `f64`.
     #[inline(always)]
     pub const fn is_float(self) -> bool {
         matches!(self, Type::F32 | Type::F64)
     }
 
+    /// Whether it is neither a float nor `bool`.
     #[inline(always)]
     pub const fn is_integer(self) -> bool {
         !matches!(self, Type::Bool | Type::F32 | Type::F64)
     }
 
+    /// Whether it is a signed integer.
     #[inline(always)]
     pub const fn is_signed(self) -> bool {
         matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64)

@@ -1,6 +1,6 @@
 //! Scalar accesses to memory in the host's layout.
 //!
-//! Memory is *racy* if other processors may be writing it. There every access is a relaxed atomic, so that
+//! Memory is *racy* if other cores may be writing it. There every access is a relaxed atomic, so that
 //! a data race in a kernel is not one in Rust.
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};

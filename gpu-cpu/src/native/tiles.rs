@@ -9,7 +9,7 @@ use super::fiber::Fiber;
 
 /// The most threads along x in a run, after which a fiber looks whether another has faulted.
 const RUN_THREADS: usize = 4096;
-/// The most threads along x that are taken row by row. That is long enough for the processor to see a stream, and
+/// The most threads along x that are taken row by row. That is long enough for the CPU to see a stream, and
 /// short enough that a kernel which walks down columns finds their lines still in the cache on the next row.
 const INTERLEAVED_THREADS: usize = 1024;
 

@@ -20,7 +20,7 @@ const RUN_BYTES: usize = 72;
 /// The two families of kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
-    /// For processors: a block is one thread, or one warp, in a long loop.
+    /// For CPUs: a block is one thread, or one warp, in a long loop.
     Serial,
     /// For GPUs: the threads of a block take neighbouring elements, and work together in shared memory.
     Tiled,

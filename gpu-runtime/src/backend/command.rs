@@ -161,7 +161,7 @@ pub(crate) struct Prepared {
     pub max_threads: usize,
     /// The shared memory that it declares, which may be more than the kernel's own.
     pub shared_bytes: usize,
-    /// Which of the device's loaded texts it is.
+    /// Which of the device's loaded variants it is.
     #[cfg_attr(not(any(feature = "cuda", feature = "opencl")), expect(dead_code))]
     pub text: usize,
 }

@@ -33,9 +33,9 @@ impl fmt::Display for Api {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceKind {
-    /// A graphics processor.
+    /// A GPU.
     Gpu,
-    /// The host's processor, whether driven natively or through OpenCL.
+    /// The host's CPU, whether driven natively or through OpenCL.
     Cpu,
     /// Anything else, such as an FPGA.
     Accelerator,

@@ -18,7 +18,7 @@ impl Launch<'_> {
         self.bindings.check_device(device, |index| self.describe(index))?;
         let outcome = match self.plan(program, device, grid) {
             // These are only risks, so a launch that might have worked must not fail, on whichever handle. It stays
-            // on the same processor.
+            // on the same core.
             Ok(Some(call))
                 if let Some(risk) =
                     stack_overflow(program, device, call).or_else(|| starvation(program, device, call)) =>
@@ -63,7 +63,7 @@ impl Launch<'_> {
     }
 }
 
-/// A processor's OpenCL driver keeps the variables of a whole block on one stack, and crashes if they overflow it.
+/// A CPU's OpenCL driver keeps the variables of a whole block on one stack, and crashes if they overflow it.
 fn stack_overflow(program: &Program, device: &Device, call: Call<'_>) -> Option<Error> {
     let (most, facts) = (device.backend().block_stack_bytes()?, program.facts());
     let needed = call.geometry.block_threads().saturating_mul(facts.local_bytes + facts.live_bytes);

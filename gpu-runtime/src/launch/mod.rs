@@ -90,7 +90,7 @@ impl Launch<'_> {
 
     /// The CUDA C that a launch with these arguments and this grid runs: without the checks that cannot fail
     /// in it, and with 32-bit indices where they fit. It needs no device. One that has to split the grid, or picks
-    /// another block, may run a more general text.
+    /// another block, may run a more general variant.
     pub fn cuda_source_for(&self, grid: impl Into<Grid>) -> Result<String> {
         self.source(Dialect::Cuda, Some(grid.into()))
     }

@@ -1,8 +1,8 @@
-//! From a source file to the text that a driver's compiler is given.
+//! From a file to the source that a driver's compiler is given.
 
 use std::path::Path;
 
-/// The text of a source file in `folder`, or why it has none.
+/// The contents of a source file in `folder`, or why it has none.
 pub(super) fn source(bytes: &[u8], folder: &Path) -> Result<String, &'static str> {
     if bytes.contains(&0) {
         return Err("it holds NUL bytes, as UTF-16 does; save it as UTF-8");
@@ -21,7 +21,7 @@ pub(super) fn source(bytes: &[u8], folder: &Path) -> Result<String, &'static str
 
 /// Gives the whole path in an `#include` of a file in `folder`.
 ///
-/// An OpenCL compiler does not know where its text came from. `-I` would not do: PoCL cuts that option at a
+/// An OpenCL compiler does not know where its source came from. `-I` would not do: PoCL cuts that option at a
 /// space, and prefers a header in the working directory.
 fn anchor_include(line: &str, folder: &Path) -> Option<String> {
     let directive = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;

@@ -33,12 +33,12 @@ pub struct Module {
 }
 
 impl Module {
-    /// Compiles text with the driver's defaults and `options`, such as `-DTILE=16`. PTX takes none.
+    /// Compiles source with the driver's defaults and `options`, such as `-DTILE=16`. PTX takes none.
     ///
     /// # Errors
     /// [`Error::Compile`] has the compiler's log.
     pub fn compile(device: &Device, language: Language, text: &str, options: &[&str]) -> Result<Self> {
-        // SAFETY: it is text.
+        // SAFETY: it is source.
         unsafe { Self::load(device, "module", Code::Text { language, text, options }) }
     }
 
@@ -53,7 +53,7 @@ impl Module {
 
     /// Loads a `.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl` file, in any letter case.
     ///
-    /// Text may be in UTF-8 or in any other encoding that extends ASCII, and may `#include` files beside it.
+    /// Source may be in UTF-8 or in any other encoding that extends ASCII, and may `#include` files beside it.
     ///
     /// # Safety
     /// For a cubin or a fatbin, as for [`Module::from_cubin`].

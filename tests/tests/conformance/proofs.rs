@@ -1,4 +1,4 @@
-//! A launch's C text has no check that cannot fail in it, and keeps every one that can.
+//! A launch's C source has no check that cannot fail in it, and keeps every one that can.
 
 use crate::support::*;
 

@@ -9,7 +9,7 @@ use crate::{
     target::Target,
 };
 
-/// The threads from which a launch is worth a text of its own.
+/// The threads from which a launch is worth a variant of its own.
 const LARGE: usize = threshold(1 << 16);
 /// The blocks, in all and along x, from which bundles of them still fill a GPU evenly.
 const MANY_BLOCKS: usize = threshold(1 << 14);
@@ -66,7 +66,7 @@ impl Prover {
 }
 
 impl LaunchInputs {
-    /// Whether the launch is worth a text of its own, where another would do.
+    /// Whether the launch is worth a variant of its own, where another would do.
     pub fn is_large(&self) -> bool {
         self.geometry.threads.iter().product::<usize>() >= LARGE
     }
@@ -90,7 +90,7 @@ impl LaunchInputs {
             claims.push(Claim::Bundled(block[0]));
             unit[0] *= Proof::BUNDLE;
         }
-        // Small launches share one text, whether or not their size happens to be round.
+        // Small launches share one variant, whether or not their size happens to be round.
         let is_flush =
             |&axis: &usize| threads[axis].is_multiple_of(unit[axis]) && (unit[axis] == 1 || self.is_large());
         claims.extend((0..3).filter(is_flush).map(Claim::Flush));

@@ -1,7 +1,7 @@
-//! Proves things about one launch of a kernel, so that its C text need not allow for anything else.
+//! Proves things about one launch of a kernel, so that its C source need not allow for anything else.
 //!
 //! A launch's lengths, integer arguments and grid are known before it starts. They give each index a range,
-//! which mostly shows that its check cannot fail and that it fits in 32 bits. The text is made from those
+//! which mostly shows that its check cannot fail and that it fits in 32 bits. The variant is made from those
 //! *claims* and never from the numbers, so it serves every launch that the same claims hold for.
 
 mod knowledge;
@@ -33,6 +33,7 @@ const MAX_BLOCK: i128 = 1 << 24;
 /// Nor a grid.
 const MAX_GRID: i128 = 1 << 49;
 
+/// One thing that holds for a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Claim {
     /// The check with this note does not fail.
@@ -74,9 +75,10 @@ pub struct Proof(BTreeSet<Claim>);
 impl Proof {
     /// The bytes of the widest access that a GPU has.
     pub const ALIGNMENT: usize = 16;
+    /// How many blocks run as one, where they are bundled.
     pub const BUNDLE: usize = 4;
 
-    /// Whether a text that was made for `other` is right where this holds.
+    /// Whether a variant that was made for `other` is right where this holds.
     pub fn implies(&self, other: &Self) -> bool {
         self.0.is_superset(&other.0)
     }
@@ -86,6 +88,7 @@ impl Proof {
         self.0.len()
     }
 
+    /// Whether it makes this claim.
     pub fn has(&self, claim: Claim) -> bool {
         self.0.contains(&claim)
     }
@@ -115,6 +118,7 @@ impl Proof {
         holders(ty).iter().find(fits).map_or(ty, |&(holder, _)| holder)
     }
 
+    /// The narrowest type that holds a coordinate.
     pub fn coordinate_type(&self, coordinate: Coordinate) -> Type {
         let is_in_block = matches!(coordinate, Coordinate::ThreadIdx | Coordinate::BlockDim);
         if is_in_block || self.has(Claim::SmallGrid) { Type::I32 } else { Type::U64 }
@@ -133,6 +137,7 @@ pub struct Prover {
 }
 
 impl Prover {
+    /// Surveys the function once, for all of its proofs.
     pub fn new(function: Function) -> Self {
         let (survey, mut claims) = (Survey::new(&function), BTreeSet::new());
         let mut add = |value: ValueId| {
@@ -153,6 +158,7 @@ impl Prover {
         Self { function, survey, claims, general: OnceLock::new(), is_hopeless }
     }
 
+    /// The function that the claims are about.
     pub fn function(&self) -> &Function {
         &self.function
     }
@@ -162,6 +168,7 @@ impl Prover {
         self.general.get_or_init(|| self.run(None))
     }
 
+    /// What holds for one launch. `has_whole_blocks` says that the kernel runs in no others.
     pub fn prove(&self, launch: &LaunchInputs, has_whole_blocks: bool) -> Proof {
         let mut proof = self.run(Some(launch));
         proof.0.extend(&self.general().0);

@@ -1,7 +1,7 @@
 //! Proves data races before a launch, by naming two threads that have one.
 //!
-//! Once for a kernel, [`search`] finds the *suspects*: plain stores whose value comes from their own address or differs
-//! between threads, and for which a [`formula`] of the launch says whether a thread gets there and what it writes where.
+//! Once for a kernel, `search` finds the *suspects*: plain stores whose value comes from their own address or differs
+//! between threads, and for which a `formula` of the launch says whether a thread gets there and what it writes where.
 //! A launch then evaluates those formulas for a few threads. So every race that is reported is real, and most that
 //! depend on the data in memory are missed.
 
@@ -22,6 +22,7 @@ use crate::{
     signature::Site,
 };
 
+/// The stores of one kernel that a launch may show to race.
 pub struct Races {
     suspects: Vec<Suspect>,
     /// Those of all the suspects.
@@ -48,6 +49,7 @@ struct Suspect {
 
 /// Two threads that write one place with nothing to order them.
 pub struct Race {
+    /// The store's place in the source.
     pub site: Site,
     name: &'static str,
     updates: bool,
@@ -64,6 +66,7 @@ impl Races {
         Self { suspects, axes, cleared: AtomicU64::new(0) }
     }
 
+    /// A race that this launch is sure to have, if one shows.
     #[inline]
     pub fn find(&self, geometry: &Geometry, arguments: &impl Arguments) -> Option<Race> {
         let axes = self.axes & formula::axes_of(geometry);

@@ -7,7 +7,7 @@ use crate::{
     scalar::{Op, Type, Word, eval},
 };
 
-/// An expression's text, and whether it can be an operand without parentheses.
+/// An expression's C, and whether it can be an operand without parentheses.
 pub struct Text(pub String, pub bool);
 
 impl Text {

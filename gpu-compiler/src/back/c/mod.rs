@@ -62,7 +62,7 @@ pub fn print(signature: &Signature, function: &Function, facts: &Facts, variant:
     printer.translation_unit()
 }
 
-/// What the body has turned out to need from the rest of the text.
+/// What the body has turned out to need from the rest of the source.
 #[derive(Default)]
 struct Used {
     /// The allocations that are accessed at an index that is not a constant.
@@ -95,7 +95,7 @@ struct Printer<'a> {
     declared: Vec<ValueId>,
     allocations: BTreeMap<AllocationId, String>,
     coordinates: BTreeSet<(Coordinate, usize)>,
-    /// The name and the text of each function that the body calls.
+    /// The name and the source of each function that the body calls.
     helpers: Vec<(String, String)>,
     used: Used,
     text: String,
@@ -114,7 +114,7 @@ impl Printer<'_> {
         self.text.push('\n');
     }
 
-    /// Adds a function to the text unless it is there, and returns its name.
+    /// Adds a function to the source unless it is there, and returns its name.
     fn helper(&mut self, name: String, result: &str, parameters: &str, body: &[String]) -> String {
         if !self.helpers.iter().any(|(known, _)| *known == name) {
             let text = format!(
@@ -128,9 +128,9 @@ impl Printer<'_> {
     }
 }
 
-/// A type's name in the text, which is Rust's.
+/// A type's name in the source, which is Rust's.
 fn type_name(ty: Type) -> &'static str {
-    ["bool", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64"][ty as usize]
+    ty.name()
 }
 
 /// The type in memory. A `bool` there may be any byte.

@@ -12,7 +12,7 @@ pub struct Plan {
     used: HashSet<ValueId>,
 }
 
-/// Where in the text something is evaluated.
+/// Where in the source something is evaluated.
 #[derive(Clone, Copy, PartialEq, Default)]
 struct Point {
     /// Changes with whatever could change memory or decide whether code runs.

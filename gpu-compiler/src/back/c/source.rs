@@ -37,7 +37,7 @@ pub struct Variant<'a> {
 /// One self-contained translation unit with one entry point.
 #[derive(Clone, Debug)]
 pub struct Source {
-    /// The text.
+    /// The source.
     pub text: String,
     /// The entry point's symbol.
     pub entry: String,
@@ -105,7 +105,7 @@ pub enum Slot {
     /// A `u64`: the whole grid's threads along this axis.
     Threads(usize),
     /// An allocation of `Program::report_words` `u64`s, where the kernel leaves a fault and what it
-    /// prints. See [`Report`](crate::Report). A text that can do neither takes no report and no tag.
+    /// prints. See [`Report`](crate::Report). A variant that can do neither takes no report and no tag.
     Report,
     /// A `u64` of the caller's choice, which a fault copies to the report.
     Tag,

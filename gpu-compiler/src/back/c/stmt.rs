@@ -153,7 +153,7 @@ impl Printer<'_> {
         self.line(format!("}}{label}"));
     }
 
-    /// Whether the text of a value has the variable `phi` in it.
+    /// Whether the source of a value has the variable `phi` in it.
     fn mentions(&self, value: ValueId, phi: ValueId) -> bool {
         value == phi
             || (!self.values.contains_key(&value)

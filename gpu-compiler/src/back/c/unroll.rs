@@ -1,4 +1,4 @@
-//! Picks the loops to unroll for a processor's OpenCL driver. PoCL unrolls none unless it is told to, and runs
+//! Picks the loops to unroll for a CPU's OpenCL driver. PoCL unrolls none unless it is told to, and runs
 //! threads in vectors only where no loop is left.
 
 use super::Printer;

@@ -1,4 +1,4 @@
-//! From text to a loaded function, through the cache on disk.
+//! From source to a loaded function, through the cache on disk.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::{
     lock,
 };
 
-/// A text of a `#[kernel]` function, loaded on one device.
+/// A variant of a `#[kernel]` function, loaded on one device.
 pub(super) struct Loaded<D: Driver> {
     pub function: D::Function,
     pub slots: Vec<Slot>,

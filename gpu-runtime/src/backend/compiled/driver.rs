@@ -35,7 +35,7 @@ pub(crate) trait Driver: Send + Sync + 'static {
 
     fn pin(&self, bytes: usize) -> Result<Memory>;
 
-    /// The compiler, the driver and the device: all that a binary depends on besides text and options.
+    /// The compiler, the driver and the device: all that a binary depends on besides source and options.
     fn identity(&self) -> String;
 
     /// What generated code may assume of the device.
@@ -45,7 +45,7 @@ pub(crate) trait Driver: Send + Sync + 'static {
 
     fn options(&self, floats: FloatMode, facts: &Facts) -> Vec<String>;
 
-    /// Compiles and loads text. The binary is for `load`, and is only worth producing if `keep` is set.
+    /// Compiles and loads source. The binary is for `load`, and is only worth producing if `keep` is set.
     fn compile(&self, unit: &Unit<'_>, keep: bool) -> Result<(Self::Module, Option<Vec<u8>>)>;
 
     /// # Safety
@@ -110,7 +110,7 @@ pub(crate) struct Limits {
     pub block_stack_bytes: Option<usize>,
 }
 
-/// Text to compile.
+/// Source to compile.
 pub(crate) struct Unit<'a> {
     pub name: &'a str,
     pub language: Language,

@@ -21,7 +21,7 @@ pub(super) struct Staged {
 /// What a generated entry point takes besides the kernel's own arguments.
 pub(super) struct Frame {
     pub geometry: Geometry,
-    /// `None` if the text takes none.
+    /// `None` if the variant takes none.
     pub report: Option<Address>,
     pub tag: u64,
     pub tables: Option<Address>,

@@ -30,9 +30,9 @@ use crate::{Error, Result, kernel::Program, lock};
 
 pub(crate) struct Compiled<D: Driver> {
     kernels: RwLock<BTreeMap<TypeId, Arc<variants::Variants>>>,
-    /// The texts of all kernels, which stay as long as the device.
-    texts: RwLock<Vec<Arc<build::Loaded<D>>>>,
-    /// The large tables of those texts, by a hash of their contents.
+    /// The variants of all kernels, which stay as long as the device.
+    loaded: RwLock<Vec<Arc<build::Loaded<D>>>>,
+    /// The large tables of those variants, by a hash of their contents.
     tables: Mutex<BTreeMap<u128, Arc<Memory>>>,
     pool: Arc<Pool>,
     /// Streams for blocking calls. Each call takes one, so that host threads never wait for each other.
@@ -47,7 +47,7 @@ impl<D: Driver> Compiled<D> {
     pub fn new(driver: D) -> Arc<Self> {
         Arc::new(Self {
             kernels: RwLock::default(),
-            texts: RwLock::default(),
+            loaded: RwLock::default(),
             tables: Mutex::default(),
             pool: Pool::new(driver.info().total_memory),
             idle_streams: Mutex::default(),

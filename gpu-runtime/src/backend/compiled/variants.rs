@@ -1,6 +1,6 @@
-//! Chooses the text for a launch, among those of its kernel that are loaded or a new one.
+//! Chooses the variant for a launch, among those of its kernel that are loaded or a new one.
 //!
-//! A text leaves out what a proof about its first launch ruled out, and serves every launch for which that proof
+//! A variant leaves out what a proof about its first launch ruled out, and serves every launch for which that proof
 //! holds too. Mostly that is all of them. One that may fault, or whose indices pass 2^31, needs another.
 
 use std::{
@@ -18,18 +18,18 @@ use crate::{
     lock,
 };
 
-/// After so many texts, launches that fit none of them get the general one.
-const MAX_TEXTS: usize = 8;
+/// After so many variants, launches that fit none of them get the general one.
+const MAX_VARIANTS: usize = 8;
 /// The launches whose choice is remembered, so that repeating one needs no proof.
 const MAX_RECENT: usize = 64;
 
-/// Locked while a text compiles, so that racing threads compile it once and other kernels are not held up.
-pub(super) type Variants = Mutex<Texts>;
+/// Locked while a variant compiles, so that racing threads compile it once and other kernels are not held up.
+pub(super) type Variants = Mutex<Known>;
 
 #[derive(Default)]
-pub(super) struct Texts {
+pub(super) struct Known {
     loaded: Vec<(Proof, Prepared)>,
-    /// The texts that the device cannot have, so that no launch waits for the compiler to say so again.
+    /// The variants that the device cannot have, so that no launch waits for the compiler to say so again.
     refused: Vec<(Proof, Error)>,
     recent: VecDeque<(LaunchInputs, Result<Prepared>)>,
 }
@@ -45,21 +45,21 @@ impl<D: Driver> Compiled<D> {
         let inputs =
             launch_inputs(self.driver.target(), self.driver.limits().blocks, program, geometry, operands);
         let variants = self.variants(program);
-        let mut texts = lock(&variants);
-        if let Some((_, loaded)) = texts.recent.iter().find(|(known, _)| *known == inputs) {
+        let mut known = lock(&variants);
+        if let Some((_, loaded)) = known.recent.iter().find(|(earlier, _)| *earlier == inputs) {
             return loaded.clone();
         }
         let threads = geometry.block_threads();
-        let loaded = self.choose(&mut texts, program, &inputs, threads);
+        let loaded = self.choose(&mut known, program, &inputs, threads);
         if loaded.as_ref().err().is_none_or(is_lasting) {
-            texts.recent.truncate(MAX_RECENT - 1);
-            texts.recent.push_front((inputs, loaded.clone()));
+            known.recent.truncate(MAX_RECENT - 1);
+            known.recent.push_front((inputs, loaded.clone()));
         }
         loaded
     }
 
     pub(super) fn loaded(&self, prepared: Prepared) -> Arc<Loaded<D>> {
-        self.texts.read().unwrap_or_else(PoisonError::into_inner)[prepared.text].clone()
+        self.loaded.read().unwrap_or_else(PoisonError::into_inner)[prepared.text].clone()
     }
 
     fn variants(&self, program: &Program) -> Arc<Variants> {
@@ -72,15 +72,16 @@ impl<D: Driver> Compiled<D> {
 
     fn choose(
         &self,
-        texts: &mut Texts,
+        known: &mut Known,
         program: &'static Program,
         inputs: &LaunchInputs,
         threads: usize,
     ) -> Result<Prepared> {
         let target = self.driver.target();
         let has_room = |max_threads: usize| threads <= max_threads || !target.capabilities.launch_bounds;
-        let (proof, is_full) = (program.prove(inputs), texts.loaded.len() + texts.refused.len() >= MAX_TEXTS);
-        let fitting = texts
+        let (proof, is_full) =
+            (program.prove(inputs), known.loaded.len() + known.refused.len() >= MAX_VARIANTS);
+        let fitting = known
             .loaded
             .iter()
             .filter(|(needed, loaded)| proof.implies(needed) && has_room(loaded.max_threads));
@@ -90,27 +91,27 @@ impl<D: Driver> Compiled<D> {
             return Ok(*loaded);
         }
         let proof = if is_full { program.general_proof().clone() } else { proof };
-        if let Some((_, error)) = texts.refused.iter().find(|(refused, _)| *refused == proof) {
+        if let Some((_, error)) = known.refused.iter().find(|(refused, _)| *refused == proof) {
             return Err(error.clone());
         }
         let variant = Variant { dialect: D::DIALECT, target, proof: &proof, block_threads: None };
         let mut loaded = self.build(program, variant).inspect_err(|error| {
-            texts.refused.extend(is_lasting(error).then(|| (proof.clone(), error.clone())));
+            known.refused.extend(is_lasting(error).then(|| (proof.clone(), error.clone())));
         })?;
         if !has_room(loaded.max_threads) {
             loaded =
                 self.build(program, Variant { block_threads: Some(threads.next_power_of_two()), ..variant })?;
         }
-        let mut all = self.texts.write().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.loaded.write().unwrap_or_else(PoisonError::into_inner);
         let prepared =
             Prepared { max_threads: loaded.max_threads, shared_bytes: loaded.shared_bytes, text: all.len() };
         all.push(Arc::new(loaded));
-        texts.loaded.push((proof, prepared));
+        known.loaded.push((proof, prepared));
         Ok(prepared)
     }
 }
 
-/// Whether building the same text again would fail in the same way.
+/// Whether building the same variant again would fail in the same way.
 fn is_lasting(error: &Error) -> bool {
     matches!(error, Error::Compile { .. } | Error::Unsupported(_))
 }

@@ -132,7 +132,7 @@ impl Driver for Cuda {
                 log: "PTX needs a .version directive".into(),
             });
         }
-        // SAFETY: it is NVRTC's own output, or text.
+        // SAFETY: it is NVRTC's own output, or source.
         let module = unsafe { self.load(unit.name, binary.as_deref().unwrap_or(unit.text.as_bytes()), &[]) }?;
         Ok((module, binary))
     }

@@ -89,7 +89,7 @@ impl OpenCl {
         Ok(())
     }
 
-    /// Builds a program that was just created from text or from a binary.
+    /// Builds a program that was just created from source or from a binary.
     ///
     /// # Safety
     /// The caller must own the program.

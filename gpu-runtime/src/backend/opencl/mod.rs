@@ -112,7 +112,7 @@ impl OpenCl {
     }
 }
 
-/// A processor's driver has to piece such wide subgroups together, which is slower than local memory.
+/// A CPU's driver has to piece such wide subgroups together, which is slower than local memory.
 fn wants_subgroups(kind: DeviceKind) -> Result<bool> {
     match crate::setting("GPU_OPENCL_SUBGROUPS") {
         None => Ok(kind == DeviceKind::Gpu),

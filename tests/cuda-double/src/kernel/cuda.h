@@ -1,5 +1,5 @@
 // What NVRTC predefines, for a host C++ compiler. It includes nothing, to keep compiling quick.
-// `__CUDA_ARCH__` stays undefined, so text with inline PTX can offer a C form beside it.
+// `__CUDA_ARCH__` stays undefined, so source with inline PTX can offer a C form beside it.
 
 #define __global__
 #define __device__

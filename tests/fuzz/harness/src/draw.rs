@@ -75,7 +75,7 @@ pub fn rounds(case: &Case) -> Vec<Vec<Expected>> {
     };
     let round = |_| {
         let mut draw = Draw::new(case.grids, &mut rng);
-        // The short one goes first, since the text that is compiled for it serves the other too.
+        // The short one goes first, since the variant that is compiled for it serves the other too.
         let short = fit(case, &mut draw, &mut rng).map(|slice| {
             let mut short = draw.clone();
             short.lengths[slice] -= 1;
