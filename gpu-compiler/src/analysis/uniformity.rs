@@ -4,8 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::barrier_intervals;
 use crate::{
-    ir::{self, AllocationKind, Coordinate, Expr, Function, Label, Shuffle, Stmt, ValueId, WARP, WarpOp},
-    scalar::{Op, Word},
+    ir::{
+        self, Address, AllocationId, AllocationKind, Coordinate, Expr, Function, Label, Shuffle, Stmt,
+        ValueId, WARP, WarpOp,
+    },
+    scalar::{Op, Type, Word},
     signature::Passing,
 };
 
@@ -44,6 +47,7 @@ impl Uniformity {
             has_full_warps,
             stable_loads: barrier_intervals::stable_loads(function),
             known: Self { values: function.values.iter().map(leaf).collect(), exits: HashMap::new() },
+            variables: vec![Level::Block; function.allocations.len()],
             has_changed: true,
         };
         while std::mem::take(&mut solver.has_changed) {
@@ -88,6 +92,8 @@ struct Solver<'a> {
     has_full_warps: bool,
     stable_loads: HashSet<ValueId>,
     known: Uniformity,
+    /// The threads whose copies of each private array are the same.
+    variables: Vec<Level>,
     has_changed: bool,
 }
 
@@ -101,12 +107,28 @@ impl Solver<'_> {
         *known = level.max(*known);
     }
 
+    fn write(&mut self, address: Address, ty: Type, level: Level) {
+        for id in self.function.targets(address, ty, true) {
+            let known = &mut self.variables[id.0 as usize];
+            self.has_changed |= level > *known;
+            *known = level.max(*known);
+        }
+    }
+
     /// `entry` has the threads that get to the block together, and `left` the regions that some have left since.
     fn block(&mut self, block: &[Stmt], entry: Level, left: &mut Vec<(Label, Level)>) {
         for statement in block {
             let reach = left.iter().map(|&(_, level)| level).fold(entry, Level::max);
             match statement {
-                &Stmt::Let(value) => self.raise(value, self.definition(value)),
+                &Stmt::Let(value) => {
+                    if let Expr::Atomic(_, address, ..) = self.function[value].expr {
+                        self.write(address, self.function[value].ty, Level::Thread);
+                    }
+                    self.raise(value, self.definition(value));
+                }
+                &Stmt::Store(address, value, _) => {
+                    self.write(address, self.function[value].ty, reach.max(self.known.of_uses(statement)));
+                }
                 Stmt::Assign(moves) => {
                     moves
                         .iter()
@@ -147,6 +169,15 @@ impl Solver<'_> {
             }
             Expr::Read(_) => operands.max(Level::Block),
             Expr::Load(_) if self.stable_loads.contains(&value) => operands.max(Level::Block),
+            Expr::Load(address) => {
+                let level = |id: AllocationId| match function[id].kind {
+                    AllocationKind::Local => self.variables[id.0 as usize],
+                    _ if function[id].is_writable() => Level::Thread,
+                    _ => Level::Block,
+                };
+                let targets = function.targets(address, function[value].ty, false);
+                targets.into_iter().map(level).fold(operands.max(Level::Block), Level::max)
+            }
             Expr::Warp(WarpOp::Ballot, ..) => Level::Warp,
             // A thread that asks for a missing lane gets its own value.
             Expr::Warp(WarpOp::Shuffle(Shuffle::Lane), _, lane)
@@ -181,6 +212,7 @@ impl Solver<'_> {
                 match op {
                     Op::Div => !ty.is_signed() && self.is_whole_warps(b, DEPTH),
                     Op::BitAnd => self.is_whole_warps(b, DEPTH),
+                    Op::Sub => self.is_position(b, DEPTH),
                     Op::Shr => is_constant(b, &|count| count as u32 % ty.bits() >= WARP.ilog2()),
                     _ => false,
                 }
@@ -196,6 +228,9 @@ impl Solver<'_> {
         let is_offset = |(a, b)| self.is_position(a, depth) && self.is_whole_warps(b, depth);
         match self.function[value].expr {
             Expr::Coordinate(Coordinate::ThreadIdx | Coordinate::GlobalId, 0) => self.has_full_warps,
+            Expr::Binary(Op::Rem, a, b) if !self.function[a].ty.is_signed() => {
+                self.is_position(a, depth) && self.is_whole_warps(b, depth)
+            }
             _ => self.is_rank(value, 0) || self.orders_of(Op::Add, value).any(is_offset),
         }
     }

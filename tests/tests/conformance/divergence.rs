@@ -109,7 +109,9 @@ fn uniform(limits: &[u32], out: &mut [u32]) {
     let (t, more) = (thread_idx().x, shared::<bool>());
     for _ in 0..limits[block_idx().x] {
         if t / 32 == 1 || t < 32 {
-            out[t] += warp::shuffle_xor(out[t], 1);
+            for step in [2, 1] {
+                out[t] += warp::shuffle_xor(out[t], step);
+            }
         }
         if warp::any(out[t] > 7) {
             warp::sync();

@@ -9,15 +9,6 @@ typedef ulong u64;
 typedef long i64;
 typedef float f32;
 
-static inline __attribute__((always_inline)) bool any_in_block(volatile __local u32* exchange, u32* turn, bool in_subgroups, bool test) {
-    exchange += *turn ^= 1024u;
-    exchange[0] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (test) exchange[0] = 1;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return exchange[0];
-}
-
 static inline __attribute__((always_inline)) u32 thread_rank(void) {
     return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
 }
@@ -39,6 +30,15 @@ static inline __attribute__((always_inline)) u32 shuffle_down_u32(volatile __loc
 
 static inline __attribute__((always_inline)) u32 global_add_u32(volatile __global u32* at, u32 a) {
     return (u32)atomic_add((__global u32*)at, (u32)a);
+}
+
+static inline __attribute__((always_inline)) bool any_in_block(volatile __local u32* exchange, u32* turn, bool in_subgroups, bool test) {
+    exchange += *turn ^= 1024u;
+    exchange[0] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (test) exchange[0] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return exchange[0];
 }
 
 static inline __attribute__((always_inline)) u32 global_compareexchange_u32(volatile __global u32* at, u32 a, u32 b) {
@@ -78,9 +78,7 @@ __kernel void block_sum_kernel(
     u64 fault1 = 0;
     volatile __local u32 any_fault; u32 stop; any_fault = 0; barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     {
-        u32 asleep_ = 0u;
         if (!fault) {
-            asleep_ = 0u;
             if (!(global_id_x < (i32)x_0p_len0)) { fault = 1; fault0 = x_0p_len0; fault1 = (u64)global_id_x; goto skip1; } // line 4
             t1.u64s[0] = 16ul;
             t1.u64s[1] = 8ul;
@@ -96,47 +94,40 @@ __kernel void block_sum_kernel(
             sum_ = x_0p[global_id_x];
         }
         for (;;) {
-            u32 t2 = 0u;
+            u64 t2 = 0;
+            u64 t3 = 0;
             if (!fault) {
-                if (asleep_ == 0u) {
-                    {
-                        if (!(t1.u64s[5] < t1.u64s[6])) {
-                            asleep_ = 2u;
-                            goto after5;
-                        }
-                        const u64 step_ = t1.u64s[t1.u64s[5]];
-                        t1.u64s[5] = t1.u64s[5] + 1ul;
-                        t2 = (step_ < 32ul) ? (u32)step_ : 0u;
-                    } after5:;
-                }
+                t2 = t1.u64s[5];
+                t3 = t1.u64s[6];
             }
-            bool t3 = false;
-            bool t4 = false;
-            if (!fault) {
-                t4 = asleep_ == 0u;
-            }
-            t3 = any_in_block(exchange, turn, in_subgroups, t4);
             if (fault) any_fault = 1; barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); stop = any_fault; barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
             if (stop) goto end;
-            if (!t3) break;
+            if (!(t2 < t3)) break;
+            u64 step_ = 0;
+            if (!fault) {
+                step_ = t1.u64s[t1.u64s[5]];
+                t1.u64s[5] = t1.u64s[5] + 1ul;
+            }
+            u32 t4 = 0u;
             u32 t5 = 0u;
-            t5 = shuffle_down_u32(exchange, turn, in_subgroups, sum_, t2);
+            if (!fault) {
+                t5 = (step_ < 32ul) ? (u32)step_ : 0u;
+            }
+            t4 = shuffle_down_u32(exchange, turn, in_subgroups, sum_, t5);
             bool t6 = false;
+            u32 sum_7_ = 0;
             if (!fault) {
                 t6 = true;
-                if (asleep_ == 0u) {
-                    if (!t6) { fault = 5; goto skip5; } // line 6
-                    const u32 sum_7_ = sum_ + t5;
-                    sum_ = sum_7_;
-                }
-            } skip5:;
+                if (!t6) { fault = 5; goto skip6; } // line 6
+                sum_7_ = sum_ + t4;
+                sum_ = sum_7_;
+            } skip6:;
             REPORT_FAULT
             #ifdef POCL_DEVICE_ADDRESS_BITS
             barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
             #endif
         }
         if (!fault) {
-            asleep_ = (asleep_ == 2u) ? 0u : asleep_;
             if ((i32)((u32)((((thread_idx_z * block_dim_y) + thread_idx_y) * block_dim_x) + thread_idx_x) % 32u) == 0) {
                 sums_[(i32)((u32)thread_idx_x / 32u)] = sum_;
             }
