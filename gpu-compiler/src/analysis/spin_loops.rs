@@ -101,7 +101,9 @@ impl<'a> Loop<'a> {
             .reads
             .iter()
             .all(|read| !acting.contains(read) || polls.contains(read) || self.is_unchanged(*read))
-            && !self.back_edge().iter().any(|&(phi, _)| acting.contains(&phi) && self.evolves(phi));
+            && !last_moves(&self.region.body)
+                .iter()
+                .any(|&(phi, _)| acting.contains(&phi) && self.evolves(phi));
         // A plain load in a loop that can end by itself is most likely of a bound that nothing changes.
         let is_atomic =
             |poll: &ValueId| matches!(self.function[*poll].expr, Expr::Atomic(..)) && ending.contains(poll);
@@ -123,7 +125,9 @@ impl<'a> Loop<'a> {
             Expr::Atomic(AtomicOp::Add | AtomicOp::Sub, address, step, _)
                 if self.function.constant(step).is_some_and(|step| step != 0) =>
             {
-                self.writes.iter().any(|&(other, by)| by != Some(read) && self.may_alias(address, other))
+                self.writes
+                    .iter()
+                    .any(|&(other, by)| by.is_some_and(|by| by != read) && self.may_alias(address, other))
             }
             Expr::Atomic(_, address, ..) => is_shared(address),
             Expr::Load(address) => {
@@ -155,10 +159,6 @@ impl<'a> Loop<'a> {
             }
             _ => true,
         }
-    }
-
-    fn back_edge(&self) -> &'a [(ValueId, ValueId)] {
-        if let Some(Stmt::Assign(moves)) = self.region.body.last() { moves } else { &[] }
     }
 
     /// The backward slice of the loop's exits, by data, memory and control. `with_atomics` adds that of its atomic
@@ -223,7 +223,7 @@ impl<'a> Loop<'a> {
 
     /// What a variable holds in the next pass.
     fn next(&self, phi: ValueId) -> Option<ValueId> {
-        self.back_edge().iter().find(|&&(carried, _)| carried == phi).map(|&(_, next)| next)
+        assigned_last(&self.region.body, phi)
     }
 
     /// Whether a counter ends the loop. One that merely limits the polls of one place is a time-out, and does not count.
@@ -255,26 +255,53 @@ impl<'a> Loop<'a> {
     /// Whether the loop ends once a compare-exchange succeeds, which expects the value that the thread last saw there.
     fn retries(&self) -> bool {
         let function = self.function;
-        let succeeds = |found: ValueId, other: ValueId| {
+        // A pass in which the compare-exchange fails goes through `branch`.
+        let succeeds = |found: ValueId, other: ValueId, branch: &[Stmt]| {
             let Expr::Atomic(AtomicOp::CompareExchange, address, expected, _) = function[found].expr else {
                 return false;
             };
-            let is_seen = |value: ValueId| {
-                self.variant.contains(&value)
-                    && matches!(function[value].expr, Expr::Load(at) | Expr::Atomic(_, at, ..) if at == address)
-            };
+            let seen = self.next_by(expected, branch);
             other == expected
                 && self.is_invariant(address)
-                && is_seen(self.next(expected).unwrap_or(expected))
+                && self.variant.contains(&seen)
+                && matches!(function[seen].expr, Expr::Load(at) | Expr::Atomic(_, at, ..) if at == address)
         };
-        self.ends().into_iter().any(|(test, truth)| match (function[test].expr, truth) {
+        let is_success = |test: ValueId, truth: bool, branch: &[Stmt]| match (function[test].expr, truth) {
             (Expr::Compare(Op::Eq, a, b), true) | (Expr::Compare(Op::Ne, a, b), false) => {
-                let next = |value| self.next(value).unwrap_or(value);
-                [(a, b), (next(a), next(b))].into_iter().any(|(a, b)| succeeds(a, b) || succeeds(b, a))
+                let pairs = [(a, b), (self.next_by(a, &[]), self.next_by(b, &[]))];
+                pairs.into_iter().any(|(a, b)| succeeds(a, b, branch) || succeeds(b, a, branch))
             }
             _ => false,
-        })
+        };
+        let ends = self.ends();
+        let sets_flag = |branch: &[Stmt]| {
+            ends.iter()
+                .any(|&(flag, truth)| function.constant(self.next_by(flag, branch)) == Some(truth.into()))
+        };
+        ends.iter().any(|&(test, truth)| is_success(test, truth, &[]))
+            || self.region.body.iter().any(|statement| match *statement {
+                Stmt::If { test, ref then, ref otherwise } => {
+                    sets_flag(then) && is_success(test, true, otherwise)
+                        || sets_flag(otherwise) && is_success(test, false, then)
+                }
+                _ => false,
+            })
     }
+
+    /// What stands for a value in the next pass, if this one goes through a branch.
+    fn next_by(&self, value: ValueId, branch: &[Stmt]) -> ValueId {
+        let next = self.next(value).unwrap_or(value);
+        assigned_last(branch, next).unwrap_or(next)
+    }
+}
+
+/// The moves that a block ends with.
+fn last_moves(block: &[Stmt]) -> &[(ValueId, ValueId)] {
+    if let Some(Stmt::Assign(moves)) = block.last() { moves } else { &[] }
+}
+
+fn assigned_last(block: &[Stmt], phi: ValueId) -> Option<ValueId> {
+    last_moves(block).iter().find(|&&(assigned, _)| assigned == phi).map(|&(_, value)| value)
 }
 
 struct Slice<'a> {

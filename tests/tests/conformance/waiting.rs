@@ -137,3 +137,45 @@ on_backends! {
         waits_for_nobody(&mut 1, &mut 0).launch(device, Grid::new(2, 1))
     }
 }
+
+/// Makes a test for each kernel, of whether the compiler takes it to have a spin loop.
+macro_rules! spins {
+    ($($name:ident: $spins:literal, |$x:ident| $body:block)*) => {$(
+        #[test]
+        fn $name() -> Result<()> {
+            #[kernel]
+            fn run($x: &mut [u32]) $body
+
+            let source = run(&mut [0]).cuda_source()?;
+            assert_eq!(source.contains("*(volatile u32*)report == 0u"), $spins, "{source}");
+            Ok(())
+        }
+    )*};
+}
+
+spins! {
+    a_retry_until_a_flag_is_set_is_no_spin: false, |x| {
+        let (mut seen, mut done) = (atomic_load(&x[0]), false);
+        while !done {
+            let found = atomic_compare_exchange(&mut x[0], seen, seen * 3);
+            if found == seen { done = true } else { seen = found }
+        }
+    }
+    a_counted_probe_is_no_spin: false, |x| {
+        let mut slot = global_id().x;
+        for _ in 0..x.len() {
+            if atomic_compare_exchange(&mut x[slot], 0, 7) == 0 {
+                break;
+            }
+            slot = (slot + 1) % x.len();
+        }
+    }
+    a_retry_that_also_waits_is_a_spin: true, |x| {
+        loop {
+            let seen = atomic_load(&x[0]);
+            if seen > 0 && atomic_compare_exchange(&mut x[0], seen, seen - 1) == seen {
+                break;
+            }
+        }
+    }
+}
