@@ -32,4 +32,4 @@ jobs:
         run: .ci/run
       # A back end that the runner lacks is listed as skipped.
       - if: matrix.os != 'ubuntu-24.04'
-        run: cargo xtask test dev lanes outside examples packages
+        run: cargo xtask test dev outside examples packages

@@ -11,8 +11,6 @@ pub mod back;
 mod fault;
 mod geometry;
 pub mod ir;
-#[allow(missing_docs)]
-pub mod math;
 pub mod passes;
 mod program;
 mod report;

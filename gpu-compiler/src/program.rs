@@ -70,7 +70,7 @@ impl Program {
         let (traced_bytes, shared_allocations) =
             (sizes(AllocationKind::Local).sum(), sizes(AllocationKind::Shared).count());
         let shared_bytes = sizes(AllocationKind::Shared).map(|size| size.next_multiple_of(8)).sum();
-        let simplified = passes::simplify(trace.function, observer);
+        let simplified = passes::simplify(trace.function, false, observer);
         let mut function = simplified.clone();
         let waits = passes::complete(&mut function, observer);
         let facts = Facts {

@@ -16,12 +16,22 @@ pub(crate) fn name(stem: impl Display, identity: impl Hash) -> String {
 
 /// Writes a file if `GPU_DUMP_DIR` is set. A failure only goes to the log.
 pub(crate) fn write(path: impl AsRef<Path>, contents: impl Display) {
+    if is_on() {
+        write_bytes(path, contents.to_string().as_bytes());
+    }
+}
+
+pub(crate) fn is_on() -> bool {
+    crate::setting("GPU_DUMP_DIR").is_some()
+}
+
+pub(crate) fn write_bytes(path: impl AsRef<Path>, contents: &[u8]) {
     let Some(folder) = crate::setting("GPU_DUMP_DIR") else {
         return;
     };
     let path = Path::new(&folder).join(path);
     let created = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    if let Err(error) = created.and_then(|()| std::fs::write(&path, contents.to_string())) {
+    if let Err(error) = created.and_then(|()| std::fs::write(&path, contents)) {
         log::warn!("cannot write {}: {error}", path.display());
     }
 }

@@ -31,13 +31,10 @@ const OCLGRIND_SKIPS: [&str; 4] = [
     "casts::signed_sources",
 ];
 
-/// Puts a debug build's kernels in SIMD lanes, which otherwise takes an optimised build.
-pub const LANES: [&str; 2] = ["--features", "gpu-cpu/__debug-lanes"];
-
 #[derive(Args)]
 pub struct Options {
     /// What to run
-    #[arg(default_values = ["dev", "lanes", "outside"])]
+    #[arg(default_values = ["dev", "outside"])]
     stages: Vec<Stage>,
     /// Fail if a back end is missing. An instruction set that the CPU lacks is still only listed
     #[arg(long)]
@@ -53,8 +50,6 @@ pub struct Options {
 enum Stage {
     /// Every test in the workspace, on every back end
     Dev,
-    /// The conformance suite in SIMD lanes, unoptimised
-    Lanes,
     /// The suites on the CPU, optimised. This takes long to compile
     Release,
     /// Whole programs, from a crate outside the checkout: debug, release and `panic = "abort"`
@@ -75,7 +70,7 @@ enum Stage {
     Oclgrind,
     /// The conformance suite's OpenCL source, compiled for AMD's GPUs
     Amd,
-    /// The conformance suite in SIMD lanes under valgrind
+    /// The conformance suite on the CPU under valgrind
     Valgrind,
 }
 
@@ -108,7 +103,6 @@ impl Stage {
         let rest = &options.arguments;
         match self {
             Self::Dev => cargo_test(sh).arg("--").args(rest).run()?,
-            Self::Lanes => conformance(sh, &LANES.map(String::from), "::cpu_").args(rest).run()?,
             Self::Release => {
                 let suites = [
                     "--release",
@@ -165,8 +159,7 @@ impl Stage {
                     "--undef-value-errors=no",
                     "--fair-sched=yes",
                 ];
-                let cargo = [runner(&valgrind), LANES.map(String::from)].concat();
-                conformance(sh, &cargo, "::cpu_").args(rest).run()?;
+                conformance(sh, &runner(&valgrind), "::cpu_").args(rest).run()?;
             }
         }
         Ok(())

@@ -29,7 +29,7 @@ pub type Observer<'a> = &'a (dyn Fn(&str, &Function) + Sync);
 
 /// Every pass ends with this.
 #[cfg_attr(not(feature = "__verify"), expect(unused_variables))]
-fn after(pass: &str, stage: Stage, function: &Function, observer: Observer<'_>) {
+pub(crate) fn after(pass: &str, stage: Stage, function: &Function, observer: Observer<'_>) {
     observer(pass, function);
     #[cfg(feature = "__verify")]
     if let Err(why) = crate::ir::verify(function, stage) {
@@ -38,9 +38,9 @@ fn after(pass: &str, stage: Stage, function: &Function, observer: Observer<'_>) 
 }
 
 /// Gives the form that proofs are about, in which all control flow is regions and exits.
-pub fn simplify(trace: Function, observer: Observer<'_>) -> Function {
+pub fn simplify(trace: Function, unrolls: bool, observer: Observer<'_>) -> Function {
     after("trace", Stage::Traced, &trace, observer);
-    let mut function = partial_evaluation::run(trace);
+    let mut function = partial_evaluation::run(trace, unrolls);
     after("partial_evaluation", Stage::Simplified, &function, observer);
     dead_code::run(&mut function);
     after("dead_code", Stage::Simplified, &function, observer);

@@ -21,8 +21,14 @@ type Cells = BTreeMap<Cell, ValueId>;
 /// A region's statements, and its [`Exits::edges`].
 type Body = (Vec<Stmt>, Vec<(Cells, usize)>);
 
+/// The most passes and statements of a loop that is written out.
+const MAX_UNROLLED_PASSES: usize = 32;
+const MAX_UNROLLED_STATEMENTS: usize = 400;
+
 /// Numbers the values anew, and finds the points-to sets. It leaves dead code behind.
-pub fn run(trace: Function) -> Function {
+///
+/// With `unrolls`, a short loop whose exits are all decided here is written out, so that its arrays can dissolve too.
+pub fn run(trace: Function, unrolls: bool) -> Function {
     let mut in_memory = HashSet::new();
     loop {
         let start = Function {
@@ -40,6 +46,7 @@ pub fn run(trace: Function) -> Function {
             out: Vec::new(),
             exits: Vec::new(),
             carried: HashMap::new(),
+            rolled: unrolls.then(HashSet::new),
             pointed_to: HashSet::new(),
             stored_allocations: Vec::new(),
             moves: Vec::new(),
@@ -125,6 +132,8 @@ struct Evaluator<'a> {
     exits: Vec<Exits>,
     /// Kept between passes over an outer loop, so that nested loops do not take exponential time.
     carried: HashMap<Label, BTreeMap<Cell, Carried>>,
+    /// If loops are unrolled, those that have turned out not to suit.
+    rolled: Option<HashSet<Label>>,
     /// The allocations that a reference has been made to.
     pointed_to: HashSet<AllocationId>,
     /// What has been stored in variables that are in memory, and may be an allocation.
@@ -278,10 +287,17 @@ impl Evaluator<'_> {
                 self.store(address, value, site);
             }
             Stmt::Region(region) if region.repeats => {
+                if let Some(gets_past) = self.unrolled(region) {
+                    return gets_past;
+                }
                 let body = self.looping(region);
                 return self.join(region, body);
             }
-            Stmt::Region(region) => return self.once(region),
+            Stmt::Region(region) => {
+                self.open(region);
+                let falls_through = self.block(&region.body);
+                return self.end_once(region, falls_through);
+            }
             &Stmt::Exit { label, unless } => {
                 let test = unless.map(|test| self.get(test));
                 let stays = test.map_or(Some(false), |test| self.decide(test));
@@ -374,11 +390,9 @@ impl Evaluator<'_> {
         (self.out.split_off(first_statement), edges)
     }
 
-    /// Evaluates a region that does not repeat. If the only way to its end is from its last statement, as in
+    /// Ends a region that does not repeat. If the only way to its end is from its last statement, as in
     /// most calls, it dissolves: its values and facts stay. Returns whether control gets past it.
-    fn once(&mut self, region: &Region) -> bool {
-        self.open(region);
-        let falls_through = self.block(&region.body);
+    fn end_once(&mut self, region: &Region, falls_through: bool) -> bool {
         let open = self.exits.last().expect("it is open");
         let returns = matches!(self.out[open.first_statement..].last(),
             Some(&Stmt::Exit { label, unless: None }) if label == region.label);
@@ -389,11 +403,41 @@ impl Evaluator<'_> {
             _ => {
                 falls_through.then(|| self.edge(region.label));
                 let body = self.close();
-                return self.join(region, body);
+                return self.join(&Region { repeats: false, body: Vec::new(), ..*region }, body);
             }
         }
         self.exits.pop();
         falls_through || returns
+    }
+
+    /// Evaluates one pass after another, for as long as no thread may have left. Returns whether control gets past the
+    /// loop, or `None` with nothing changed.
+    fn unrolled(&mut self, region: &Region) -> Option<bool> {
+        self.rolled.as_ref().filter(|rolled| !rolled.contains(&region.label))?;
+        self.open(region);
+        let (edges, first) = (self.edge_counts(), self.out.len());
+        for _ in 0..=MAX_UNROLLED_PASSES {
+            if !self.block(&region.body) {
+                return Some(self.end_once(region, false));
+            }
+            let mut statements = 0;
+            ir::visit(&self.out[first..], &mut |_| statements += 1);
+            if statements > MAX_UNROLLED_STATEMENTS || self.edge_counts() != edges {
+                break;
+            }
+        }
+        self.close();
+        self.forget_edges(edges);
+        self.rolled.as_mut()?.insert(region.label);
+        None
+    }
+
+    fn edge_counts(&self) -> Vec<usize> {
+        self.exits.iter().map(|open| open.edges.len()).collect()
+    }
+
+    fn forget_edges(&mut self, counts: Vec<usize>) {
+        self.exits.iter_mut().zip(counts).for_each(|(open, count)| open.edges.truncate(count));
     }
 
     /// Supposes that a pass changes only the cells that it is known to, until that turns out to be so.
@@ -404,7 +448,7 @@ impl Evaluator<'_> {
                 self.out.len(),
                 self.carried.remove(&region.label).unwrap_or_default(),
             );
-            let edges: Vec<_> = self.exits.iter().map(|open| open.edges.len()).collect();
+            let edges = self.edge_counts();
             let (mut first, mut phis) = (Vec::new(), Vec::new());
             for (&cell, carried) in &mut carried {
                 let before = self
@@ -467,7 +511,7 @@ impl Evaluator<'_> {
             }
             self.state.undo(log);
             self.out.truncate(out);
-            self.exits.iter_mut().zip(edges).for_each(|(open, count)| open.edges.truncate(count));
+            self.forget_edges(edges);
         }
     }
 
@@ -482,12 +526,30 @@ impl Evaluator<'_> {
                 }
             }
         });
+        if self.rolled.is_some() {
+            relabel(&mut self.out, &mut HashMap::new(), &mut 0);
+        }
         let mut function = Function { body: self.out, ..self.folder.function };
         function.points_to = points_to::find(&function, &self.stored_allocations);
         let chosen = function.points_to.values().flatten();
         self.in_memory
             .extend(chosen.filter(|&&allocation| function[allocation].kind == AllocationKind::Local));
         function
+    }
+}
+
+/// Gives each copy of a region a label of its own.
+fn relabel(block: &mut [Stmt], latest: &mut HashMap<Label, Label>, count: &mut u32) {
+    for statement in block {
+        match statement {
+            Stmt::Exit { label, .. } => *label = latest[label],
+            Stmt::Region(region) => {
+                latest.insert(std::mem::replace(&mut region.label, Label(*count)), Label(*count));
+                *count += 1;
+                relabel(&mut region.body, latest, count);
+            }
+            _ => {}
+        }
     }
 }
 

@@ -1,20 +1,19 @@
 //! The meaning of each operation, in plain Rust.
 //!
-//! The thread machine, the lanes that have no vector instruction and the constant folder all come
-//! here. Callers that pass constants for `op` and `ty` are left with one arm.
+//! The thread machine, the constant folders and generated code's rare cases all come here. Callers
+//! that pass constants for `op` and `ty` are left with one arm.
 
 use super::{AtomicOp, Op, Type, Word};
-use crate::math;
 
 /// Evaluates `$body` with the named words read as floats of type `$ty`.
 macro_rules! as_float {
     ($ty:expr, |$($word:ident),*| $body:expr) => {
         if let Type::F32 = $ty {
             $(let $word = f32::from_bits($word as u32);)*
-            Word::from($body.to_bits())
+            Word::from(f32::to_bits($body))
         } else {
             $(let $word = f64::from_bits($word);)*
-            $body.to_bits()
+            f64::to_bits($body)
         }
     };
 }
@@ -49,9 +48,9 @@ pub fn unary(op: Op, ty: Type, a: Word) -> Word {
             Op::Cosh => a.cosh(),
             Op::Tanh => a.tanh(),
             // The formulas of `std` for these three overflow, or lose digits, near the ends of their domains.
-            Op::Asinh => math::asinh::<_, false>(a),
-            Op::Acosh => math::acosh::<_, false>(a),
-            Op::Atanh => math::atanh::<_, false>(a),
+            Op::Asinh => asinh(a) as _,
+            Op::Acosh => acosh(a) as _,
+            Op::Atanh => atanh(a) as _,
             Op::Cbrt => a.cbrt(),
             _ => undefined(op, ty),
         });
@@ -89,7 +88,7 @@ pub fn binary(op: Op, ty: Type, a: Word, b: Word) -> Word {
         Op::Add => a.wrapping_add(b),
         Op::Sub => a.wrapping_sub(b),
         Op::Mul => a.wrapping_mul(b),
-        // Inactive lanes may divide by zero.
+        // A division that a check rules out may still be folded.
         Op::Div | Op::Rem if b == 0 => 0,
         Op::Div if ty.is_signed() => (a as i64).wrapping_div(b as i64) as Word,
         Op::Div => a / b,
@@ -188,6 +187,27 @@ pub fn atomic(op: AtomicOp, ty: Type, old: Word, a: Word, b: Word) -> Word {
         AtomicOp::Dec if old == 0 || old > a => a,
         AtomicOp::Dec => old - 1,
     }
+}
+
+/// `ln(1 + excess)`, or `ln(2x)` where `x` is so large that the two agree and `excess` may have overflowed.
+fn area(x: f64, excess: f64) -> f64 {
+    if x > 1e17 { x.ln() + std::f64::consts::LN_2 } else { excess.ln_1p() }
+}
+
+fn asinh(x: impl Into<f64>) -> f64 {
+    let x = x.into();
+    area(x.abs(), x.abs() + x * x / (1.0 + (x * x + 1.0).sqrt())).copysign(x)
+}
+
+fn acosh(x: impl Into<f64>) -> f64 {
+    let x = x.into();
+    let t: f64 = x - 1.0;
+    if t < 0.0 { f64::NAN } else { area(x, t + (t * t + (t + t)).sqrt()) }
+}
+
+fn atanh(x: impl Into<f64>) -> f64 {
+    let x = x.into();
+    (0.5 * (2.0 * x.abs() / (1.0 - x.abs())).ln_1p()).copysign(x)
 }
 
 #[cold]

@@ -17,6 +17,7 @@ use super::{
     ring::{self, Turn},
     waiting::Waiters,
 };
+pub use crate::launch::Line;
 
 /// Why a fiber hands control back.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,11 +30,6 @@ pub enum Pause {
     /// It has faulted, and must not be resumed.
     Stopped,
 }
-
-/// As aligned as any vector, and as any type that a kernel can sensibly use.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Line(#[expect(dead_code, reason = "only its size matters")] pub [u8; 64]);
 
 /// The memory that the fibers of one host thread share. Each block finds it as the last one left it.
 pub struct Scratch {

@@ -88,7 +88,7 @@ fn run(fiber: &Fiber, kernel: fn(&Thread)) {
     // SAFETY: the machines end before this function does.
     let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
     let (emulator, mut round) = (fiber.job.emulator.as_deref(), None);
-    let mut thread = Thread::new(fiber, Position { block: [0; 3], thread: [0; 3], active: [1; 2] });
+    let mut thread = Thread::new(fiber, Position { block: [0; 3], thread: [0; 3] });
     thread.checks = emulator.map(|emulator| emulator.checks).unwrap_or_default();
     fiber.for_each_tile(|position| {
         emulator.inspect(|emulator| emulator.wait_out(round, fiber));

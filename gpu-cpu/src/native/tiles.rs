@@ -19,8 +19,6 @@ pub struct Position {
     pub block: [usize; 3],
     /// The first thread's index in the block.
     pub thread: [usize; 3],
-    /// How many of the tile's columns and rows are threads of the launch.
-    pub active: [usize; 2],
 }
 
 impl Position {
@@ -118,17 +116,13 @@ impl Iterator for Tiles<'_> {
                 (0..self.strip).for_each(|_| fiber.end_block());
                 continue;
             }
-            let active = [columns.min(x - thread[0]), rows.min(y - thread[1])];
             let mut in_block = 1;
             if fiber.only.is_none() {
                 in_block = ((x - thread[0]) >> columns.trailing_zeros()).max(1);
                 self.thread =
                     Some(advance(thread, [in_block * columns, rows], self.limit)).filter(|next| next[2] < z);
             }
-            return Some(Run {
-                first: Position { block: self.block, thread, active },
-                count: in_block * self.strip,
-            });
+            return Some(Run { first: Position { block: self.block, thread }, count: in_block * self.strip });
         }
     }
 }

@@ -7,7 +7,8 @@ use std::{
     sync::{Arc, LazyLock, Mutex, OnceLock},
 };
 
-use gpu_cpu::{Engine, Isa};
+use crate::backend::cpu::Engine;
+use gpu_cpu::Isa;
 
 use crate::{
     Api, Device, DeviceKind, EmulatorOptions, Error, Result,
@@ -194,7 +195,7 @@ impl Device {
 
     /// The host's processor, with the widest instruction set that it has.
     ///
-    /// `GPU_CPU_ISA` = `baseline`, `avx2` or `avx512` picks another. If that is one which the processor
+    /// `GPU_CPU_ISA` = `baseline`, `avx2`, `avx512` or `neon` picks another. If that is one which the processor
     /// lacks, every launch returns the error.
     pub fn cpu() -> Self {
         static UNUSABLE: OnceLock<Device> = OnceLock::new();
@@ -210,7 +211,7 @@ impl Device {
         }
         let device = DEVICES[isa as usize].get_or_init(|| {
             let id = if *DEFAULT_ISA == Ok(isa) { "cpu".into() } else { format!("cpu:{}", isa_name(isa)) };
-            native(id, Ok(Engine::Lanes(isa)))
+            native(id, Ok(Engine::Native(isa)))
         });
         Ok(device.clone())
     }
@@ -257,7 +258,9 @@ static DEFAULT_ISA: LazyLock<Result<Isa>> = LazyLock::new(|| {
     match isa_named(&name.to_string_lossy()) {
         Some(isa) if isa.is_available() => Ok(isa),
         Some(_) => Err(Error::NoDevice(format!("GPU_CPU_ISA is {name:?}, which this processor lacks"))),
-        None => Err(Error::InvalidInput(format!("GPU_CPU_ISA is {name:?}; write baseline, avx2 or avx512"))),
+        None => {
+            Err(Error::InvalidInput(format!("GPU_CPU_ISA is {name:?}; write baseline, avx2, avx512 or neon")))
+        }
     }
 });
 

@@ -116,7 +116,7 @@ fn compile(
     };
     let mut function = function.clone();
     if is_trace {
-        function = passes::simplify(function, &observer);
+        function = passes::simplify(function, false, &observer);
     } else {
         passes::dead_code::run(&mut function);
         observer("dead_code", &function);

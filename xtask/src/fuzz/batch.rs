@@ -34,11 +34,7 @@ impl Builder {
     pub fn new(sh: &Shell, options: &Options) -> Result<Self> {
         let is_optimised = options.release;
         let large = options.large.then_some("--features=gpu-compiler/__all-large");
-        let mode: &[&str] = match (is_optimised, options.on.contains(&Backend::Lanes)) {
-            (true, _) => &["--release"],
-            (_, true) => &crate::test::LANES,
-            _ => &[],
-        };
+        let mode = is_optimised.then_some("--release");
         let format = "--message-format=json-render-diagnostics";
         let messages =
             cmd!(sh, "cargo build --quiet --package gpu-fuzz-harness {mode...} {large...} {format}")
@@ -154,8 +150,7 @@ impl Runner {
                 Backend::Pocl => OpenCl::Pocl,
                 other => {
                     let names: &[_] = match other {
-                        Backend::Lanes => &["cpu_baseline", "cpu_avx2", "cpu_avx512"],
-                        Backend::Cpu => &["cpu"],
+                        Backend::Cpu => &["cpu_baseline", "cpu_avx2", "cpu_avx512"],
                         Backend::Emulator => &["emulator"],
                         _ => &["cuda"],
                     };

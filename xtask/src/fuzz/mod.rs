@@ -23,7 +23,7 @@ pub struct Options {
     #[arg(long, default_value_t = 16)]
     size: usize,
     /// The back ends
-    #[arg(long, value_delimiter = ',', default_value = "lanes,emulator,opencl,cuda")]
+    #[arg(long, value_delimiter = ',', default_value = "cpu,emulator,opencl,cuda")]
     on: Vec<Backend>,
     /// Optimise the kernels' CPU code, which takes some seconds a kernel
     #[arg(long)]
@@ -51,9 +51,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 #[value(rename_all = "lower")]
 enum Backend {
-    /// The CPU in SIMD lanes, for each instruction set that it has
-    Lanes,
-    /// The CPU as a plain build has it: the interpreter, unless with --release or beside `lanes`
+    /// The CPU, with each instruction set that it has
     Cpu,
     /// The emulator, which also shows that the kernels have no race
     Emulator,

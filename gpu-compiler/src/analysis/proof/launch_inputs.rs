@@ -16,7 +16,7 @@ const MANY_BLOCKS: usize = threshold(1 << 14);
 const LONG_ROW: usize = threshold(16);
 
 /// The fuzzer's launches are all small, so it has a build in which each counts as large.
-const fn threshold(least: usize) -> usize {
+pub(crate) const fn threshold(least: usize) -> usize {
     if cfg!(feature = "__all-large") { 1 } else { least }
 }
 

@@ -18,6 +18,7 @@ use std::{
     },
 };
 
+pub(crate) use launch_inputs::threshold;
 pub use launch_inputs::{Arguments, LaunchInputs};
 pub(crate) use survey::Input;
 
@@ -86,6 +87,12 @@ impl Proof {
     /// How much it says.
     pub fn claims(&self) -> usize {
         self.0.len()
+    }
+
+    /// Only what it says of the kernel's values and checks.
+    pub fn without_geometry(mut self) -> Self {
+        self.0.retain(|claim| matches!(claim, Claim::Passes(_) | Claim::Fits(..)));
+        self
     }
 
     /// Whether it makes this claim.

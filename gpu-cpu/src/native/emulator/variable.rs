@@ -3,7 +3,7 @@
 use gpu_compiler::{Parameter, Passing, Program, Site};
 
 use super::shadow::Shadow;
-use crate::native::HostArgument;
+use crate::launch::HostArgument;
 
 /// A mutable argument, or an allocation in shared memory.
 pub struct Variable {

@@ -12,13 +12,13 @@ use std::{
 
 pub use emulator::EmulatorOptions;
 use gpu_compiler::{Geometry, Report};
-use gpu_cpu::{Engine, HostArgument, Isa, Job};
+use gpu_cpu::{Checks, CompiledJob, HostArgument, Isa, Job};
 use pool::Pool;
 use smallvec::SmallVec;
 
 use super::{
     Address, Api, Backend, BlockLimits, Code, Command, DeviceInfo, DeviceKind, Entry, Memory, Operand,
-    Prepared, Queue, RawModule, Transfer, process::Process,
+    Prepared, Queue, RawModule, Transfer, launch_inputs::Operands, process::Process,
 };
 use crate::{Error, Result, kernel::Program};
 
@@ -27,6 +27,13 @@ const CACHE_LINE: usize = 64;
 /// From this size on, an allocation is sure to hold a huge page, and starts on a page of any usual size.
 const LARGE_BYTES: usize = 4 << 20;
 const PAGE: usize = 64 << 10;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Engine {
+    /// The instruction set must be available.
+    Native(Isa),
+    Emulator(Checks),
+}
 
 pub(crate) struct Cpu {
     info: DeviceInfo,
@@ -42,7 +49,7 @@ impl Cpu {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (api, description, compute_units) = match engine {
             Ok(Engine::Emulator(_)) => (Api::Emulator, "one thread at a time, with checks".into(), 1),
-            Ok(Engine::Lanes(isa)) => (Api::Cpu, format!("{cores} threads, {}", isa_name(isa)), cores),
+            Ok(Engine::Native(isa)) => (Api::Cpu, format!("{cores} threads, {}", isa_name(isa)), cores),
             Err(_) => (Api::Cpu, "unusable instruction set".into(), cores),
         };
         let threads = Job::MAX_BLOCK_THREADS;
@@ -130,10 +137,15 @@ impl Backend for Cpu {
 
     fn release_cached_memory(&self) {}
 
-    fn prepare(&self, program: &'static Program, _: Geometry, _: &[Operand]) -> Result<Prepared> {
+    fn prepare(
+        &self,
+        program: &'static Program,
+        geometry: Geometry,
+        operands: &[Operand],
+    ) -> Result<Prepared> {
         self.options.admit(program)?;
         let prepared = Prepared { max_threads: Job::MAX_BLOCK_THREADS, shared_bytes: 0, text: 0 };
-        self.program(Entry::Kernel(program, prepared)).map(|_| prepared)
+        machine_code(program, self.engine.clone()?, &geometry, operands).map(|_| prepared)
     }
 
     unsafe fn load(&self, _: &str, _: Code<'_>) -> Result<Arc<dyn RawModule>> {
@@ -150,7 +162,7 @@ impl Backend for Cpu {
             Command::Launch(call) => {
                 let (program, engine) = self.program(call.entry)?;
                 // SAFETY: the caller vouches for the operands and the block.
-                Ok(unsafe { launch(program, engine, call.geometry, call.operands, &Pool::of_caller) })
+                unsafe { launch(program, engine, call.geometry, call.operands, &Pool::of_caller) }
             }
         }
     }
@@ -203,16 +215,44 @@ unsafe fn launch(
     geometry: Geometry,
     operands: &[Operand],
     pool: &dyn Fn() -> Pool,
-) -> Report {
+) -> Result<Report> {
     let arguments: SmallVec<[HostArgument; 12]> = operands.iter().map(host_argument).collect();
-    // SAFETY: the caller vouches for the operands and the block.
-    let job = unsafe { Job::new(&program.executable, engine, geometry, &arguments) };
-    if matches!(engine, Engine::Lanes(_)) {
-        schedule::run(job.units(), std::ptr::from_ref(program).addr(), pool, &|units| job.run(units));
-    } else {
-        job.run(0..job.units());
+    let identity = std::ptr::from_ref(program).addr();
+    if let Some(code) = machine_code(program, engine, &geometry, operands)? {
+        // SAFETY: the caller vouches for the operands, and the code was chosen for them.
+        let job = unsafe { CompiledJob::new(&code, geometry, &arguments) };
+        schedule::run(job.units(), identity, pool, &|units| job.run(units));
+        return Ok(job.finish());
     }
-    job.finish()
+    let emulation = if let Engine::Emulator(checks) = engine { Some(checks) } else { None };
+    // SAFETY: the caller vouches for the operands and the block.
+    let job = unsafe { Job::new(&program.executable, emulation, geometry, &arguments) };
+    if emulation.is_some() {
+        job.run(0..job.units());
+    } else {
+        schedule::run(job.units(), identity, pool, &|units| job.run(units));
+    }
+    Ok(job.finish())
+}
+
+fn machine_code(
+    program: &Program,
+    engine: Engine,
+    geometry: &Geometry,
+    operands: &[Operand],
+) -> Result<Option<Arc<gpu_cpu::MachineCode>>> {
+    let isa = if let Engine::Native(isa) = engine { gpu_cpu::compiler_isa(isa) } else { None };
+    let largest = operands.iter().map(size).max().unwrap_or(0);
+    isa.map_or(Ok(None), |isa| program.machine_code(isa, geometry, &Operands(operands), largest))
+}
+
+/// An argument's bytes, or its longest extent if that is more.
+fn size(operand: &Operand) -> usize {
+    match *operand {
+        Operand::Value(_) => 0,
+        Operand::Elements { bytes, extents: [x, y, z], .. } => bytes.max(x).max(y).max(z),
+        Operand::Shared { len, .. } => len,
+    }
 }
 
 fn host_argument(operand: &Operand) -> HostArgument {

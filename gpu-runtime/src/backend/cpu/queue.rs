@@ -12,8 +12,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::Engine;
 use gpu_compiler::{Geometry, Report};
-use gpu_cpu::Engine;
 
 use super::{
     Cpu, launch,
@@ -100,8 +100,9 @@ impl Worker {
                 let run = || unsafe { launch(program, engine, geometry, &operands, &|| self.pool) };
                 // Were this thread to die, every wait on the stream would hang.
                 match (catch_unwind(AssertUnwindSafe(run)), &mut self.outcome) {
-                    (Ok(later), Ok(report)) => append_report(report, later),
+                    (Ok(Ok(later)), Ok(report)) => append_report(report, later),
                     (Ok(_), Err(_)) => {}
+                    (Ok(Err(error)), _) => self.outcome = Err(error),
                     (Err(_), _) => {
                         self.outcome = Err(Error::system("a queued launch", "its thread panicked"))
                     }

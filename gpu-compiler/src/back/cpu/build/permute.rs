@@ -1,0 +1,95 @@
+//! Picks lanes out of several vectors.
+
+use super::Builder;
+use crate::{
+    back::cpu::vir::{Class, Inst, Opcode, Reg},
+    scalar::{Op, Type, Word},
+};
+
+impl Builder {
+    fn has_pairs(&self) -> bool {
+        self.isa.has(&Inst::new(Opcode::PermutePair, Type::U32, Class::Vector, &[]))
+    }
+
+    /// How many vectors it is worth looking a lane up in, rather than in memory.
+    pub fn lookup_limit(&self) -> usize {
+        if self.has_pairs() { 8 } else { 4 }
+    }
+
+    /// The 32-bit lanes of `table` at `indices`. One that is out of range gives anything.
+    pub fn lookup(&mut self, table: &[Reg], indices: Reg) -> Reg {
+        let lanes = self.isa.lanes();
+        if self.is_constant(indices) {
+            let index = |lane| {
+                self.lane(indices, Type::U32, lane).map(|index| index as usize % (table.len() * lanes))
+            };
+            let picks: Vec<_> = (0..lanes).map(index).collect();
+            return self.shuffle(Type::U32, table, &picks);
+        }
+        match *table {
+            [only] => self.op(Opcode::Permute, Type::U32, &[indices, only]),
+            [a, b] if self.has_pairs() => self.op(Opcode::PermutePair, Type::U32, &[indices, a, b]),
+            _ => {
+                let (low, high) = table.split_at(table.len().next_power_of_two() / 2);
+                let bit = self.alu_by(Op::BitAnd, Type::U32, indices, (low.len() * lanes) as Word);
+                let zero = self.constant_like(bit, Type::U32, 0);
+                let is_low = self.compare(Op::Eq, Type::U32, bit, zero);
+                let (low, high) = (self.lookup(low, indices), self.lookup(high, indices));
+                self.select(Type::U32, is_low, low, high)
+            }
+        }
+    }
+
+    /// A vector whose lanes are those of `sources` at `picks`, or anything where there is no pick.
+    pub fn shuffle(&mut self, ty: Type, sources: &[Reg], picks: &[Option<usize>]) -> Reg {
+        if ty.size() == 8 {
+            let halves = picks.iter().flat_map(|pick| [0, 1].map(|half| pick.map(|pick| 2 * pick + half)));
+            return self.shuffle(Type::U32, sources, &halves.collect::<Vec<_>>());
+        }
+        let (lanes, mut result) = (self.isa.lanes(), None::<(Reg, Vec<_>)>);
+        for (index, &source) in sources.iter().enumerate() {
+            let own = |lane: usize| picks[lane].filter(|pick| pick / lanes == index).map(|pick| pick % lanes);
+            if (0..lanes).all(|lane| own(lane).is_none()) {
+                continue;
+            }
+            result = Some(match result {
+                None => (source, (0..lanes).map(own).collect::<Vec<_>>()),
+                Some((so_far, places)) => {
+                    let merged =
+                        self.merge(so_far, &places, source, &(0..lanes).map(own).collect::<Vec<_>>());
+                    (merged, (0..lanes).map(|lane| places[lane].or(own(lane)).map(|_| lane)).collect())
+                }
+            });
+        }
+        result.map_or(sources[0], |(source, places)| self.permute(source, &places))
+    }
+
+    fn permute(&mut self, source: Reg, picks: &[Option<usize>]) -> Reg {
+        if picks.iter().enumerate().all(|(lane, pick)| pick.is_none_or(|pick| pick == lane)) {
+            return source;
+        }
+        let indices = self.constant(Class::Vector, Type::U32, |lane| picks[lane].unwrap_or(0) as Word);
+        self.op(Opcode::Permute, Type::U32, &[indices, source])
+    }
+
+    /// Each lane from whichever of two vectors has a pick for it.
+    fn merge(&mut self, a: Reg, from_a: &[Option<usize>], b: Reg, from_b: &[Option<usize>]) -> Reg {
+        let lanes = self.isa.lanes();
+        if self.has_pairs() {
+            let index =
+                |lane: usize| from_a[lane].or(from_b[lane].map(|pick| pick + lanes)).unwrap_or(0) as Word;
+            let indices = self.constant(Class::Vector, Type::U32, index);
+            return self.op(Opcode::PermutePair, Type::U32, &[indices, a, b]);
+        }
+        let (a, b) = (self.permute(a, from_a), self.permute(b, from_b));
+        let takes_b = self.constant(Class::Mask, Type::U32, |lane| from_b[lane].is_some().into());
+        self.select(Type::U32, takes_b, b, a)
+    }
+
+    pub(super) fn permute_by_bytes(&mut self, indices: Reg, table: Reg) -> Reg {
+        let lanes = self.alu_by(Op::BitAnd, Type::U32, indices, self.isa.lanes() as Word - 1);
+        let firsts = self.alu_by(Op::Mul, Type::U32, lanes, 0x0404_0404);
+        let bytes = self.alu_by(Op::Add, Type::U32, firsts, 0x0302_0100);
+        self.op(Opcode::PermuteBytes, Type::U32, &[bytes, table])
+    }
+}

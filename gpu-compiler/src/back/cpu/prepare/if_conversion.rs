@@ -1,0 +1,105 @@
+//! Dissolves a region that computes little and touches no memory: all threads do all of it, and select their results.
+
+use std::collections::BTreeMap;
+
+use super::{
+    rewrite::{Editor, Pass},
+    term::Term,
+};
+use crate::{
+    ir::{Expr, Function, Region, Stmt, ValueId},
+    scalar::{Op, Type},
+};
+
+/// About what it costs to test a mask, to branch on it, and now and then to guess wrong.
+const MAX_COST: usize = 16;
+
+pub struct IfConversion;
+
+/// `None` if only the threads that get to the statement may run it.
+fn cost(function: &Function, statement: &Stmt) -> Option<usize> {
+    match *statement {
+        Stmt::Let(value) => match function[value].expr {
+            Expr::Unary(op, _) | Expr::Binary(op, ..) if op.is_transcendental() => None,
+            Expr::Binary(Op::Div | Op::Rem, _, divisor) if function[value].ty.is_integer() => {
+                function.constant(divisor).filter(|&divisor| divisor != 0).map(|_| 4)
+            }
+            Expr::Binary(Op::Rem, ..) => None,
+            Expr::Unary(Op::Sqrt, _) | Expr::Binary(Op::Div, ..) => Some(10),
+            Expr::Phi => Some(0),
+            expr => (expr.is_pure() && expr.address().is_none()).then_some(1),
+        },
+        Stmt::Assign(_) | Stmt::Exit { .. } | Stmt::Check { .. } => Some(0),
+        _ => None,
+    }
+}
+
+/// `a & b`, where `None` is true.
+fn both<'a>(a: Option<Term<'a>>, b: Option<Term<'a>>) -> Option<Term<'a>> {
+    a.zip(b).map(|(a, b)| a & b).or(a).or(b)
+}
+
+/// `if test { a } else { b }`. Tests are combined by logic, which later analyses see through.
+fn select<'a>(test: Term<'a>, a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    match (a.ty, a.word(), b.word()) {
+        (Type::Bool, Some(1), Some(0)) => test,
+        (Type::Bool, Some(0), Some(1)) => !test,
+        (Type::Bool, _, Some(0)) => test & a,
+        (Type::Bool, _, Some(1)) => !test | a,
+        (Type::Bool, Some(0), _) => !test & b,
+        (Type::Bool, Some(1), _) => test | b,
+        _ => a.or_unless(test, b),
+    }
+}
+
+impl Pass for IfConversion {
+    fn region(&self, editor: &Editor, region: Region) {
+        let costs = |function: &Function| {
+            region.body.iter().map(|statement| cost(function, statement)).sum::<Option<usize>>()
+        };
+        if region.repeats || editor.read(costs).is_none_or(|cost| cost > MAX_COST) {
+            return editor.push(Stmt::Region(region));
+        }
+        let first_new = editor.constant(Type::Bool, 0).id;
+        // The threads that have not gone to the region's end, and each variable's value in those that have.
+        let (mut inside, mut results) = (None, BTreeMap::<ValueId, Term<'_>>::new());
+        let mut moves = Vec::new();
+        let end = Stmt::Exit { label: region.label, unless: None };
+        for statement in region.body.into_iter().chain([end]) {
+            match statement {
+                Stmt::Assign(next) => moves = next,
+                Stmt::Exit { label, unless } if label == region.label => {
+                    for (phi, value) in moves.drain(..) {
+                        let (value, earlier) = (editor.term(value), results.get(&phi).copied());
+                        let merged = inside.zip(earlier).filter(|(_, earlier)| earlier.id != value.id);
+                        results.insert(
+                            phi,
+                            merged.map_or(value, |(inside, earlier)| select(inside, value, earlier)),
+                        );
+                    }
+                    let Some(test) = unless else { break };
+                    inside = both(inside, Some(editor.term(test)));
+                }
+                Stmt::Exit { label, unless } => {
+                    let leaves = both(inside, unless.map(|test| !editor.term(test)));
+                    let stays = leaves.map(|leaves| (!leaves).id);
+                    editor.push(Stmt::Assign(std::mem::take(&mut moves)));
+                    editor.push(Stmt::Exit { label, unless: stays });
+                    if unless.is_none() {
+                        break;
+                    }
+                }
+                Stmt::Check { test, note, words } => {
+                    let test = editor.term(test);
+                    let passes = inside
+                        .map_or(test, |inside| if test.word() == Some(0) { !inside } else { !inside | test });
+                    editor.push(Stmt::Check { test: passes.id, note, words });
+                }
+                other => editor.push(other),
+            }
+        }
+        results.into_iter().for_each(|(phi, value)| {
+            editor.replace(phi, value.id, value.id > first_new && value.ty != Type::Bool)
+        });
+    }
+}

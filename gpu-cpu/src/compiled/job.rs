@@ -1,0 +1,199 @@
+//! One launch of generated code: divides the grid, fills in frames, and serves the code's requests.
+
+use std::{cell::Cell, ops::Range};
+
+use gpu_compiler::{
+    FaultKind, Geometry, Passing, Report,
+    back::cpu::{Response, Walk, frame},
+};
+
+use super::{MARGIN_LINES, MachineCode};
+use crate::launch::{HostArgument, Line, Outcome};
+
+/// The most threads along x that are taken row by row. That is long enough for the CPU to see a stream, and short
+/// enough that a kernel which walks down columns finds their lines still in the cache on the next row.
+const STRIP: usize = 1024;
+/// The same where there is one row. Between two calls a job looks whether another host thread has faulted.
+const LONG_STRIP: usize = 1 << 16;
+/// The most that a host thread keeps for its next launch.
+const KEPT_LINES: usize = (4 << 20) / size_of::<Line>();
+
+/// One launch of generated code. Making one allocates nothing, and running it only on a thread's first use.
+pub struct CompiledJob<'a> {
+    code: &'a MachineCode,
+    geometry: Geometry,
+    arguments: &'a [HostArgument],
+    /// What the code's positions count up to, and how many of them make a unit.
+    extent: [usize; 3],
+    unit: [usize; 3],
+    outcome: Outcome,
+}
+
+// SAFETY: only the generated code touches the arguments' memory, by accesses that may race.
+unsafe impl Sync for CompiledJob<'_> {}
+
+/// The address of a frame, with all the memory around it that the code needs.
+#[derive(Clone, Copy)]
+struct Frame(*mut u8);
+
+impl Frame {
+    #[inline(always)]
+    fn set(self, field: i32, word: usize) {
+        // SAFETY: the fields are aligned words of the frame.
+        unsafe { *self.0.offset(field as isize).cast::<usize>() = word }
+    }
+
+    #[inline(always)]
+    fn get(self, field: i32) -> usize {
+        // SAFETY: as above.
+        unsafe { *self.0.offset(field as isize).cast::<usize>() }
+    }
+}
+
+impl<'a> CompiledJob<'a> {
+    /// # Safety
+    /// `arguments` match the kernel's parameters and stay valid, the code's variant and proof hold for this launch, and
+    /// the CPU has its instruction set.
+    pub unsafe fn new(code: &'a MachineCode, geometry: Geometry, arguments: &'a [HostArgument]) -> Self {
+        let [x, y, z] = geometry.block;
+        let (extent, unit) = match code.variant.walk {
+            Walk::Rows => {
+                (geometry.threads, [x.next_multiple_of(code.variant.isa.description().lanes()), y, z])
+            }
+            Walk::Blocks => (geometry.blocks, [1; 3]),
+        };
+        Self { code, geometry, arguments, extent, unit, outcome: Outcome::new(code.signature.name) }
+    }
+
+    #[inline(always)]
+    fn count(&self, axis: usize) -> usize {
+        self.extent[axis].div_ceil(self.unit[axis])
+    }
+
+    /// The number of independent pieces of work, of about a block each.
+    pub fn units(&self) -> usize {
+        self.count(0) * self.count(1) * self.count(2)
+    }
+
+    /// Runs some units on the calling thread; any number of threads may run disjoint ranges at once. Returns early once
+    /// any unit has faulted.
+    pub fn run(&self, units: Range<usize>) {
+        thread_local!(static KEPT: Cell<Vec<Line>> = const { Cell::new(Vec::new()) });
+
+        let mut memory = KEPT.try_with(Cell::take).unwrap_or_default();
+        match self.frame(&mut memory) {
+            Some(frame) => self.walk(frame, units),
+            None => self.outcome.fail(
+                self.code.signature.site,
+                FaultKind::Panic,
+                "no memory for its threads' arrays".into(),
+            ),
+        }
+        if memory.len() <= KEPT_LINES {
+            _ = KEPT.try_with(|kept| kept.set(memory));
+        }
+    }
+
+    /// The fault and the printed text.
+    pub fn finish(self) -> Report {
+        self.outcome.finish()
+    }
+
+    /// Lays out the code's own data, the frame and the launch's shared slices, between two margins.
+    fn frame(&self, memory: &mut Vec<Line>) -> Option<Frame> {
+        let (code, parameters) = (&self.code.code, self.code.signature.parameters);
+        let slice_bytes = |index: usize| match parameters[index].passing {
+            Passing::Shared => (parameters[index].element.size * self.arguments[index].extents[0])
+                .next_multiple_of(size_of::<Line>()),
+            _ => 0,
+        };
+        let (own, slices) = (
+            code.frame_bytes.next_multiple_of(size_of::<Line>()),
+            (0..parameters.len()).map(slice_bytes).sum::<usize>(),
+        );
+        let lines = (code.data_bytes + own + slices) / size_of::<Line>() + 2 * MARGIN_LINES;
+        if memory.len() < lines {
+            memory.try_reserve_exact(lines - memory.len()).ok()?;
+            memory.resize(lines, Line([0; 64]));
+        }
+        let frame = Frame(memory.as_mut_ptr().cast::<u8>().wrapping_add(frame::MARGIN + code.data_bytes));
+        let mut slice = frame.0.wrapping_add(own);
+        // SAFETY: both are inside `memory`. Zeroing keeps what one launch left, padding included, from the next.
+        unsafe {
+            frame.0.sub(code.shared_bytes).write_bytes(0, code.shared_bytes);
+            slice.write_bytes(0, slices);
+        }
+        for (index, &HostArgument { address, extents }) in self.arguments.iter().enumerate() {
+            let (field, is_shared) = (frame::argument(index), parameters[index].passing == Passing::Shared);
+            frame.set(field, if is_shared { slice } else { address }.expose_provenance());
+            frame.set(field + 8, extents[0]);
+            frame.set(field + 16, extents[1]);
+            frame.set(field + 24, extents[2]);
+            slice = slice.wrapping_add(slice_bytes(index));
+        }
+        for axis in 0..3 {
+            frame.set(frame::THREADS + 8 * axis as i32, self.geometry.threads[axis]);
+            frame.set(frame::BLOCKS + 8 * axis as i32, self.geometry.blocks[axis]);
+        }
+        frame.set(frame::CALLBACK, serve as super::Entry as usize);
+        frame.set(frame::CONTEXT, std::ptr::from_ref(self).expose_provenance());
+        frame.set(frame::TABLES, self.code.tables.as_ptr().wrapping_add(MARGIN_LINES).expose_provenance());
+        Some(frame)
+    }
+
+    /// Calls the code for each strip of units that are neighbours along x.
+    fn walk(&self, frame: Frame, mut units: Range<usize>) {
+        let (columns, rows) = (self.count(0), self.count(1));
+        let strip = if self.unit[1] == 1 && self.unit[2] == 1 { LONG_STRIP } else { STRIP };
+        let span = |axis: usize, first: usize, count: usize| {
+            first * self.unit[axis]..self.extent[axis].min((first + count) * self.unit[axis])
+        };
+        while !units.is_empty() && !self.outcome.is_stopped() {
+            let (column, row) = (units.start % columns, units.start / columns);
+            let count = units.len().min(columns - column).min(strip.div_ceil(self.geometry.block[0]));
+            let (x, y) = (span(0, column, count), span(1, row % rows, 1));
+            units.start += count;
+            for z in span(2, row / rows, 1) {
+                frame.set(frame::X_START, x.start);
+                frame.set(frame::X_END, x.end);
+                frame.set(frame::Y, y.start);
+                frame.set(frame::Y_END, y.end);
+                frame.set(frame::Z, z);
+                // SAFETY: the frame is complete, and `new`'s caller vouches for the rest.
+                unsafe { self.code.entry()(frame.0) };
+                if frame.get(frame::REQUEST) != frame::DONE as usize {
+                    return self.serve(frame);
+                }
+            }
+        }
+    }
+
+    fn serve(&self, frame: Frame) {
+        let len = frame::EXCHANGE_SLOTS * frame::EXCHANGE_SLOT as usize;
+        // SAFETY: the slots are part of the frame, which the code leaves alone meanwhile.
+        let exchange =
+            unsafe { std::slice::from_raw_parts_mut(frame.0.offset(frame::EXCHANGE as isize), len) };
+        match self.code.code.requests[frame.get(frame::REQUEST)].serve(exchange) {
+            Response::Fault(site, message, text) => self.outcome.fail(site, message.kind, text),
+            Response::Print(text) => self.outcome.print(&text),
+            Response::Nothing => {}
+        }
+    }
+}
+
+macro_rules! callback {
+    ($abi:literal) => {
+        /// # Safety
+        /// The frame is that of a job which is running on this thread.
+        unsafe extern $abi fn serve(frame: *mut u8) {
+            let job = std::ptr::with_exposed_provenance::<CompiledJob<'_>>(Frame(frame).get(frame::CONTEXT));
+            // SAFETY: the caller's.
+            unsafe { &*job }.serve(Frame(frame));
+        }
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+callback!("sysv64");
+#[cfg(not(target_arch = "x86_64"))]
+callback!("C");
