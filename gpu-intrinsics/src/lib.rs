@@ -25,6 +25,8 @@ pub use semantics::{ConstantSlice, DeviceCopy, SharedSlice};
 pub mod __private {
     pub use gpu_compiler::{FaultKind, FloatMode, Parameter, scalar::op};
 
+    pub use gpu_macros::check_defaults;
+
     pub use crate::{__plain_pointee as plain_pointee, library::methods, semantics::*};
 
     pub mod library {

@@ -43,6 +43,9 @@ pub struct Tracer {
     site: Site,
     mark: Option<Mark>,
     calls: Vec<TypeId>,
+    /// Through what the next call finds its callee, and through what the last one did.
+    next_owner: Option<&'static str>,
+    owner: Option<&'static str>,
     shared: HashMap<TypeId, Address>,
     /// Those of the same size are compared, which is quicker than hashing in a debug build.
     tables: HashMap<usize, Vec<Address>>,
@@ -69,6 +72,8 @@ fn record_run(run: fn(&mut Tracer), site: Site) -> Trace {
         site,
         mark: None,
         calls: Vec::new(),
+        next_owner: None,
+        owner: None,
         shared: HashMap::new(),
         tables: HashMap::new(),
         slot: [0; 2],
@@ -514,7 +519,16 @@ impl Machine for Tracer {
     }
 
     #[inline(never)]
+    fn name_owner(&mut self, owner: &'static str) {
+        self.next_owner = Some(owner);
+    }
+
+    fn owner(&self) -> Option<&'static str> {
+        self.owner
+    }
+
     fn begin_call(&mut self, callee: Mark) -> bool {
+        self.owner = self.next_owner.take();
         if self.calls.contains(&callee()) {
             self.refuse(format_args!(
                 "this call is recursion, which GPUs cannot run; use a loop, with an array as its stack"

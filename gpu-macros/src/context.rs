@@ -1,6 +1,6 @@
 //! The surroundings of the code that is being expanded.
 
-use syn::Type;
+use syn::{Generics, Type};
 
 use crate::{
     errors::Errors,
@@ -14,11 +14,13 @@ pub struct Context<'a> {
     pub errors: &'a Errors,
     /// What `Self` is, in an impl.
     pub self_type: Option<&'a Type>,
+    /// Those of the impl or the trait.
+    pub generics: Option<&'a Generics>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(options: &'a Options, errors: &'a Errors) -> Self {
-        Self { options, errors, self_type: None }
+        Self { options, errors, self_type: None, generics: None }
     }
 
     pub fn is_library(self) -> bool {

@@ -1,7 +1,7 @@
 //! The macros of `gpu-runtime`. Use them through that crate.
 //!
-//! `item` turns functions, impls, traits and types into their twins, and `lower` turns a body into the
-//! portable form that `gpu-intrinsics` defines. `check` holds the rules on barriers and recursion.
+//! `item` turns functions, impls, traits and types into their twins. It has `signature` make a twin's signature, and
+//! `lower` turn its body into calls of `gpu-intrinsics`. `check` holds the rules on barriers and recursion.
 
 mod cfg;
 mod check;
@@ -16,6 +16,7 @@ mod mirror;
 mod names;
 mod options;
 mod signature;
+mod standard;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -64,6 +65,8 @@ pub fn derive_device_copy(item: TokenStream) -> TokenStream {
 /// | `local_self` | `&mut self` points into one variable for all threads, and `self` names that place. |
 /// | `extension = Name` | The inherent impl is on a type of `core`, and becomes a trait of this name. |
 /// | `through = Name` | A second trait gives its methods to this stand-in from `semantics::lookup`. |
+/// | `no_markers` | The trait's markers are in another trait, so that a bound does not bring them. |
+/// | `provided` | The function is a provided method of a trait that is not marked as a whole. |
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -75,6 +78,13 @@ pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn foreign_values(items: TokenStream) -> TokenStream {
     item::foreign(items.into(), &Options::new(Role::Library)).into()
+}
+
+/// What the macro of a `#[device]` trait calls, to check the default methods that an impl leaves out.
+#[doc(hidden)]
+#[proc_macro]
+pub fn check_defaults(tokens: TokenStream) -> TokenStream {
+    item::check_defaults(tokens.into()).into()
 }
 
 /// The most scalars that a message can show.

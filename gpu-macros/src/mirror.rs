@@ -11,11 +11,10 @@ pub enum Mirror {
     Library,
     /// An inherent function that overrides the derived equality.
     Equality,
-    /// Nothing: the library has twins for every type that implements it, or it has no methods.
+    /// The same for the derived clone, and an inherent twin for the calls that know the type.
+    Clone,
+    /// Nothing, as it has no methods.
     Implied,
-    /// The library has twins that follow from the type's copy or its `<`. An impl's own take their place where
-    /// the type is known.
-    Overridable,
     /// `DeviceFn`.
     Closure,
     /// Users cannot implement it for kernels, for this reason.
@@ -54,10 +53,11 @@ pub fn of_name(name: &Ident) -> Option<Mirror> {
     let name = name.to_string();
     Some(match name.as_str() {
         "Sum" | "Product" => Mirror::Refused("kernels sum and multiply only numbers; use `fold`"),
-        "From" | "Into" => Mirror::Library,
+        "From" | "Into" | "Ord" => Mirror::Library,
         "PartialEq" => Mirror::Equality,
-        "Copy" | "Default" | "Eq" => Mirror::Implied,
-        "Clone" | "Ord" => Mirror::Overridable,
+        "Clone" => Mirror::Clone,
+        "Default" => Mirror::Operator("default"),
+        "Copy" | "Eq" => Mirror::Implied,
         "Fn" | "FnMut" | "FnOnce" => Mirror::Closure,
         "Iterator" | "IntoIterator" | "DoubleEndedIterator" | "ExactSizeIterator" => Mirror::Refused(
             "kernels use only the iterators of ranges, slices and arrays; write a `next` method for `while let`",
@@ -85,4 +85,20 @@ pub fn operator_of(method: &Ident) -> Option<Ident> {
 /// How many arguments such a method takes besides `self`.
 pub fn of_method(method: &Ident) -> Option<usize> {
     operator_of(method).map(|operator| usize::from(operator != "Neg" && operator != "Not"))
+}
+
+/// The functions of the trait that a kernel can call by name.
+pub fn functions(name: &Ident) -> Vec<Ident> {
+    let names = match (name.to_string().as_str(), of_name(name)) {
+        ("PartialOrd", _) => vec!["partial_cmp", "lt", "le", "gt", "ge"],
+        ("Ord", _) => vec!["cmp", "min", "max", "clamp"],
+        ("PartialEq", _) => vec!["eq", "ne"],
+        ("Clone", _) => vec!["clone"],
+        ("From", _) => vec!["from"],
+        ("Into", _) => vec!["into"],
+        ("Index" | "IndexMut", _) => vec![],
+        (_, Some(Mirror::Operator(method))) => vec![method],
+        _ => vec![],
+    };
+    names.into_iter().map(|function| Ident::new(function, name.span())).collect()
 }

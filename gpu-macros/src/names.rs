@@ -2,11 +2,7 @@
 //!
 //! Spelling only chooses between lookups for which rustc rejects a wrong guess.
 
-use std::{
-    collections::HashMap,
-    hash::{DefaultHasher, Hash, Hasher},
-    sync::LazyLock,
-};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote};
@@ -23,6 +19,11 @@ pub fn flag(name: &Ident) -> Ident {
     format_ident!("__marked_{}", name.unraw(), span = name.span())
 }
 
+/// The name of the function that says the same for a generic type.
+pub fn pin(name: &Ident) -> Ident {
+    format_ident!("__pin_{}", name.unraw(), span = name.span())
+}
+
 /// The name of a method's marker.
 pub fn marker(name: &Ident) -> Ident {
     format_ident!("__has_{}", name.unraw(), span = name.span())
@@ -33,36 +34,22 @@ pub fn library_marker(name: &Ident) -> Ident {
     format_ident!("__gives_{}", name.unraw(), span = name.span())
 }
 
-/// The names of the library's methods and associated functions, each with the traits that give it to numbers
-/// as their own. `#[library]` checks what it defines against them.
-static LIBRARY: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
-    let lines = include_str!("library_names.txt").lines().map(str::split_whitespace);
-    lines.filter_map(|mut words| Some((words.next()?, words.collect()))).collect()
-});
-
-pub fn is_in_library(name: &Ident) -> bool {
-    LIBRARY.contains_key(name.unraw().to_string().as_str())
+/// The name, for an item that errors should not blame on any one use of it.
+pub fn at_call_site(name: &Ident) -> Ident {
+    let mut name = name.clone();
+    name.set_span(Span::call_site());
+    name
 }
 
-/// The traits of the library that hold a number's own method of this name.
-pub fn number_traits(name: &Ident) -> &'static [&'static str] {
-    LIBRARY.get(name.unraw().to_string().as_str()).map_or(&[], Vec::as_slice)
-}
-
-/// How many names the table gives to one of those traits.
-pub fn count_in(number_trait: &Ident) -> usize {
-    LIBRARY.values().filter(|traits| traits.iter().any(|name| number_trait == name)).count()
-}
-
-/// The trait that holds `number::name`, if the number has such a function of its own.
-pub fn number_trait(number: &Ident, name: &Ident) -> Option<Ident> {
-    let own: &[&str] = match number.to_string().chars().next().filter(|_| is_primitive(number))? {
-        'f' => &["FloatMethods"],
-        'i' => &["IntMethods", "IntCheckedMethods", "SignedMethods"],
-        'u' => &["IntMethods", "IntCheckedMethods", "UnsignedMethods"],
-        _ => &[],
+/// The module of the library that lists a number's own functions.
+pub fn number_kind(number: &Ident) -> Option<Ident> {
+    let kind = match number.to_string().chars().next().filter(|_| is_primitive(number))? {
+        'f' => "float",
+        'i' => "signed",
+        'u' => "unsigned",
+        _ => return None,
     };
-    number_traits(name).iter().find(|found| own.contains(found)).map(|found| Ident::new(found, name.span()))
+    Some(Ident::new(kind, number.span()))
 }
 
 /// The name of a free function's twin, in the struct that has the function's name.
@@ -140,6 +127,7 @@ pub fn allow_lints() -> TokenStream {
             private_bounds,
             private_interfaces,
             unreachable_pub,
+            non_local_definitions,
             unused_qualifications,
             unused_results,
             elided_lifetimes_in_paths,
@@ -150,6 +138,5 @@ pub fn allow_lints() -> TokenStream {
             clippy::nursery,
             clippy::restriction
         )]
-        #[deny(static_mut_refs, reason = "a kernel cannot use a `static mut`; pass it a `&mut` parameter instead")]
     }
 }

@@ -23,6 +23,10 @@ pub struct Options {
     /// Whether the item itself is emitted beside its twins.
     pub host: bool,
     pub local_self: bool,
+    /// Whether a trait's methods get markers.
+    pub markers: bool,
+    /// Whether a function is a trait's provided method.
+    pub provided: bool,
     /// The trait to make of an inherent impl on a type of `core`.
     pub extension: Option<syn::Ident>,
     /// The stand-in for a receiver through which the extension's methods can also be reached.
@@ -43,6 +47,8 @@ impl Options {
             no_simd: false,
             host: !library,
             local_self: false,
+            markers: true,
+            provided: false,
             extension: None,
             through: None,
             for_slices: false,
@@ -64,6 +70,8 @@ impl Options {
             (Role::Kernel, "no_simd") => self.no_simd = true,
             (Role::Device, "for_slices") => self.for_slices = true,
             (Role::Library, "through") => self.through = Some(option.value()?.parse()?),
+            (Role::Library, "provided") => self.provided = true,
+            (Role::Library, "no_markers") => self.markers = false,
             (Role::Library, "host") => self.host = true,
             (Role::Library, "local_self") => self.local_self = true,
             (Role::Library, "extension") => self.extension = Some(option.value()?.parse()?),

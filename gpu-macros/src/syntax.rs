@@ -1,7 +1,7 @@
 //! Questions about syntax that both the checks and the lowering ask.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use syn::{BinOp, Expr, spanned::Spanned};
+use syn::{BinOp, Expr, Type, spanned::Spanned};
 
 /// Looks through parentheses, and the invisible ones around what `macro_rules!` substitutes.
 pub fn bare(mut expr: &Expr) -> &Expr {
@@ -11,6 +11,14 @@ pub fn bare(mut expr: &Expr) -> &Expr {
         expr = inner;
     }
     expr
+}
+
+/// The same for a type.
+pub fn bare_type(mut ty: &Type) -> &Type {
+    while let Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) = ty {
+        ty = elem;
+    }
+    ty
 }
 
 /// One token of an expression. `Spanned` would print all of it, at every level of nesting.

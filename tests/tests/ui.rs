@@ -2,21 +2,6 @@
 
 use std::fs;
 
-/// `#[library]` checks the converse.
-#[test]
-fn the_macro_lists_no_name_that_the_library_lacks() {
-    let folders =
-        ["library", "intrinsics", "library/number"].map(|name| format!("../gpu-intrinsics/src/{name}"));
-    let files =
-        folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
-    let source: String =
-        files.filter(|path| path.is_file()).map(|path| fs::read_to_string(path).unwrap()).collect();
-    for line in fs::read_to_string("../gpu-macros/src/library_names.txt").unwrap().lines() {
-        let name = line.split(' ').next().unwrap();
-        assert!(["(", "<"].iter().any(|next| source.contains(&format!("fn {name}{next}"))), "{name}");
-    }
-}
-
 #[test]
 fn compile_errors() {
     trybuild::TestCases::new().compile_fail("tests/ui/*.rs");

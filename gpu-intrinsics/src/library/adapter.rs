@@ -41,10 +41,10 @@ impl<C: ExactCursor, F: FnMut(C::Item) -> B, B> ExactCursor for Map<C, F> {
 
 #[library]
 #[derive(Clone, Copy)]
-pub struct Copied<C>(pub C);
+pub struct Copied<C, const CLONES: bool>(pub C);
 
 #[library(local_self)]
-impl<C: Cursor<Item: Reference<Referent: Value>>> Cursor for Copied<C> {
+impl<C: Cursor<Item: Reference<Referent: Value>>, const CLONES: bool> Cursor for Copied<C, CLONES> {
     type Item = <C::Item as Reference>::Referent;
     const IS_PURE: bool = C::IS_PURE;
 
@@ -52,7 +52,7 @@ impl<C: Cursor<Item: Reference<Referent: Value>>> Cursor for Copied<C> {
         self.0.has_item()
     }
     fn take_item(&mut self) -> Self::Item {
-        copy_of(self.0.take_item())
+        copy_of::<_, CLONES>(self.0.take_item())
     }
     fn skip_items(&mut self, count: usize) {
         self.0.skip_items(count)
@@ -60,17 +60,17 @@ impl<C: Cursor<Item: Reference<Referent: Value>>> Cursor for Copied<C> {
 }
 
 #[library(local_self)]
-impl<C: BackCursor<Item: Reference<Referent: Value>>> BackCursor for Copied<C> {
+impl<C: BackCursor<Item: Reference<Referent: Value>>, const CLONES: bool> BackCursor for Copied<C, CLONES> {
     fn has_last(&mut self) -> bool {
         self.0.has_last()
     }
     fn take_last(&mut self) -> Self::Item {
-        copy_of(self.0.take_last())
+        copy_of::<_, CLONES>(self.0.take_last())
     }
 }
 
 #[library(local_self)]
-impl<C: ExactCursor<Item: Reference<Referent: Value>>> ExactCursor for Copied<C> {
+impl<C: ExactCursor<Item: Reference<Referent: Value>>, const CLONES: bool> ExactCursor for Copied<C, CLONES> {
     fn remaining(&self) -> usize {
         self.0.remaining()
     }

@@ -6,7 +6,7 @@ use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{binary, clamp, recast, some_if};
-use crate::semantics::Value;
+use crate::semantics::{Value, markers, referent};
 
 #[library]
 fn ordering(less: bool, greater: bool) -> Ordering {
@@ -22,15 +22,20 @@ fn ordering(less: bool, greater: bool) -> Ordering {
 /// A type that compares as the scalar that it is, if it is one.
 type Tag<T> = <T as Value>::VariantTag;
 
-#[library(extension = Ord)]
-impl<T: std::cmp::Ord> T {
-    fn cmp(&self, other: &T) -> Ordering {
-        ordering(*self < *other, *self > *other)
-    }
+#[library(no_markers)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot compare values of type `{Self}` by `Ord`",
+    note = "write `impl Ord` out with `#[device]` on it"
+)]
+pub trait Ord {
+    fn cmp(&self, other: &Self) -> Ordering;
 
-    fn min(self, other: T) -> T {
-        if const { T::IS_SCALAR } {
-            recast(binary::<op::Min, Tag<T>>(recast(self), recast(other)))
+    fn min(self, other: Self) -> Self
+    where
+        Self: PartialOrd,
+    {
+        if const { Self::IS_SCALAR } {
+            recast(binary::<op::Min, Tag<Self>>(recast(self), recast(other)))
         } else if other < self {
             other
         } else {
@@ -38,9 +43,12 @@ impl<T: std::cmp::Ord> T {
         }
     }
 
-    fn max(self, other: T) -> T {
-        if const { T::IS_SCALAR } {
-            recast(binary::<op::Max, Tag<T>>(recast(self), recast(other)))
+    fn max(self, other: Self) -> Self
+    where
+        Self: PartialOrd,
+    {
+        if const { Self::IS_SCALAR } {
+            recast(binary::<op::Max, Tag<Self>>(recast(self), recast(other)))
         } else if other < self {
             self
         } else {
@@ -48,20 +56,76 @@ impl<T: std::cmp::Ord> T {
         }
     }
 
-    fn clamp(self, min: T, max: T) -> T {
-        if const { T::IS_SCALAR } {
-            recast(clamp::<Tag<T>>(recast(self), recast(min), recast(max)))
+    fn clamp(self, min: Self, max: Self) -> Self
+    where
+        Self: PartialOrd,
+    {
+        if const { Self::IS_SCALAR } {
+            recast(clamp::<Tag<Self>>(recast(self), recast(min), recast(max)))
         } else {
             check!(Panic, min <= max, "assertion failed: min <= max");
-            self.max(min).min(max)
+            if self < min {
+                min
+            } else if self > max {
+                max
+            } else {
+                self
+            }
         }
     }
+}
+
+markers! {
+    /// In `Ord` itself these would be ambiguous with those of `Bounded`, for a type parameter that has both bounds.
+    OrdMarkers: __gives_cmp __gives_min __gives_max __gives_clamp
+}
+
+impl<T: Ord> OrdMarkers for T {}
+
+#[library]
+fn by_operators<T: PartialOrd>(a: &T, b: &T) -> Ordering {
+    ordering(*a < *b, *a > *b)
+}
+
+macro_rules! scalars {
+    ($($ty:ty)*) => {$(
+        #[library]
+        impl Ord for $ty {
+            fn cmp(&self, other: &Self) -> Ordering {
+                by_operators(self, other)
+            }
+        }
+    )*};
+}
+
+scalars!(bool u8 i8 u16 i16 u32 i32 u64 i64 usize isize);
+
+#[library]
+impl<T: Ord> Ord for &T {
+    fn cmp(&self, other: &Self) -> Ordering {
+        T::cmp(*self, *other)
+    }
+}
+
+/// `a.cmp(b).is_gt()`
+#[library]
+pub(super) fn exceeds<T: std::cmp::Ord>(a: &T, b: &T) -> bool {
+    if const { T::ORDER_IS_BUILT_IN } { *b < *a } else { T::cmp(a, b).is_gt() }
+}
+
+#[library]
+fn own_partial_cmp<T: PartialOrd>(a: &T, b: &T) -> Option<Ordering> {
+    machine!(|m| T::partial_cmp_places(referent(a, m), referent(b, m), m))
 }
 
 #[library(extension = PartialOrder)]
 impl<T: PartialOrd> T {
     fn partial_cmp(&self, other: &T) -> Option<Ordering> {
-        some_if((*self <= *other) | (*self > *other), ordering(*self < *other, *self > *other))
+        if const { T::ORDER_IS_BUILT_IN } {
+            some_if((*self <= *other) | (*self > *other), by_operators(self, other))
+        } else {
+            own_partial_cmp(self, other)
+        }
     }
 
     fn lt(&self, other: &T) -> bool {
@@ -135,8 +199,22 @@ macro_rules! tuples {
         #[library]
         impl<$($ty: PartialOrd,)* $last_ty: PartialOrd> PartialOrd for ($($ty,)* $last_ty,) {
             fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-                $(if self.$index != other.$index { return self.$index.partial_cmp(&other.$index); })*
+                $(
+                    let order = self.$index.partial_cmp(&other.$index);
+                    if !matches!(order, Some(Ordering::Equal)) { return order; }
+                )*
                 self.$last.partial_cmp(&other.$last)
+            }
+        }
+
+        #[library]
+        impl<$($ty: Ord,)* $last_ty: Ord> Ord for ($($ty,)* $last_ty,) {
+            fn cmp(&self, other: &Self) -> Ordering {
+                $(
+                    let order = $ty::cmp(&self.$index, &other.$index);
+                    if order.is_ne() { return order; }
+                )*
+                $last_ty::cmp(&self.$last, &other.$last)
             }
         }
     )*};
@@ -154,6 +232,16 @@ impl<T: PartialOrd> PartialOrd for Option<T> {
         match (self, other) {
             (Some(a), Some(b)) => (*a).partial_cmp(b),
             _ => self.is_some().partial_cmp(&other.is_some()),
+        }
+    }
+}
+
+#[library]
+impl<T: Ord> Ord for Option<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Some(a), Some(b)) => T::cmp(a, b),
+            _ => self.is_some().cmp(&other.is_some()),
         }
     }
 }

@@ -1,14 +1,9 @@
 //! Conversions, copies and defaults.
 
-use std::ops::{Range, RangeInclusive};
-
 use gpu_macros::library;
 
-use super::primitive::{cast, host_default, reinterpret};
-use crate::{
-    Scalar,
-    semantics::{Prim, Value},
-};
+use super::primitive::{cast, clone, default, reinterpret};
+use crate::semantics::{Prim, Value};
 
 #[library]
 #[diagnostic::on_unimplemented(
@@ -43,33 +38,26 @@ impl<A: Prim, B: Prim + Lossless<A>> Source<A> for B {
 
 use std::convert::From as Lossless;
 
-/// Were the impl only for the types that pass the bound, `(&value).clone()` would go on to copy the reference.
-#[library(extension = Clone)]
-impl<T: std::clone::Clone> T {
-    fn clone<const IS_COPY: bool>(&self) -> T
-    where
-        T: PlainClone<IS_COPY>,
-    {
-        *self
+#[library]
+pub trait Clone {
+    fn clone(&self) -> Self;
+}
+
+use self::Clone as Cloned;
+
+#[library]
+impl<T: std::clone::Clone> Cloned for T {
+    fn clone(&self) -> T {
+        clone(self)
     }
 }
 
-/// A type whose `clone` is sure to be a copy.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot clone a `{Self}`",
-    label = "it is not `Copy`",
-    note = "derive `Copy` too, or write `impl Clone` out with `#[device]` on it"
-)]
-pub trait PlainClone<const IS_COPY: bool> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Copy> PlainClone<true> for T {}
-#[diagnostic::do_not_recommend]
-impl<T: Copy> PlainClone<false> for Range<T> {}
-#[diagnostic::do_not_recommend]
-impl<T: Copy> PlainClone<false> for RangeInclusive<T> {}
-
 #[library]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot make the default of `{Self}`",
+    note = "put `#[device]` on the `Default` impl",
+    note = "if it is derived, put `#[derive(DeviceCopy)]` or `#[device]` above that `#[derive]`"
+)]
 pub trait Default {
     fn default() -> Self;
 }
@@ -77,40 +65,10 @@ pub trait Default {
 use self::Default as Made;
 
 #[library]
+#[diagnostic::do_not_recommend]
 impl<T: std::default::Default> Made for T {
     fn default() -> T {
-        host_default()
-    }
-}
-
-#[library(extension = ScalarMethods)]
-impl<T: Scalar> T {
-    fn cast<U: Scalar>(self) -> U {
-        cast(self)
-    }
-    fn from_f64(value: f64) -> T {
-        cast(value)
-    }
-    fn from_f32(value: f32) -> T {
-        cast(value)
-    }
-    fn from_i32(value: i32) -> T {
-        cast(value)
-    }
-    fn from_u32(value: u32) -> T {
-        cast(value)
-    }
-    fn from_usize(value: usize) -> T {
-        cast(value)
-    }
-    fn to_f64(self) -> f64 {
-        cast(self)
-    }
-    fn to_f32(self) -> f32 {
-        cast(self)
-    }
-    fn to_usize(self) -> usize {
-        cast(self)
+        default()
     }
 }
 

@@ -6,7 +6,7 @@ use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{self, binary, cast, reinterpret, select, unary};
-use crate::{Float, Scalar};
+use crate::{Float, Scalar, semantics::ops::BuiltIn};
 
 /// The sign bit.
 #[library]
@@ -56,15 +56,6 @@ impl<T: Float> T {
     }
     fn mul_add(self, factor: T, term: T) -> T {
         primitive::mul_add(self, factor, term)
-    }
-    fn min(self, other: T) -> T {
-        binary::<op::Min, T>(self, other)
-    }
-    fn max(self, other: T) -> T {
-        binary::<op::Max, T>(self, other)
-    }
-    fn clamp(self, min: T, max: T) -> T {
-        primitive::clamp(self, min, max)
     }
     fn signum(self) -> T {
         select(self.is_nan(), T::NAN, T::ONE.copysign(self))
@@ -233,5 +224,19 @@ impl<T: Float> T {
         let rank =
             |value: T| select(value.is_sign_negative(), !value.to_bits(), value.to_bits() | sign::<T>());
         rank(*self).cmp(&rank(*other))
+    }
+}
+
+/// In generic code these are `Bounded`'s, which take `&self`.
+#[library(extension = FloatBounds, through = Number)]
+impl<T: Float + BuiltIn> T {
+    fn min(self, other: T) -> T {
+        binary::<op::Min, T>(self, other)
+    }
+    fn max(self, other: T) -> T {
+        binary::<op::Max, T>(self, other)
+    }
+    fn clamp(self, min: T, max: T) -> T {
+        primitive::clamp(self, min, max)
     }
 }

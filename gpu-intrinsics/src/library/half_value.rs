@@ -4,10 +4,11 @@ use gpu_compiler::scalar::{Operation, Type, Word, op};
 use gpu_macros::flatten;
 use half::{bf16, f16};
 
+use super::operators::NeedsImport;
 use crate::{
     DeviceCopy,
     semantics::{
-        Direct, Fresh, Handle, Machine, MachineExt, Place, Pointee, Sample, Sampler, Storage, Val, Value, ops,
+        Direct, Fresh, Handle, LeftOperand, Machine, MachineExt, Place, Pointee, Storage, Val, Value, ops,
     },
 };
 
@@ -56,6 +57,8 @@ macro_rules! halves {
             }
         }
 
+        impl NeedsImport<[(); 2]> for LeftOperand<$ty> {}
+
         // SAFETY: every bit pattern is a value.
         unsafe impl DeviceCopy for $ty {}
 
@@ -74,11 +77,6 @@ macro_rules! halves {
                     return m.constant(false);
                 }
                 compare::<op::Eq, M, Self>(a.handle, b.handle, m)
-            }
-
-            #[inline]
-            fn make_sample(sampler: &mut Sampler) -> Sample<Self> {
-                Some(Box::new(sampler.narrowed(<$ty>::from_f32, <$ty>::to_f32)))
             }
         }
 
@@ -130,6 +128,8 @@ macro_rules! halves {
 
         #[flatten]
         impl ops::PartialOrd for $ty {
+            const ORDER_IS_BUILT_IN: bool = true;
+
             fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
                 a: Place<M, Self, H>,
                 b: Place<M, Self, G>,
@@ -142,3 +142,4 @@ macro_rules! halves {
 }
 
 halves!(f16, bf16);
+ops::constant_defaults!([] f16, [] bf16);

@@ -4,7 +4,7 @@ use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{cast, select, unary};
-use crate::Int;
+use crate::{Int, semantics::ops::BuiltIn};
 
 /// Whether `a / b` overflows.
 #[library]
@@ -168,6 +168,11 @@ impl<T: Int> T {
     fn reverse_bits(self) -> T {
         cast(swap_groups::<T>(swap_groups::<T>(swap_groups::<T>(cast(self.swap_bytes()), 4), 2), 1))
     }
+}
+
+/// `Int` lacks these, so in generic code their names can only mean a user's methods.
+#[library(extension = EndianMethods, through = Number)]
+impl<T: Int + BuiltIn> T {
     fn to_le(self) -> T {
         self
     }

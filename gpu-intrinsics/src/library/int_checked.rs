@@ -7,7 +7,7 @@ use super::{
     int::quotient_overflows,
     primitive::{binary, select, some_if},
 };
-use crate::Int;
+use crate::{Int, semantics::ops::BuiltIn};
 
 /// A divisor that cannot fault, and whether it is the real one.
 #[library]
@@ -164,7 +164,11 @@ impl<T: Int> T {
     fn saturating_pow(self, exponent: u32) -> T {
         saturated(self.overflowing_pow(exponent), (self < T::ZERO) & (exponent & 1 == 1))
     }
+}
 
+/// `Int` lacks these, so in generic code their names can only mean a user's methods.
+#[library(extension = StrictMethods, through = Number)]
+impl<T: Int + BuiltIn> T {
     fn strict_add(self, other: T) -> T {
         strictly::<T, op::Add>(self.overflowing_add(other))
     }
@@ -199,19 +203,19 @@ impl<T: Int> T {
         self.rem_euclid(other)
     }
 
-    fn unchecked_add(self, other: T) -> T {
+    unsafe fn unchecked_add(self, other: T) -> T {
         promised(self.overflowing_add(other))
     }
-    fn unchecked_sub(self, other: T) -> T {
+    unsafe fn unchecked_sub(self, other: T) -> T {
         promised(self.overflowing_sub(other))
     }
-    fn unchecked_mul(self, other: T) -> T {
+    unsafe fn unchecked_mul(self, other: T) -> T {
         promised(self.overflowing_mul(other))
     }
-    fn unchecked_shl(self, other: u32) -> T {
+    unsafe fn unchecked_shl(self, other: u32) -> T {
         promised(self.overflowing_shl(other))
     }
-    fn unchecked_shr(self, other: u32) -> T {
+    unsafe fn unchecked_shr(self, other: u32) -> T {
         promised(self.overflowing_shr(other))
     }
 }

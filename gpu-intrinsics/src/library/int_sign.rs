@@ -99,7 +99,7 @@ impl<T: Signed> T {
     fn strict_sub_unsigned(self, other: T::Unsigned) -> T {
         strictly::<T, op::Sub>(self.overflowing_sub_unsigned(other))
     }
-    fn unchecked_neg(self) -> T {
+    unsafe fn unchecked_neg(self) -> T {
         promised(self.overflowing_neg())
     }
 }

@@ -2,7 +2,9 @@
 
 use std::{
     cmp::Ordering,
-    iter::{Product as Multiplies, Sum as Adds},
+    iter::{
+        DoubleEndedIterator as Reverses, ExactSizeIterator as Counts, Product as Multiplies, Sum as Adds,
+    },
 };
 
 use gpu_macros::library;
@@ -10,9 +12,13 @@ use gpu_macros::library;
 use super::{
     BackCursor, Cursor, ExactCursor, IntoCursor,
     adapter::{Chain, Copied, Enumerate, Filter, Map, Rev, Skip, StepBy, Take, TakeWhile, Zip},
+    compare::exceeds,
     primitive::{cast, unspecified},
 };
-use crate::{Scalar, semantics::Operand};
+use crate::{
+    Scalar,
+    semantics::{Operand, Pointee, StandIn},
+};
 
 /// An item of a sum or a product that is an `S`.
 #[library]
@@ -50,13 +56,10 @@ impl<C: Cursor> C {
     fn map<B, F: FnMut(C::Item) -> B>(self, change: F) -> Map<C, F> {
         Map(self, change)
     }
-    fn copied(self) -> Copied<C> {
+    fn copied(self) -> Copied<C, false> {
         Copied(self)
     }
-    fn cloned(self) -> Copied<C>
-    where
-        C::Item: crate::semantics::Reference<Referent: Copy>,
-    {
+    fn cloned(self) -> Copied<C, true> {
         Copied(self)
     }
     fn enumerate(self) -> Enumerate<C> {
@@ -95,14 +98,6 @@ impl<C: Cursor> C {
         StepBy { inner: self, step, owed: 0, spent: false }
     }
 
-    fn len(&self) -> usize
-    where
-        C: ExactCursor,
-    {
-        let cursor = *self;
-        cursor.remaining()
-    }
-
     fn next(&mut self) -> Option<C::Item> {
         self.nth(0)
     }
@@ -112,16 +107,6 @@ impl<C: Cursor> C {
         cursor.skip_items(skipped);
         let item = if cursor.has_item() { Some(cursor.take_item()) } else { None };
         *self = cursor;
-        item
-    }
-
-    fn next_back(&mut self) -> Option<C::Item>
-    where
-        C: BackCursor,
-    {
-        let mut reversed = Rev(*self);
-        let item = reversed.next();
-        *self = reversed.0;
         item
     }
 
@@ -181,13 +166,29 @@ impl<C: Cursor> C {
     where
         C::Item: Ord,
     {
-        self.reduce(|a, b| a.min(b))
+        self.reduce(|a, b| {
+            if const { C::Item::IS_SCALAR } {
+                a.min(b)
+            } else if exceeds(&a, &b) {
+                b
+            } else {
+                a
+            }
+        })
     }
     fn max(self) -> Option<C::Item>
     where
         C::Item: Ord,
     {
-        self.reduce(|a, b| a.max(b))
+        self.reduce(|a, b| {
+            if const { C::Item::IS_SCALAR } {
+                a.max(b)
+            } else if exceeds(&a, &b) {
+                a
+            } else {
+                b
+            }
+        })
     }
 
     fn min_by<F: FnMut(&C::Item, &C::Item) -> Ordering>(self, mut compare: F) -> Option<C::Item> {
@@ -199,11 +200,11 @@ impl<C: Cursor> C {
     }
 
     fn min_by_key<K: Ord, F: FnMut(&C::Item) -> K>(self, mut key: F) -> Option<C::Item> {
-        Some(self.map(|item| (key(&item), item)).reduce(|a, b| if b.0 < a.0 { b } else { a })?.1)
+        Some(self.map(|item| (key(&item), item)).reduce(|a, b| if exceeds(&a.0, &b.0) { b } else { a })?.1)
     }
 
     fn max_by_key<K: Ord, F: FnMut(&C::Item) -> K>(self, mut key: F) -> Option<C::Item> {
-        Some(self.map(|item| (key(&item), item)).reduce(|a, b| if b.0 < a.0 { a } else { b })?.1)
+        Some(self.map(|item| (key(&item), item)).reduce(|a, b| if exceeds(&a.0, &b.0) { a } else { b })?.1)
     }
 
     /// Each thread writes the cursor back as it leaves, so the copy can stay uniform for the others.
@@ -238,5 +239,23 @@ impl<C: Cursor> C {
         let found = numbered.find_map(|(index, item)| test(item).then_some(index));
         *self = numbered.0;
         found
+    }
+}
+
+#[library(extension = ExactMethods)]
+impl<C: ExactCursor + StandIn<Original: Counts>> C {
+    fn len(&self) -> usize {
+        let cursor = *self;
+        cursor.remaining()
+    }
+}
+
+#[library(extension = BackMethods)]
+impl<C: BackCursor + StandIn<Original: Reverses>> C {
+    fn next_back(&mut self) -> Option<C::Item> {
+        let mut reversed = Rev(*self);
+        let item = reversed.next();
+        *self = reversed.0;
+        item
     }
 }

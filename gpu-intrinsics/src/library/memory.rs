@@ -2,7 +2,7 @@
 
 use gpu_macros::library;
 
-use super::primitive::{element, host_default, recast, unspecified};
+use super::primitive::{default, element, recast, unspecified};
 
 #[library]
 pub fn swap<T>(a: &mut T, b: &mut T) {
@@ -18,7 +18,7 @@ pub fn replace<T>(place: &mut T, value: T) -> T {
 
 #[library]
 pub fn take<T: Default>(place: &mut T) -> T {
-    replace(place, host_default())
+    replace(place, default())
 }
 
 #[library]
@@ -42,14 +42,3 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut make: F) -> [T; N] {
     }
     array
 }
-
-macro_rules! standard {
-    ($($name:ty)*) => {$(
-        impl $name {
-            /// See [`MaybeStandard`](crate::semantics::MaybeStandard).
-            pub fn is_standard<F, Sample>(_named: F, _standard: F, _sample: Sample) {}
-        }
-    )*};
-}
-
-standard!(swap replace take drop size_of align_of from_fn super::min super::max);

@@ -2,7 +2,8 @@
 //!
 //! These are twins without originals: the user's verbatim copy calls the real function, and its probe
 //! calls the twin of the same name. So each twin must take what the real one takes and infer what it
-//! infers, but may accept more.
+//! infers. It may accept other arguments, but must apply to no receiver that the real one does not apply to:
+//! there the name could mean a function of the user's.
 
 mod adapter;
 mod ascii;
@@ -24,22 +25,36 @@ mod memory;
 pub(crate) mod number;
 pub mod operators;
 mod option;
+mod original;
 pub(crate) mod primitive;
 mod range;
 mod slice;
 mod slice_cursor;
 
-pub use self::{
-    compare::*,
-    convert::*,
-    cursor::*,
-    float::FloatMethods,
-    int::IntMethods,
-    int_checked::IntCheckedMethods,
-    int_sign::{SignedMethods, UnsignedMethods},
-    memory::*,
-    range::inclusive,
-};
+pub use self::{compare::*, convert::*, cursor::*, memory::*, range::inclusive};
+
+/// The traits that hold a number's own functions, each under the name of every twin in it. A path such as `f32::abs`
+/// is looked up here first, as rustc puts an inherent function before a trait's.
+pub mod own {
+    mod int {
+        pub use super::super::{
+            int::{endian_methods::*, int_methods::*},
+            int_checked::{int_checked_methods::*, strict_methods::*},
+        };
+    }
+
+    pub mod signed {
+        pub use super::{super::int_sign::signed_methods::*, int::*};
+    }
+
+    pub mod unsigned {
+        pub use super::{super::int_sign::unsigned_methods::*, int::*};
+    }
+
+    pub mod float {
+        pub use super::super::float::{float_bounds::*, float_methods::*};
+    }
+}
 
 /// The traits that every probe has in scope.
 pub mod methods {
@@ -47,22 +62,25 @@ pub mod methods {
     pub use super::half::HalfMethods as _;
     pub use super::{
         ascii::AsciiMethods as _,
-        compare::{Eq as _, Ord as _, OrderingMethods as _, PartialOrder as _},
-        convert::{ByteMethods as _, Clone as _, Default as _, From as _, Into as _, ScalarMethods as _},
+        compare::{Eq as _, Ord as _, OrdMarkers as _, OrderingMethods as _, PartialOrder as _},
+        convert::{ByteMethods as _, Clone as _, Default as _, From as _, Into as _},
         cursor::IntoCursor as _,
-        float::{FloatMethods as _, ThroughFloatMethods as _},
-        int::{IntMethods as _, ThroughIntMethods as _},
-        int_checked::{IntCheckedMethods as _, ThroughIntCheckedMethods as _},
+        float::{FloatBounds as _, FloatMethods as _, ThroughFloatBounds as _, ThroughFloatMethods as _},
+        int::{EndianMethods as _, IntMethods as _, ThroughEndianMethods as _, ThroughIntMethods as _},
+        int_checked::{
+            IntCheckedMethods as _, StrictMethods as _, ThroughIntCheckedMethods as _,
+            ThroughStrictMethods as _,
+        },
         int_sign::{
             SignedMethods as _, ThroughSignedMethods as _, ThroughUnsignedMethods as _, UnsignedMethods as _,
         },
-        iterator::IteratorMethods as _,
+        iterator::{BackMethods as _, ExactMethods as _, IteratorMethods as _},
         option::{BoolMethods as _, OptionMethods as _, OptionOfOption as _, OptionOfReference as _},
         range::{InclusiveMethods as _, RangeMethods as _},
         slice::{ArrayMarkers as _, ArrayMethods as _, SliceMethods as _},
     };
     pub use crate::semantics::{
-        AnyLevel as _, Constructs as _, LastLevel as _, MaybeStandard as _, NotConstructor as _,
-        ops::Overloaded as _,
+        AnyLevel as _, Constructs as _, LastLevel as _, NotConstructor as _, OnOtherType as _,
+        OnOwnType as _, PassLevel as _, UnsizedLevel as _, ops::Overloaded as _,
     };
 }

@@ -1,8 +1,79 @@
 //! The operators as methods, such as `a.add(b)`. Each trait has the parameters of `core`'s, after one for `Self`.
 
+use std::ops::Deref;
+
 use gpu_macros::library;
 
-use crate::semantics::{Declared, HasDeviceMethod, Operator, Value, any};
+use crate::semantics::{Declared, HasDeviceMethod, LeftOperand, Operator, Value, any, ops::BuiltIn};
+
+/// The twins apply whether or not the user has imported the operators' traits, so the probe also calls the original's
+/// name on this type. That returns `()` only if the trait is in scope.
+pub struct ScopeTest;
+/// What the call reaches otherwise, and returns.
+pub struct NotImported;
+/// What the probe calls the name on where no import is needed.
+pub struct NoTest;
+
+impl Deref for ScopeTest {
+    type Target = NotImported;
+
+    fn deref(&self) -> &NotImported {
+        &NotImported
+    }
+}
+
+macro_rules! scope_test {
+    ($name:ident $method:ident($receiver:ty $(, $other:ty)?) $($output:ident)?) => {
+        impl std::ops::$name$(<$other>)? for ScopeTest {
+            $(type $output = ();)?
+
+            fn $method(self: $receiver $(, _: $other)?) {}
+        }
+
+        impl NotImported {
+            pub fn $method(&self $(, _: $other)?) -> Self {
+                Self
+            }
+        }
+
+        impl NoTest {
+            pub fn $method(&self $(, _: $other)?) {}
+        }
+    };
+}
+
+/// An operand that is no type parameter, whose bounds would give it the method. `Form` only keeps the impls apart.
+pub trait NeedsImport<Form>: Sized {
+    fn scope_test(self) -> ScopeTest {
+        ScopeTest
+    }
+}
+
+impl<T: BuiltIn> NeedsImport<[(); 0]> for LeftOperand<T> {}
+impl<T: Declared> NeedsImport<[(); 1]> for LeftOperand<T> {}
+impl<T> NeedsImport<[(); 2]> for LeftOperand<&T> {}
+impl<T, const N: usize> NeedsImport<[(); 2]> for LeftOperand<[T; N]> {}
+impl<T, Form> NeedsImport<(Form,)> for LeftOperand<&mut T> where LeftOperand<T>: NeedsImport<Form> {}
+
+pub trait NeedsNoImport {
+    fn scope_test(&self) -> NoTest {
+        NoTest
+    }
+}
+
+impl<T> NeedsNoImport for LeftOperand<T> {}
+
+#[diagnostic::on_unimplemented(
+    message = "on the host this is not the operator's method, since its trait is not imported",
+    label = "not marked `#[device]`",
+    note = "put `#[device]` on the trait that has this method, and on its impl"
+)]
+pub trait Imported {}
+
+#[diagnostic::do_not_recommend]
+impl Imported for () {}
+
+pub fn require_import(_: impl Imported) {}
 
 macro_rules! binary {
     ($($name:ident $method:ident $op:tt, $assign:ident $assign_method:ident $assign_op:tt;)*) => {$(
@@ -19,6 +90,9 @@ macro_rules! binary {
                 *self $assign_op other;
             }
         }
+
+        scope_test!($name $method(Self, ()) Output);
+        scope_test!($assign $assign_method(&mut Self, ()));
     )*};
 }
 
@@ -43,6 +117,8 @@ macro_rules! unary {
                 $op self
             }
         }
+
+        scope_test!($name $method(Self) Output);
     )*};
 }
 
@@ -53,7 +129,7 @@ unary! {
 
 /// What a probe has in scope around a call of one of these methods.
 pub mod as_methods {
-    pub use super::NoOperator as _;
+    pub use super::{NeedsImport as _, NeedsNoImport as _, NoOperator as _};
     pub use super::{
         ThroughAdd as _, ThroughAddAssign as _, ThroughBitAnd as _, ThroughBitAndAssign as _,
         ThroughBitOr as _, ThroughBitOrAssign as _, ThroughBitXor as _, ThroughBitXorAssign as _,

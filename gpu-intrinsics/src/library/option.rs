@@ -2,7 +2,7 @@
 
 use gpu_macros::library;
 
-use super::primitive::{host_default, some_if};
+use super::primitive::{self, some_if};
 use crate::semantics::{Reference, Value, only_payload, read};
 
 /// What an `Option` that is known to be `Some` holds.
@@ -40,7 +40,12 @@ impl<T> Option<T> {
         payload(self)
     }
 
-    fn unwrap_unchecked(self) -> T {
+    /// The macro takes the message away, and unwraps the result with it.
+    fn expect(self) -> Option<T> {
+        self
+    }
+
+    unsafe fn unwrap_unchecked(self) -> T {
         assume!(Panic, is_some(self), "called `Option::unwrap_unchecked()` on a `None` value");
         payload(self)
     }
@@ -55,7 +60,7 @@ impl<T> Option<T> {
     where
         T: Default,
     {
-        self.unwrap_or(host_default())
+        if let Some(value) = self { value } else { primitive::default() }
     }
     fn map<U, F: FnOnce(T) -> U>(self, change: F) -> Option<U> {
         Some(change(self?))
@@ -118,19 +123,22 @@ fn is_some<T>(option: Option<T>) -> bool {
     machine!(|m| crate::semantics::cast(option, crate::semantics::witness(), m))
 }
 
-/// `*reference`, for either kind.
+/// `*reference` for either kind, or if `CLONES` a clone of that.
 #[library]
-pub fn copy_of<R: Reference<Referent: Value>>(reference: R) -> R::Referent {
-    machine!(|m| read(crate::semantics::referent(reference, m), m))
+pub fn copy_of<R: Reference<Referent: Value>, const CLONES: bool>(reference: R) -> R::Referent {
+    machine!(|m| {
+        let place = crate::semantics::referent(reference, m);
+        if const { CLONES } { crate::semantics::clone(place.handle, m) } else { read(place, m) }
+    })
 }
 
 #[library(extension = OptionOfReference)]
-impl<R: Reference<Referent: Copy + Value>> Option<R> {
+impl<R: Reference<Referent: Value>> Option<R> {
     fn copied(self) -> Option<R::Referent> {
-        Some(copy_of(self?))
+        Some(copy_of::<R, false>(self?))
     }
     fn cloned(self) -> Option<R::Referent> {
-        self.copied()
+        Some(copy_of::<R, true>(self?))
     }
 }
 

@@ -61,7 +61,8 @@ pub fn reinterpret<A: Prim, B: Prim>(value: A) -> B {
 /// Between types that are held alike, such as `&T` and `&mut T`.
 #[library]
 pub fn recast<A, B>(value: A) -> B {
-    machine!(|_| retype(value))
+    // SAFETY: the library uses this only between such types.
+    machine!(|_| unsafe { retype(value) })
 }
 
 /// A value that must be overwritten before it is used.
@@ -99,10 +100,21 @@ pub fn part<T>(slice: &[T], start: usize, len: usize) -> &[T] {
     })
 }
 
-/// What the host computes for `T::default()`.
+/// `T::default()`
 #[library]
-pub fn host_default<T: Default>() -> T {
-    machine!(|m| T::default().lift_host_value(m))
+pub fn default<T: Default>() -> T {
+    machine!(|m| {
+        let mut slot = semantics::slot::<_, T>();
+        let variable = T::new_variable(slot.as_mut_ptr(), m);
+        T::write_default(semantics::Direct(variable.0), m);
+        T::read_place(variable, m)
+    })
+}
+
+/// `T::clone(value)`
+#[library]
+pub fn clone<T>(value: &T) -> T {
+    machine!(|m| semantics::clone::<T, _, _>(referent(value, m).handle, m))
 }
 
 /// `clamp` of any number.

@@ -8,11 +8,11 @@ use std::{
 use gpu_macros::library;
 
 use super::{
-    primitive::{element, len, part, recast, select, some_if},
+    primitive::{clone, element, len, part, recast, select, some_if},
     range::parts,
-    slice_cursor::{Elements, Pieces, Walk, elements, walk},
+    slice_cursor::{Elements, Pieces, Walk, Windows, elements, walk},
 };
-use crate::semantics::{LibraryMethod, any};
+use crate::semantics::markers;
 
 #[library]
 pub trait RangeKey {
@@ -104,7 +104,7 @@ impl<T, R: RangeKey> Index<R> for [T] {
 fn pieces<T, R, const EXACT: bool>(slice: &[T], size: usize) -> Walk<Pieces<'_, T, R, EXACT>> {
     check!(Panic, size != 0, "chunk size must be non-zero");
     let count = if EXACT { len(slice) / size } else { len(slice).div_ceil(size) };
-    walk(Pieces { slice, size, stride: size, item: PhantomData }, count)
+    walk(Pieces { slice, size, item: PhantomData }, count)
 }
 
 #[library(extension = SliceMethods)]
@@ -122,13 +122,13 @@ impl<T> [T] {
         recast(self.get(key))
     }
 
-    fn get_unchecked<K: Key<T>>(&self, key: K) -> &K::Output {
+    unsafe fn get_unchecked<K: Key<T>>(&self, key: K) -> &K::Output {
         let len = len(self);
         assume!(OutOfBounds, key.fits(len), "`get_unchecked` is out of range for a slice of length {len}");
         key.unchecked(self)
     }
 
-    fn get_unchecked_mut<K: Key<T>>(&mut self, key: K) -> &mut K::Output {
+    unsafe fn get_unchecked_mut<K: Key<T>>(&mut self, key: K) -> &mut K::Output {
         recast(self.get_unchecked(key))
     }
     fn first(&self) -> Option<&T> {
@@ -168,12 +168,15 @@ impl<T> [T] {
         }
     }
 
-    fn fill(&mut self, value: T)
-    where
-        T: Copy,
-    {
+    /// As in `std`, the last element gets the value itself.
+    fn fill(&mut self, value: T) {
         for index in 0..len(self) {
-            *recast::<_, &mut T>(element(self, index)) = value;
+            let slot = recast::<_, &mut T>(element(self, index));
+            if const { T::CLONE_IS_COPY } {
+                *slot = value;
+            } else {
+                *slot = if index + 1 < len(self) { clone(&value) } else { value };
+            }
         }
     }
 
@@ -217,9 +220,9 @@ impl<T> [T] {
         pieces(self, size)
     }
 
-    fn windows(&self, size: usize) -> Walk<Pieces<'_, T, &[T], true>> {
+    fn windows(&self, size: usize) -> Walk<Windows<'_, T>> {
         check!(Panic, size != 0, "window size must be non-zero");
-        walk(Pieces { slice: self, size, stride: 1, item: PhantomData }, len(self).saturating_sub(size - 1))
+        walk(Windows(self, size), len(self).saturating_sub(size - 1))
     }
 }
 
@@ -236,17 +239,9 @@ impl<T, const N: usize> [T; N] {
     }
 }
 
-macro_rules! array_markers {
-    ($($marker:ident)*) => {
-        /// A probe's search goes on from an array to its slice, which so has to answer for [`ArrayMethods`].
-        pub trait ArrayMarkers {
-            $(fn $marker(&self) -> LibraryMethod {
-                any()
-            })*
-        }
-    };
+markers! {
+    /// A probe's search goes on from an array to its slice, which so has to answer for [`ArrayMethods`].
+    ArrayMarkers: __gives_as_slice __gives_as_mut_slice __gives_map
 }
-
-array_markers!(__gives_as_slice __gives_as_mut_slice __gives_map);
 
 impl<T> ArrayMarkers for [T] {}

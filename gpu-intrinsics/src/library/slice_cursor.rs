@@ -94,13 +94,12 @@ impl<T, R> Positions for Elements<'_, T, R> {
     }
 }
 
-/// Pieces of `size` elements that start `stride` apart. Unless `EXACT`, the last may be shorter.
+/// Pieces of `size` elements. Unless `EXACT`, the last may be shorter.
 #[library]
 #[derive(Clone, Copy)]
 pub struct Pieces<'a, T, R, const EXACT: bool> {
     pub slice: &'a [T],
     pub size: usize,
-    pub stride: usize,
     pub item: PhantomData<R>,
 }
 
@@ -109,7 +108,7 @@ impl<T, R, const EXACT: bool> Positions for Pieces<'_, T, R, EXACT> {
     type Item = R;
 
     fn at(&self, position: usize) -> R {
-        let start = position * self.stride;
+        let start = position * self.size;
         recast(part(
             self.slice,
             start,
@@ -123,6 +122,20 @@ impl<'a, T, R> Walk<Pieces<'a, T, R, true>> {
     pub fn remainder(&self) -> &'a [T] {
         let Pieces { slice, size, .. } = self.source;
         part(slice, len(slice) - len(slice) % size, len(slice) % size)
+    }
+}
+
+/// Overlapping pieces of some size.
+#[library]
+#[derive(Clone, Copy)]
+pub struct Windows<'a, T>(pub &'a [T], pub usize);
+
+#[library(local_self)]
+impl<'a, T> Positions for Windows<'a, T> {
+    type Item = &'a [T];
+
+    fn at(&self, position: usize) -> &'a [T] {
+        part(self.0, position, self.1)
     }
 }
 

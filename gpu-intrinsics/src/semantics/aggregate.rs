@@ -1,13 +1,10 @@
 //! Structs, tuples and enums, from the tables and visitors that the derive writes.
 
-use std::any::type_name;
-
 use gpu_compiler::scalar::{Type, Word, op};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Distance, Fresh, Handle, Machine, MachineExt, Place, Pointee, Prim, Slot, Val, Value, Witness,
-    assign,
+    Direct, Distance, Fresh, Handle, Machine, MachineExt, Place, Prim, Slot, Val, Value, Witness, assign,
 };
 
 /// The cells of an aggregate.
@@ -301,27 +298,56 @@ pub(super) fn copy<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B,
         }
     }
 
+    transfer::<M, T, A, B>(a, b, Copying, m);
+}
+
+/// `clone` as `#[derive(Clone)]` defines it.
+#[flatten]
+pub(super) fn clone_fields<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B, m: &mut M) {
+    struct Cloning;
+
+    impl<M: Machine> PairAction<M> for Cloning {
+        const TAKES_ANY_VARIANT: bool = false;
+
+        fn apply<F: Value, A: Handle<M>, B: Handle<M>>(&mut self, a: A, b: B, m: &mut M) {
+            super::clone_into::<F, M, A, B>(a, b, m);
+        }
+    }
+
+    transfer::<M, T, A, B>(a, b, Cloning, m);
+}
+
+/// Gives `b` the variant of `a`, and has the action fill in its fields.
+#[flatten]
+fn transfer<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(
+    a: A,
+    b: B,
+    action: impl PairAction<M>,
+    m: &mut M,
+) {
     let tag = tag_or_zero::<M, T, A>(a, m);
     if const { T::VARIANT_TABLE.is_enum } {
         b.store::<T::VariantTag>(tag, m);
     }
-    T::visit_field_types(&mut Pair::<M, T, A, B, _> { a, b, tag, action: Copying, m });
+    T::visit_field_types(&mut Pair::<M, T, A, B, _> { a, b, tag, action, m });
 }
 
-/// Refuses an `==` between different types, which only a host-only `PartialEq` impl can allow.
+/// Gives a struct's field its default.
 #[flatten]
-pub(crate) fn refuse_mixed_equality<M: Machine, A: ?Sized, B: ?Sized>(m: &mut M) -> bool {
-    let mixed = M::RECORDS && typeid::of::<A>() != typeid::of::<B>();
-    if mixed {
-        let (a, b) = (type_name::<A>(), type_name::<B>());
-        m.refuse(format_args!("a kernel cannot compare `{a}` with `{b}`; call a `#[device]` method instead"));
-    }
-    mixed
+pub fn default_field<M: Machine, T: Value, F: super::ops::Default, const INDEX: usize>(
+    whole: Fresh<M>,
+    m: &mut M,
+) {
+    F::write_default(part::<M, T, _, INDEX>(whole, m), m);
 }
 
 /// `==` as `#[derive(PartialEq)]` defines it.
 #[flatten]
-pub fn fields_equal<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B, m: &mut M) -> M::Reg<bool> {
+pub(super) fn fields_equal<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(
+    a: A,
+    b: B,
+    m: &mut M,
+) -> M::Reg<bool> {
     struct Comparing<M: Machine>(Direct<M>);
 
     impl<M: Machine> PairAction<M> for Comparing<M> {
@@ -343,34 +369,6 @@ pub fn fields_equal<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B
         result.load::<bool>(m)
     })
 }
-
-/// `==` for a derived type, by the function that `equal` runs.
-#[flatten]
-pub fn aggregates_equal<M: Machine, T: Value, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
-    a: Place<M, T, A>,
-    b: Place<M, U, B>,
-    m: &mut M,
-    equal: impl FnOnce(Place<M, T, A>, Place<M, T, B>, &mut M) -> M::Reg<bool>,
-) -> M::Reg<bool> {
-    if refuse_mixed_equality::<M, T, U>(m) { m.constant(false) } else { equal(a, Place::sized(b.handle), m) }
-}
-
-/// The equality of a derived type. `#[device] impl PartialEq` adds inherent items of the same
-/// names, which take precedence.
-#[flatten]
-pub trait DerivedEquality: Value {
-    const EQUALITY_IS_MARKED: bool = false;
-
-    fn equal_on_machine<M: Machine, A: Handle<M>, B: Handle<M>>(
-        a: Place<M, Self, A>,
-        b: Place<M, Self, B>,
-        m: &mut M,
-    ) -> M::Reg<bool> {
-        fields_equal::<M, Self, A, B>(a.handle, b.handle, m)
-    }
-}
-
-impl<T: Value> DerivedEquality for T {}
 
 #[flatten]
 pub(super) fn write_constant<M: Machine, T: Value>(value: &T, to: Fresh<M>, m: &mut M) {

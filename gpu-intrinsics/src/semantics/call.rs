@@ -8,7 +8,7 @@ use std::{marker::PhantomData, mem::MaybeUninit};
 
 use gpu_macros::flatten;
 
-use super::{Access, Machine, Val, Value, Witness, any, coerce, place::copy, witness};
+use super::{Access, Lookup, Machine, Val, Value, Witness, any, coerce, place::copy, witness};
 
 /// The live copy of a function or a closure: a Rust closure that captures only witnesses.
 pub trait Code<M>: Fn(&mut M, Frame) + Copy + 'static {}
@@ -135,7 +135,30 @@ impl<M: Machine, A: Value, T: Value, Rest: Arguments<M, P>, P: Parameters> Argum
 ///
 /// A twin names the types of `impl Trait` parameters, so a turbofish must cover them. Every generic twin
 /// has four such type parameters, and `Spare` fixes the ones that it does not use.
-pub struct Signature<M, P, R, Spare = ((), (), (), ())>(PhantomData<Witness<(M, P, R, Spare)>>);
+///
+/// `Safety` is [`Checked`] or [`Unchecked`]. A free function's `Pointer` is one that the original coerces to.
+pub struct Signature<M, P, R, Spare, Safety, Pointer>(
+    PhantomData<Witness<(M, P, R, Spare)>>,
+    PhantomData<(Safety, Witness<Pointer>)>,
+);
+
+pub type NoSpare = ((), (), (), ());
+
+/// The original is a safe function.
+pub enum Checked {}
+/// The original is an `unsafe fn`. The twin is not, since its body must not count as an `unsafe` block.
+pub enum Unchecked {}
+
+/// Keeps safe code from an unchecked twin, even if it should ever be given the wrong one.
+#[diagnostic::on_unimplemented(
+    message = "in a kernel this would call an `unsafe` function",
+    label = "this is not in an `unsafe` block",
+    note = "if it means a safe function of yours with the same name, put `#[device]` on its impl and on its trait"
+)]
+pub trait Safe {}
+
+#[diagnostic::do_not_recommend]
+impl Safe for Checked {}
 
 /// One call in the source.
 pub struct Call<M, P, R, C>(PhantomData<Witness<(M, P, R, C)>>);
@@ -143,7 +166,12 @@ pub struct Call<M, P, R, C>(PhantomData<Witness<(M, P, R, C)>>);
 copy!([M, P, R, C] Call<M, P, R, C>);
 
 impl<M, P, R, C> Call<M, P, R, C> {
-    pub fn signature(self) -> Signature<M, P, R> {
+    pub fn signature<K: Safe, O>(self, _pointer: Witness<O>) -> Signature<M, P, R, NoSpare, K, O> {
+        any()
+    }
+
+    /// The same for a call in an `unsafe` block or function, or in the library.
+    pub fn any_signature<K, O>(self, _pointer: Witness<O>) -> Signature<M, P, R, NoSpare, K, O> {
         any()
     }
 
@@ -168,7 +196,11 @@ impl<M, First: Value, Rest, R, C> Call<M, (First, Rest), R, C> {
 pub fn call<M: Machine, A: Arguments<M, P>, P: Parameters, R: Value, C: Code<M>>(
     arguments: A,
     _: Call<M, P, R, C>,
+    lookup: impl Lookup,
     m: &mut M,
 ) -> Val<M, R> {
+    if const { M::RECORDS } {
+        lookup.announce(m);
+    }
     run(witness::<C>(), arguments.pass(m), m)
 }

@@ -7,9 +7,9 @@ use std::marker::PhantomData;
 use gpu_macros::flatten;
 
 use super::{
-    Arguments, Call, Code, Direct, Frame, Handle, Machine, Parameters, Place, Signature, Val, Value,
-    Variable, Witness, any, assign, build, deref, field, held_as, inspect, place::copy, read, retype, run,
-    witness,
+    Arguments, Call, Code, Direct, Frame, Handle, Lookup, Machine, NoSpare, Parameters, Place, Safe,
+    Signature, Val, Value, Variable, Witness, any, assign, build, deref, field, held_as, inspect,
+    place::copy, read, retype, run, witness,
 };
 
 /// What `Fn`, `FnMut` and `FnOnce` bounds become in a twin.
@@ -90,8 +90,8 @@ held_as!([M, P, R, C] Function<M, P, R, C> => (), |_function| ());
 /// Runs code that was written in a twin for the machine `Own`.
 #[flatten]
 fn run_on<Own: Machine, M: Machine, C: Code<Own>, A, R: Value>(arguments: A, m: &mut M) -> Val<M, R> {
-    // A closure is only ever called in the run that made it, so the machines are one.
-    retype(run::<Own, C, A, R>(witness(), arguments, retype(m)))
+    // SAFETY: a closure is only ever called in the run that made it, so the machines are one.
+    unsafe { retype(run::<Own, C, A, R>(witness(), arguments, retype(m))) }
 }
 
 #[flatten]
@@ -137,7 +137,11 @@ impl<M, P, R, C> Call<M, P, R, C> {
     pub fn defines(self, _: Witness<P>, _: Witness<R>) {}
 
     /// Takes the twin of a function that is named as a value.
-    pub fn function<Arity>(self, _twin: impl Twin<Signature<M, P, R>, C, Arity>) -> Function<M, P, R, C> {
+    pub fn function<Arity, K: Safe, O>(
+        self,
+        _twin: impl Twin<Signature<M, P, R, NoSpare, K, O>, C, Arity>,
+        _: Witness<O>,
+    ) -> Function<M, P, R, C> {
         any()
     }
 }
@@ -150,12 +154,20 @@ pub fn closure<const MUTATES: bool, M: Machine, P, R, E: Value, C: Fn(&mut M, Fr
     _: Call<M, P, R, C>,
     _code: C,
 ) -> Val<M, Closure<M, P, R, E, C, MUTATES>> {
-    retype(captures)
+    // SAFETY: a closure is held as its captures are.
+    unsafe { retype(captures) }
 }
 
 /// A function named as a value.
 #[flatten]
-pub fn function<M: Machine, P, R, C>(_: Call<M, P, R, C>, m: &mut M) -> Val<M, Function<M, P, R, C>> {
+pub fn function<M: Machine, P, R, C>(
+    _: Call<M, P, R, C>,
+    lookup: impl Lookup,
+    m: &mut M,
+) -> Val<M, Function<M, P, R, C>> {
+    if const { M::RECORDS } {
+        lookup.announce(m);
+    }
     build(m, |_, _| ())
 }
 

@@ -70,7 +70,8 @@ macro_rules! constructors {
                     require_constructor::<M, F, R>(m);
                 }
                 #[allow(unused_parens)]
-                let list!($($value)*): list!($((Val<M, $ty>))*) = retype(arguments);
+                // SAFETY: a call passes the values of the parameters, which are these.
+                let list!($($value)*): list!($((Val<M, $ty>))*) = unsafe { retype(arguments) };
                 let mut slot = slot();
                 let whole = construct::<VARIANT, M, R>(witness(), &mut slot, m);
                 $(set_field::<VARIANT, $position, M, $ty, R, $ty>($value, whole, witness(), m);)*

@@ -1,48 +1,153 @@
-//! Refuses a twin that is not that of the function which the host would call: a function that is only spelled
-//! like one of `std`, an impl without `#[device]`, or an inherent function that hides a trait's.
+//! Evidence that a twin belongs to the function that rustc chose for the original.
+//!
+//! Twins are found by name, so a namesake without `#[device]` could be passed over. Each way in which that can
+//! happen has its own check:
+//!
+//! | The namesake is | Noticed by |
+//! |---|---|
+//! | A method that takes the receiver at an earlier step | The probe's search for rivals, in `rival.rs` |
+//! | An inherent function that hides a trait's | The trait's impl, as `gpu-macros/src/item/hiding.rs` describes |
+//! | The same, where the impl cannot name the type | [`require_qualified`], when the kernel is recorded |
+//! | A free function that shadows a marked one | [`FreeFunction`], when the kernel is recorded |
+//! | A macro, a derive or a trait named like one of `std` | An import that is then ambiguous with [`standard`] |
+//! | A hand-written impl of `PartialEq`, `Clone` or `Default` | The derive, as `derived.rs` describes |
 
-use std::marker::PhantomData;
+use std::{any::type_name, marker::PhantomData};
 
-use super::Call;
+use super::{Call, Machine, Pointee, Witness};
 
-/// Lets the probe mention the function that a call names, with the call's generic arguments.
-pub trait Named<P, R, Arity> {}
+/// What kernels take the names of `std`'s macros, derives and traits to mean.
+pub mod standard {
+    pub use std::{ops::*, prelude::v1::*};
+}
 
-impl<F: FnOnce() -> R, R> Named<(), R, [(); 0]> for F {}
-impl<F: FnOnce(A) -> R, A, R> Named<(A, ()), R, [(); 1]> for F {}
-impl<F: FnOnce(A, B) -> R, A, B, R> Named<(A, (B, ())), R, [(); 2]> for F {}
+/// How the names of the library's types start.
+const LIBRARY: &str = concat!(env!("CARGO_CRATE_NAME"), "::library::");
 
-impl<M, P, R, C> Call<M, P, R, C> {
-    pub fn names<const ARITY: usize, F: Named<P, R, [(); ARITY]>>(self, function: F) -> F {
-        function
+/// How a call found its callee. Only a recorder is told.
+pub trait Lookup {
+    #[inline(always)]
+    fn announce<M: Machine>(&self, _: &mut M) {}
+}
+
+/// The library's own calls, and those that need no more evidence than the probe has.
+impl Lookup for () {}
+
+/// `Owner::name(..)`, where `Owner` may be a type or a trait, and is no type parameter.
+impl Lookup for &'static str {
+    fn announce<M: Machine>(&self, m: &mut M) {
+        m.name_owner(self);
     }
 }
 
-/// A call spelled like a function of `std` goes to the library's twin unless it names a `#[device]`
-/// function. The library's has an inherent function of this name, which compiles only if the first
-/// two are the same function; the third is there to give the second its generic arguments otherwise.
-pub trait MaybeStandard {
-    fn is_standard<A, B>(_named: A, _standard: B, _sample: B) {}
+/// The receiver of a method call is known to be a type of the user's, which may have inherent methods.
+pub enum OwnType {}
+/// It is a type parameter, or a type of `std`.
+pub enum OtherType {}
+
+impl Lookup for Witness<OwnType> {
+    fn announce<M: Machine>(&self, m: &mut M) {
+        m.name_owner("");
+    }
 }
 
-impl<T> MaybeStandard for T {}
+impl Lookup for Witness<OtherType> {}
 
-/// Whether an impl of a `#[device]` trait is `#[device]` itself.
+/// A path, which names the struct `Twin` in the type namespace and the function `F` in the value namespace. Either
+/// may shadow another item without the other doing so.
+pub struct FreeFunction<Twin, F>(PhantomData<(Twin, F)>);
+
+impl<Twin, F> Witness<FreeFunction<Twin, F>> {
+    /// Takes the function's type. Its generic arguments follow from its coercion to the twin's `Pointer`.
+    pub fn names(self, _: Witness<Twin>, _function: &F) {}
+}
+
+impl<Twin, F> Lookup for Witness<FreeFunction<Twin, F>> {
+    fn announce<M: Machine>(&self, m: &mut M) {
+        let function = type_name::<F>();
+        if !is_twin_of(type_name::<Twin>(), function) {
+            m.refuse(format_args!(
+                "a kernel cannot call `{function}`, which is only named like a function that it can call; \
+                 put `#[device]` on its definition"
+            ));
+        }
+    }
+}
+
+fn is_twin_of(twin: &str, function: &str) -> bool {
+    let is_instance = |function: &str, path: &str| {
+        function
+            .strip_prefix(path)
+            .is_some_and(|arguments| arguments.is_empty() || arguments.starts_with('<'))
+    };
+    match twin.strip_prefix(LIBRARY) {
+        // The library's modules are not those of `core`.
+        Some(path) => function
+            .strip_prefix("core::")
+            .and_then(|function| function.split_once("::"))
+            .zip(path.split_once("::"))
+            .is_some_and(|((_, function), (_, name))| is_instance(function, name)),
+        None => is_instance(function, twin),
+    }
+}
+
+impl<M, A, R, C> Call<M, (A, ()), R, C> {
+    /// Lets the probe mention an operator's real function, with the call's generic arguments.
+    pub fn names_operator(self, _: unsafe fn(A) -> R) {}
+}
+
+impl<M, A, B, R, C> Call<M, (A, (B, ())), R, C> {
+    /// The same for a binary operator.
+    pub fn names_binary_operator(self, _: unsafe fn(A, B) -> R) {}
+}
+
+/// What is known about an impl of a `#[device]` trait.
 pub trait Marking {
+    /// Whether it is `#[device]` itself.
     const MARKED: bool;
+    /// Whether it has ruled out inherent namesakes of the default methods without generic parameters, and of
+    /// those with some.
+    const IS_UNHIDDEN: [bool; 2];
 }
 
-pub struct Impl<const MARKED: bool>;
+pub struct Impl<const MARKED: bool, const PLAIN: bool, const GENERIC: bool>;
 
-impl<const MARKED: bool> Marking for Impl<MARKED> {
+impl<const MARKED: bool, const PLAIN: bool, const GENERIC: bool> Marking for Impl<MARKED, PLAIN, GENERIC> {
     const MARKED: bool = MARKED;
+    const IS_UNHIDDEN: [bool; 2] = [PLAIN, GENERIC];
 }
 
-/// Stops the build when a kernel reaches a trait's own twin through an impl that has none, and so may
-/// override the method on the host alone.
+/// Starts the twin of a default method. An impl that is not marked may override the method on the host alone, so
+/// that stops the build.
 #[inline(always)]
-pub fn require_marked<K: Marking>(_: impl FnOnce() -> K) {
+pub fn inherit<T: Pointee + ?Sized, const IS_GENERIC: usize, K: Marking, M: Machine>(
+    _: impl FnOnce() -> K,
+    path: [&str; 2],
+    m: &mut M,
+) {
     const { assert!(K::MARKED, "a kernel calls a trait's method through an impl that is not marked `#[device]`") }
+    if const { !K::IS_UNHIDDEN[IS_GENERIC] } {
+        require_qualified::<T, M>(path, m);
+    }
+}
+
+/// Starts a twin whose impl cannot ask whether `T` has an inherent function of the same name. If `T` may have one,
+/// the call has to rule it out, by going through a bound or by naming the trait.
+#[inline(always)]
+pub fn require_qualified<T: Pointee + ?Sized, M: Machine>([of_trait, name]: [&str; 2], m: &mut M) {
+    // On the host the impl is only for types that kernels can hold, which the real iterators are not.
+    if const { M::RECORDS } && type_name::<T>().contains(LIBRARY) {
+        m.refuse(format_args!(
+            "on an iterator, the host does not call the `{name}` of `{of_trait}`; rename that one"
+        ));
+    }
+    if const { M::RECORDS && T::Peeled::IS_DECLARED } && m.owner().is_some_and(|owner| owner != of_trait) {
+        let ty = type_name::<T::Peeled>();
+        m.refuse(format_args!(
+            "a kernel cannot tell whether `{ty}` has a `{name}` of its own, which would hide that of the generic \
+             impl of `{of_trait}`; write `{of_trait}::{name}(..)`, or put `#[device]` on the type's own"
+        ));
+    }
 }
 
 /// A struct or an enum of the user's, for which the library has no methods.
@@ -61,6 +166,11 @@ pub trait NotDeclared {
 
 impl<T: ?Sized> NotDeclared for Origin<T> {}
 
+/// Whether a call of a library's marker found it, and not a fallback that returns some bytes.
+pub const fn is_in_library<R>(_call: &impl FnOnce() -> R) -> bool {
+    size_of::<R>() == 0
+}
+
 /// Keeps a type or, if `DROPS`, gives `()`.
 pub struct Unless<const DROPS: bool>;
 
@@ -75,3 +185,18 @@ impl<T: ?Sized> Keep<T> for Unless<false> {
 impl<T: ?Sized> Keep<T> for Unless<true> {
     type Kept = ();
 }
+
+/// A pair of the function that a path names and the trait's, if the two are one.
+#[diagnostic::on_unimplemented(
+    message = "this type has another function of this name, which is not `#[device]`",
+    label = "it hides this one",
+    note = "a call would mean that one on the host; put `#[device]` on its impl, or rename one"
+)]
+pub trait Unhidden {}
+
+#[diagnostic::do_not_recommend]
+impl<F> Unhidden for (F, F) {}
+
+/// With a second impl, rustc waits for both types, and then reports the bound and not a mismatch.
+#[diagnostic::do_not_recommend]
+impl<F> Unhidden for (F, PhantomData<F>) {}

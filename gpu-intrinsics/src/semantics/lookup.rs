@@ -18,7 +18,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use super::{any, ops::BuiltIn};
+use super::{Call, any, ops::BuiltIn};
 use crate::{ConstantSlice, SharedSlice};
 
 /// Nothing implements it.
@@ -79,6 +79,19 @@ pub struct Level<T>(PhantomData<T>);
 /// What the library's markers return.
 pub type LibraryMethod = Level<Found<()>>;
 
+/// Declares a trait of the library's markers, for twins that are in another trait.
+macro_rules! markers {
+    ($(#[$doc:meta])* $name:ident: $($marker:ident)*) => {
+        $(#[$doc])*
+        pub trait $name {
+            $(fn $marker(&self) -> $crate::semantics::LibraryMethod {
+                $crate::semantics::any()
+            })*
+        }
+    };
+}
+pub(crate) use markers;
+
 macro_rules! levels {
     ($([$($generics:tt)*] $outcome:ty => $next:ty;)*) => {$(
         impl<$($generics)*> Level<$outcome> {
@@ -130,6 +143,10 @@ impl<T> Level<Found<T>> {
     pub fn or_operator<'a, R: ?Sized>(self, _receiver: &R) -> &'a mut R {
         any()
     }
+
+    pub fn left_operand<Site>(self, _: Site) -> LeftOperand<()> {
+        any()
+    }
 }
 
 impl<T: BuiltIn> Level<Found<T>> {
@@ -140,6 +157,10 @@ impl<T: BuiltIn> Level<Found<T>> {
 
 /// What the inherent methods of these names do not apply to.
 pub trait AnyLevel: Sized {
+    fn left_operand<M, T, Rest, R, C>(self, _: Call<M, (T, Rest), R, C>) -> LeftOperand<T> {
+        any()
+    }
+
     fn or_operator<'a, R>(self, _receiver: &R) -> &'a mut Operator<R> {
         any()
     }
@@ -156,6 +177,9 @@ pub struct Number<T>(PhantomData<T>);
 
 /// A receiver that has no user's method of the name, so that the operator's is meant.
 pub struct Operator<T>(PhantomData<T>);
+
+/// The receiver of an operator's twin, or `()` if a user's method is meant.
+pub struct LeftOperand<T>(PhantomData<T>);
 
 macro_rules! stand_ins {
     ($($ty:ty => $target:ty;)*) => {$(

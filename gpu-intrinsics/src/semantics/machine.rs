@@ -188,6 +188,12 @@ pub trait Machine: Storage + Sized {
         true
     }
     fn end_call(&mut self) {}
+    /// Notes that the next call finds its callee through `owner`, which is empty for a method call.
+    fn name_owner(&mut self, _owner: &'static str) {}
+    /// What was noted for the call that began last. Only a recorder is asked.
+    fn owner(&self) -> Option<&'static str> {
+        None
+    }
     /// Starts a call, and returns what [`ascend`](Self::ascend) needs at its end.
     fn descend(&mut self) -> usize {
         0

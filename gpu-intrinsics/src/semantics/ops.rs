@@ -10,8 +10,8 @@ use gpu_compiler::scalar::{Op, Operation, op};
 use gpu_macros::flatten;
 
 use super::{
-    Access, Code, Frame, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee, Prim, Val,
-    Value, Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run, witness,
+    Access, Code, Frame, Fresh, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee,
+    Prim, Val, Value, Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run,
 };
 
 /// The `operator_code` of a type that does not need one.
@@ -75,7 +75,9 @@ macro_rules! binary {
         impl<A: Operand + core::ops::$name<B>, B: Operand> $name<B> for A {
             fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, b: Val<M, B>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
                 let (a, b) = (A::into_register(a, m), right::<op::$name, M, A::OperandScalar, B>(b, m));
-                retype(arithmetic::<op::$name, M, A::OperandScalar>(a, b, m))
+                let result = arithmetic::<op::$name, M, A::OperandScalar>(a, b, m);
+                // SAFETY: `Out` is the real operator's output, which is the left side's scalar.
+                unsafe { retype(result) }
             }
         }
 
@@ -134,7 +136,9 @@ macro_rules! unary {
                     let a = m.word::<A::OperandScalar>(a);
                     m.operator(Op::Neg, A::OperandScalar::SCALAR_TYPE, a, a);
                 }
-                retype(m.unary::<op::$name, A::OperandScalar>(a))
+                let result = m.unary::<op::$name, A::OperandScalar>(a);
+                // SAFETY: `Out` is the real operator's output, which is the operand's scalar.
+                unsafe { retype(result) }
             }
         }
     )*};
@@ -156,35 +160,67 @@ pub fn equal<M: Machine, A: Value + PartialEq<B>, B: Value>(
     let equal = inspect(a, m, |a, m| {
         inspect(b, m, |b, m| A::places_equal(Place::sized(a), Place::<M, B, _>::sized(b), m))
     });
-    if const { M::RECORDS && !A::Peeled::IS_SCALAR } {
-        super::refuse_unmarked_equality::<M, A, B>(m);
+    if const { M::RECORDS && super::may_be_mixed::<A, B>() } {
+        super::refuse_mixed_equality::<M, A, B>(m);
     }
     Val(if negate { m.unary::<op::Not, bool>(equal) } else { equal })
 }
 
-/// `==` by the code of a `#[device] impl PartialEq`.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot make the default of `{Self}`",
+    note = "put `#[device]` on the `Default` impl",
+    note = "if it is derived, put `#[derive(DeviceCopy)]` or `#[device]` above that `#[derive]`"
+)]
 #[flatten]
-pub fn equal_by<M: Machine, T: Value, C: Code<M>>(
-    a: M::Ptr,
-    b: M::Ptr,
-    _code: impl FnOnce() -> C,
-    m: &mut M,
-) -> M::Reg<bool> {
-    let (a, b) = (Place::<M, T, _>::sized(Indirect(a)), Place::<M, T, _>::sized(Indirect(b)));
-    run::<M, C, _, bool>(witness(), (borrow(a, m), (borrow(b, m), ())), m).0
+pub trait Default: Value {
+    operator_code!();
+
+    fn write_default<M: Machine>(to: Fresh<M>, m: &mut M) {
+        Self::write_place(run(code_of(<Self as Default>::operator_code::<M>), (), m), to, m);
+    }
 }
 
-/// The same for a generic type. A twin takes its parameters to be `'static`, and the derive cannot.
-pub trait StaticEquality<M: Machine> {
-    fn equal(&self, a: M::Ptr, b: M::Ptr, m: &mut M) -> M::Reg<bool>
-    where
-        Self: 'static;
+/// Implements [`Default`] for types whose default is a constant that `std` defines.
+macro_rules! constant_defaults {
+    ($([$($generics:tt)*] $ty:ty),*) => {$(
+        #[gpu_macros::flatten]
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $crate::semantics::ops::Default for $ty {
+            fn write_default<M: Machine>(to: Fresh<M>, m: &mut M) {
+                <Self as core::default::Default>::default().write_host_value(to, m);
+            }
+        }
+    )*};
 }
+#[cfg(feature = "half")]
+pub(crate) use constant_defaults;
 
-#[inline(always)]
-pub fn as_static<M: Machine>(equality: &dyn StaticEquality<M>) -> &(dyn StaticEquality<M> + 'static) {
-    // SAFETY: the value has no fields, and the code only handles a machine's values, which have no lifetimes.
-    unsafe { std::mem::transmute(equality) }
+constant_defaults!([T: Value] &[T], [T: Value] &mut [T]);
+
+/// The items of [`PartialOrd`] through which an impl overrides `<` and its kin, and `order_places`.
+macro_rules! overrides {
+    ($($op:ident $flag:ident $code:ident;)*) => {
+        $(
+            const $flag: bool = false;
+
+            fn $code<M: Machine>() -> impl Code<M> {
+                |_: &mut M, _: Frame| unreachable!("the operator is not overridden")
+            }
+        )*
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
+            a: Place<M, Self, H>,
+            b: Place<M, B, G>,
+            m: &mut M,
+        ) -> M::Reg<bool> {
+            $(if const { matches!(O::OP, Op::$op) && Self::$flag } {
+                let arguments = (borrow(a, m), (borrow(b, m), ()));
+                return run::<M, _, _, bool>(code_of(Self::$code::<M>), arguments, m).0;
+            })*
+            satisfies::<O, M>(Self::partial_cmp_places(a, b, m), m)
+        }
+    };
 }
 
 #[diagnostic::on_unimplemented(
@@ -193,34 +229,52 @@ pub fn as_static<M: Machine>(equality: &dyn StaticEquality<M>) -> &(dyn StaticEq
 )]
 #[flatten]
 pub trait PartialOrd<B: Pointee + ?Sized = Self>: Pointee {
+    /// Whether `order_places` is the machine's own comparison, so that there is no code.
+    const ORDER_IS_BUILT_IN: bool = false;
+
     // That of `partial_cmp`.
     operator_code!();
 
-    fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
+    overrides! {
+        Lt OVERRIDES_LT code_of_lt;
+        Le OVERRIDES_LE code_of_le;
+        Gt OVERRIDES_GT code_of_gt;
+        Ge OVERRIDES_GE code_of_ge;
+    }
+
+    fn partial_cmp_places<M: Machine, H: Handle<M>, G: Handle<M>>(
         a: Place<M, Self, H>,
         b: Place<M, B, G>,
         m: &mut M,
-    ) -> M::Reg<bool> {
-        let code = code_of(<Self as PartialOrd<B>>::operator_code::<M>);
-        let ordering: Val<M, Option<Ordering>> = run(code, (borrow(a, m), (borrow(b, m), ())), m);
-        inspect(ordering, m, |ordering, m| {
-            let strict = if let Op::Lt | Op::Le = O::OP { Ordering::Less } else { Ordering::Greater };
-            let holds = Some(strict).matches_place(ordering, m);
-            if let Op::Lt | Op::Gt = O::OP {
-                return holds;
-            }
-            let equal = Some(Ordering::Equal).matches_place(ordering, m);
-            m.binary::<op::BitOr, bool>(holds, equal)
-        })
+    ) -> Val<M, Option<Ordering>> {
+        run(code_of(<Self as PartialOrd<B>>::operator_code::<M>), (borrow(a, m), (borrow(b, m), ())), m)
     }
 }
 
-macro_rules! ordered_scalars {
+/// Whether the comparison `O` holds between two values that are ordered so.
+#[flatten]
+fn satisfies<O: Operation, M: Machine>(ordering: Val<M, Option<Ordering>>, m: &mut M) -> M::Reg<bool> {
+    inspect(ordering, m, |ordering, m| {
+        let strict = if let Op::Lt | Op::Le = O::OP { Ordering::Less } else { Ordering::Greater };
+        let holds = Some(strict).matches_place(ordering, m);
+        if let Op::Lt | Op::Gt = O::OP {
+            return holds;
+        }
+        let equal = Some(Ordering::Equal).matches_place(ordering, m);
+        m.binary::<op::BitOr, bool>(holds, equal)
+    })
+}
+
+macro_rules! scalars {
     ($($ty:ty)*) => {$(
         impl BuiltIn for $ty {}
 
+        constant_defaults!([] $ty);
+
         #[flatten]
         impl PartialOrd for $ty {
+            const ORDER_IS_BUILT_IN: bool = true;
+
             fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
                 a: Place<M, Self, H>,
                 b: Place<M, Self, G>,
@@ -232,10 +286,20 @@ macro_rules! ordered_scalars {
     )*};
 }
 
-ordered_scalars!(bool u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
+scalars!(bool u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
 
 #[flatten]
 impl<A: PartialOrd<B> + ?Sized, B: Pointee + ?Sized> PartialOrd<&B> for &A {
+    const ORDER_IS_BUILT_IN: bool = A::ORDER_IS_BUILT_IN;
+
+    fn partial_cmp_places<M: Machine, H: Handle<M>, G: Handle<M>>(
+        a: Place<M, Self, H>,
+        b: Place<M, &B, G>,
+        m: &mut M,
+    ) -> Val<M, Option<Ordering>> {
+        A::partial_cmp_places(super::deref(a, m), super::deref(b, m), m)
+    }
+
     fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
         a: Place<M, Self, H>,
         b: Place<M, &B, G>,

@@ -6,8 +6,8 @@ use gpu_compiler::scalar::Type;
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Distance, Fresh, Handle, Indirect, Layout, Machine, Place, Pointee, Sample, Sampler, Size,
-    Storage, Thin, Val, Value, Variable, build, inspect, place::copy, retype,
+    Direct, Distance, Fresh, Handle, Indirect, Layout, Machine, Place, Pointee, Size, Storage, Thin, Val,
+    Value, Variable, build, inspect, place::copy,
 };
 use crate::{ConstantSlice, SharedSlice};
 
@@ -155,12 +155,6 @@ macro_rules! references {
 
             fn static_place<M: Machine>(&self, m: &mut M) -> Place<M, Self, Indirect<M>> {
                 Place::sized(super::table(std::slice::from_ref(self), m))
-            }
-
-            #[inline]
-            fn make_sample(sampler: &mut Sampler) -> Sample<Self> {
-                // The type is a reference, or a struct of just one, and no sample outlives its sampler.
-                Some(Box::new(retype(sampler.referent::<$referent>()?)))
             }
         }
 

@@ -4,8 +4,8 @@ use gpu_compiler::scalar::{Operation, Type, Word, op};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Fresh, Handle, Machine, Place, Pointee, Prim, Sample, Sampler, Storage, Val, Value, Witness,
-    aggregate::refuse_mixed_equality, read, referent,
+    Direct, Fresh, Handle, Machine, Place, Pointee, Prim, Storage, Val, Value, Witness, read, referent,
+    refuse_mixed_equality,
 };
 
 /// A scalar, or a reference to one: what the built-in operators and the formatting macros take.
@@ -39,11 +39,6 @@ macro_rules! scalars {
                 }
                 let (a, b) = (a.handle.load::<Self>(m), b.handle.load::<Self>(m));
                 m.compare::<op::Eq, Self>(a, b)
-            }
-
-            #[inline]
-            fn make_sample(sampler: &mut Sampler) -> Sample<Self> {
-                Some(Box::new(sampler.scalar()))
             }
         }
 
@@ -160,7 +155,8 @@ pub fn cast<M: Machine, A: Value, T: CastTarget>(value: Val<M, A>, _to: Witness<
 /// Whether a condition is as `wanted`. Its type is not `bool` only where control never gets.
 #[flatten]
 pub fn test<M: Machine, T: Value>(value: Val<M, T>, wanted: bool, m: &mut M) -> M::Reg<bool> {
-    let value = super::retype(value);
+    // SAFETY: wherever control gets, `T` is `bool`.
+    let value = unsafe { super::retype(value) };
     if wanted { value } else { m.unary::<op::Not, bool>(value) }
 }
 

@@ -1,12 +1,14 @@
 //! Arrays and slices.
 
+use std::slice::SliceIndex;
+
 use gpu_compiler::scalar::{Type, Word, op};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Fat, Fresh, Handle, Indirect, Layout, Machine, MachineExt, On, Place, Pointee, Sample, Sampler,
-    Storage, Thin, Val, Value, Variable, Witness, assign, build, coerce, inspect, ops, place::copy, retype,
-    stride, table, witness,
+    Direct, Fat, Fresh, Handle, Indirect, Layout, Machine, MachineExt, On, Place, Pointee, Storage, Thin,
+    Val, Value, Variable, Witness, assign, build, coerce, inspect, ops, place::copy, retype, stride, table,
+    witness,
 };
 
 /// The cells of an array.
@@ -51,11 +53,6 @@ unsafe impl<T: Value> Pointee for [T] {
     fn static_place<M: Machine>(&self, m: &mut M) -> Place<M, Self, Indirect<M>> {
         Place::new(table(self, m), m.constant(self.len()))
     }
-
-    #[inline]
-    fn make_sample(sampler: &mut Sampler) -> Sample<Self> {
-        sampler.sequence(None)
-    }
 }
 
 // SAFETY: an array is not a reference, and has `N` elements.
@@ -68,11 +65,6 @@ unsafe impl<T: Value, const N: usize> Pointee for [T; N] {
     fn static_place<M: Machine>(&self, m: &mut M) -> Place<M, Self, Indirect<M>> {
         Place::sized(table(self, m))
     }
-
-    #[inline]
-    fn make_sample(sampler: &mut Sampler) -> Sample<Self> {
-        sampler.sequence(Some(N))?.try_into().ok()
-    }
 }
 
 // SAFETY: the cells are those of the elements, one after another.
@@ -83,6 +75,7 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     type VariantTag = u8;
 
     const HAS_HOST_LAYOUT: bool = T::HAS_HOST_LAYOUT;
+    const CLONE_IS_COPY: bool = T::CLONE_IS_COPY;
 
     fn visit_host_scalars(&self, offset: usize, scalar: &mut dyn FnMut(usize, Type, Word)) {
         for (index, value) in self.iter().enumerate() {
@@ -97,6 +90,16 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     fn copy_place<M: Machine, A: Handle<M>, B: Handle<M>>(from: A, to: B, m: &mut M) {
         m.count_to(N, |m, index| {
             T::copy_place(
+                from.element(index, stride::<M, T>(), m),
+                to.element(index, stride::<M, T>(), m),
+                m,
+            );
+        });
+    }
+
+    fn clone_place<M: Machine, A: Handle<M>, B: Handle<M>>(from: A, to: B, m: &mut M) {
+        m.count_to(N, |m, index| {
+            T::clone_place(
                 from.element(index, stride::<M, T>(), m),
                 to.element(index, stride::<M, T>(), m),
                 m,
@@ -183,18 +186,19 @@ impl<T: Value> ops::Index<usize> for [T] {
     ) -> Place<M, Out, Indirect<M>> {
         let slice = unsize(place, m);
         let element = m.checked_element(slice.handle.0, index.0, slice.len, stride::<M, T>());
-        retype(Place::<M, T, _>::sized(Indirect(element)))
+        // SAFETY: `Out` is the real operator's output, which is `T`.
+        unsafe { retype(Place::<M, T, _>::sized(Indirect(element))) }
     }
 }
 
-impl<T: Value, I: Value> ops::IndexMut<I> for [T] where [T]: ops::Index<I> {}
+impl<T: Value, I: Value + SliceIndex<[T]>> ops::IndexMut<I> for [T] where [T]: ops::Index<I> {}
 
 #[flatten]
 impl<T: Value, I: Value, const N: usize> ops::Index<I> for [T; N]
 where
     [T]: ops::Index<I>,
 {
-    const INDEX_MUT_IS_ALIKE: bool = true;
+    const INDEX_MUT_IS_ALIKE: bool = <[T] as ops::Index<I>>::INDEX_MUT_IS_ALIKE;
 
     fn index_place<M: Machine, H: Handle<M>, Out: Pointee + ?Sized>(
         place: Place<M, Self, H>,
@@ -205,7 +209,15 @@ where
     }
 }
 
-impl<T: Value, I: Value, const N: usize> ops::IndexMut<I> for [T; N] where [T]: ops::Index<I> {}
+impl<T: Value, I: Value + SliceIndex<[T]>, const N: usize> ops::IndexMut<I> for [T; N] where [T]: ops::Index<I>
+{}
+
+#[flatten]
+impl<T: ops::Default, const N: usize> ops::Default for [T; N] {
+    fn write_default<M: Machine>(to: Fresh<M>, m: &mut M) {
+        m.count_to(N, |m, index| T::write_default(to.element(index, stride::<M, T>(), m), m));
+    }
+}
 
 /// `[value; N]`
 #[flatten]

@@ -7,7 +7,7 @@ use gpu_macros::flatten;
 
 use super::{
     Direct, Distance, FieldVisitor, Fresh, Handle, Indirect, Layout, Machine, PartVisitor, Place, Prim,
-    Sample, Sampler, Storage, Variants, Witness, aggregate,
+    Storage, Variants, Witness, aggregate,
 };
 
 /// A `T` for each thread. Generated code uses each one once, so a machine may move it into a variable.
@@ -98,6 +98,8 @@ pub unsafe trait Pointee {
     /// How many references there are to follow.
     const REFERENCE_DEPTH: usize = 0;
     const IS_SCALAR: bool = false;
+    /// Whether it is a struct or an enum of the user's.
+    const IS_DECLARED: bool = false;
     /// An array's length.
     const FIXED_LEN: usize = 0;
 
@@ -126,11 +128,6 @@ pub unsafe trait Pointee {
 
     /// The place of a constant that lives for the whole program.
     fn static_place<M: Machine>(&self, m: &mut M) -> Place<M, Self, Indirect<M>>;
-
-    #[inline]
-    fn make_sample(_: &mut Sampler) -> Sample<Self> {
-        None
-    }
 }
 
 /// A type that kernels can hold. The provided methods are those of a struct or an enum.
@@ -156,8 +153,8 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     const HAS_HOST_LAYOUT: bool;
     const IS_MUTABLE_REFERENCE: bool = false;
     const VARIANT_TABLE: Variants = Variants::NONE;
-    /// Whether `==` is that of a `#[device]` impl.
-    const HAS_MARKED_EQUALITY: bool = false;
+    /// Whether a clone, if the type has one, is known to be a copy.
+    const CLONE_IS_COPY: bool = true;
 
     /// Visits the type of every field.
     fn visit_field_types(_visitor: &mut impl FieldVisitor) {}
@@ -178,6 +175,11 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
 
     fn copy_place<M: Machine, A: Handle<M>, B: Handle<M>>(from: A, to: B, m: &mut M) {
         aggregate::copy::<M, Self, A, B>(from, to, m);
+    }
+
+    /// `clone`, where that is not known to be a copy.
+    fn clone_place<M: Machine, A: Handle<M>, B: Handle<M>>(_from: A, _to: B, _: &mut M) {
+        unreachable!("the type's clone is a copy")
     }
 
     fn write_host_value<M: Machine>(&self, to: Fresh<M>, m: &mut M) {
@@ -202,7 +204,9 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     fn read_place<M: Machine, H: Handle<M>>(from: H, m: &mut M) -> Val<M, Self> {
         if const { H::DIRECT && !M::RECORDS } {
             let local = from.local(m);
-            retype(m.read_block::<Self::CellLayout<M>>(local))
+            let block = m.read_block::<Self::CellLayout<M>>(local);
+            // SAFETY: a type that keeps this method is held as that block.
+            unsafe { retype(block) }
         } else {
             build(m, |to, m| Self::copy_place(from, to, m))
         }
@@ -235,8 +239,11 @@ pub const fn stride<M: Machine, T: Value>() -> Distance {
 }
 
 /// Converts between two spellings of one type, which rustc cannot see to be the same.
+///
+/// # Safety
+/// If the two have one size, the bytes of `value` must be a valid `B`.
 #[flatten]
-pub(crate) fn retype<A, B>(value: A) -> B {
+pub(crate) unsafe fn retype<A, B>(value: A) -> B {
     union Either<A, B> {
         from: ManuallyDrop<A>,
         to: ManuallyDrop<B>,
@@ -247,7 +254,7 @@ pub(crate) fn retype<A, B>(value: A) -> B {
     }
     // The union costs a debug build no calls, but LLVM several copies of lanes.
     if const { size_of::<A>() > 64 } {
-        // SAFETY: callers pass one type twice, up to lifetimes.
+        // SAFETY: the sizes are equal, and the caller vouches for the rest.
         let same = unsafe { std::mem::transmute_copy(&value) };
         std::mem::forget(value);
         return same;
@@ -285,13 +292,25 @@ pub fn inspect<M: Machine, T: Value, R>(
 /// Rust's implicit coercions: reborrowing, dereferencing and unsizing.
 #[flatten]
 pub fn coerce<M: Machine, A: Value, B: Value>(value: Val<M, A>, _to: Witness<B>, m: &mut M) -> Val<M, B> {
+    if const { M::RECORDS && A::REFERENCE_DEPTH > 0 } {
+        refuse_own_deref::<M, <A::Peeled as Pointee>::SequenceItem, <B::Peeled as Pointee>::SequenceItem>(m);
+    }
     if const {
         let same_size = size_of::<On<M::Cells, A>>() == size_of::<On<M::Cells, B>>();
         A::REFERENCE_DEPTH == 0 || (A::REFERENCE_DEPTH == B::REFERENCE_DEPTH && same_size)
     } {
-        retype(value)
+        // SAFETY: the types are one, or are references with the same cells.
+        unsafe { retype(value) }
     } else {
         inspect(value, m, |from, m| A::adjust_place(Place::sized(from), m))
+    }
+}
+
+/// A built-in coercion keeps the type at the end of the references, or its elements' type.
+fn refuse_own_deref<M: Machine, From, To>(m: &mut M) {
+    if typeid::of::<From>() != typeid::of::<To>() {
+        let name = std::any::type_name::<From>();
+        m.refuse(format_args!("kernels do not follow the `Deref` impl of `{name}`; name the field instead"));
     }
 }
 
@@ -364,6 +383,7 @@ macro_rules! held_as {
                 type VariantTag = u8;
 
                 const HAS_HOST_LAYOUT: bool = false;
+                const CLONE_IS_COPY: bool = <$inner>::CLONE_IS_COPY;
 
                 fn visit_leaf_types(leaf: &mut dyn FnMut(Option<gpu_compiler::scalar::Type>)) {
                     <$inner>::visit_leaf_types(leaf);
@@ -371,6 +391,10 @@ macro_rules! held_as {
 
                 fn copy_place<N: Machine, A: Handle<N>, B: Handle<N>>(from: A, to: B, m: &mut N) {
                     <$inner>::copy_place(from, to, m);
+                }
+
+                fn clone_place<N: Machine, A: Handle<N>, B: Handle<N>>(from: A, to: B, m: &mut N) {
+                    <$inner>::clone_place(from, to, m);
                 }
 
                 fn write_host_value<N: Machine>(&self, to: Fresh<N>, m: &mut N) {

@@ -10,10 +10,11 @@ use syn::{
 };
 
 use super::{
-    equality,
+    derives::Derives,
+    hiding::{self, Function},
     layout::{self, HostLayout, Repr},
 };
-use crate::{context::Context, errors::Errors, flatten, names, options::Options};
+use crate::{context::Context, errors::Errors, flatten, mirror, names, options::Options};
 
 pub struct Field {
     pub member: Member,
@@ -111,7 +112,12 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     let ty = if data.is_tuple { quote!((#(#held,)*)) } else { quote!(#name #arguments) };
     let layout = layout::of(&data);
     let (cells, cells_type) = cells(&data, &layout, &generics, &ty, context);
-    let value = value(&data, &layout, &generics, &ty, &cells_type, context);
+    let derives = (!context.is_library()).then(|| Derives::of(input));
+    let value = value(&data, &layout, &generics, &ty, &cells_type, derives.as_ref(), context);
+    let derived = match &derives {
+        Some(derives) => derived_impls(&data, derives, name, &generics, &ty, context),
+        None => default(&data, &generics, &ty, context),
+    };
     let device_copy = (crosses && data.repr.is_fixed()).then(|| device_copy(&data, &generics, &ty, context));
     let (allow, items) = (names::allow_lints(), &layout.items);
     // A generic type is checked where a kernel makes a value of it.
@@ -121,7 +127,7 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     });
     quote! {
         #allow
-        const _: () = { #items #cells #value #device_copy #no_destructor };
+        const _: () = { #items #cells #value #derived #device_copy #no_destructor };
     }
 }
 
@@ -217,20 +223,31 @@ fn value(
     generics: &Generics,
     ty: &TokenStream,
     cells: &TokenStream,
+    derives: Option<&Derives>,
     context: Context,
 ) -> TokenStream {
     let (private, inline) = (context.options.private(), flatten::inline());
     let (declared, _, clause) = generics.split_for_impl();
     let (table, visitors) = (variant_table(data, layout, context), visitors(data, context));
-    let sample = equality::sample(data, !context.is_library(), context);
-    let declared_type =
-        (!context.is_library()).then(|| quote!(impl #declared #private::Declared for #ty #clause {}));
+    // The types of the library and of `std` derive all that they have.
+    let [derives_equality, derives_clone] = ["PartialEq", "Clone"].map(|name| match derives {
+        Some(derives) => {
+            derives.condition(name).map_or(quote!(false), |condition| quote!(::core::cfg!(#condition)))
+        }
+        None => quote!(true),
+    });
+    let only_copies =
+        generics.type_params().next().is_none() && derives.is_some_and(Derives::has_copy_before_clone);
+    let parts = data.fields().map(|field| &field.ty).filter(|_| !only_copies);
+    let is_declared = !context.is_library();
+    let declared_type = is_declared.then(|| quote!(impl #declared #private::Declared for #ty #clause {}));
     let (tag_type, known) = (&layout.tag_type, layout.known);
     let types = data.fields().map(|field| &field.ty);
     quote! {
         unsafe impl #declared #private::Pointee for #ty #clause {
             #private::plain_pointee!();
             type SequenceItem = Self;
+            const IS_DECLARED: bool = #is_declared;
 
             #inline
             fn places_equal<
@@ -243,11 +260,12 @@ fn value(
                 __b: #private::Place<__M, __U, __B>,
                 __machine: &mut __M,
             ) -> <__M as #private::Storage>::Reg<bool> {
-                use #private::DerivedEquality as _;
-                #private::aggregates_equal(__a, __b, __machine, Self::equal_on_machine)
+                use #private::Derived as _;
+                if #private::refuse_mixed_equality::<__M, Self, __U>(__machine) {
+                    return __machine.constant(false);
+                }
+                Self::equal_on_machine(__a.handle, __b.handle, #derives_equality, __machine)
             }
-
-            #sample
         }
 
         #declared_type
@@ -259,9 +277,70 @@ fn value(
 
             const HAS_HOST_LAYOUT: bool = #known #(&& <#types as #private::Value>::HAS_HOST_LAYOUT)*;
             const VARIANT_TABLE: #private::Variants = #table;
-            const HAS_MARKED_EQUALITY: bool = { use #private::DerivedEquality as _; Self::EQUALITY_IS_MARKED };
+            const CLONE_IS_COPY: bool = #derives_clone #(&& <#parts as #private::Value>::CLONE_IS_COPY)*;
+
+            #inline
+            fn clone_place<__M: #private::Machine, __A: #private::Handle<__M>, __B: #private::Handle<__M>>(
+                __from: __A,
+                __to: __B,
+                __machine: &mut __M,
+            ) {
+                use #private::Derived as _;
+                Self::clone_on_machine(__from, __to, #derives_clone, __machine)
+            }
 
             #visitors
+        }
+    }
+}
+
+/// The mirror of a derived `Default`, and the checks that a `#[device]` impl of each derived trait would get.
+fn derived_impls(
+    data: &Data,
+    derives: &Derives,
+    name: &Ident,
+    generics: &Generics,
+    ty: &TokenStream,
+    context: Context,
+) -> TokenStream {
+    let traits = [("clone", "Clone"), ("cmp", "PartialEq"), ("default", "Default")];
+    let each = traits.into_iter().filter_map(|(module, derive)| {
+        let (condition, is_standard) =
+            (derives.condition(derive)?, derives.require_standard(derive, name, context));
+        let mirror = (derive == "Default").then(|| default(data, generics, ty, context));
+        let [module, derive] = [module, derive].map(|word| Ident::new(word, name.span()));
+        let (path, mut generics) = (&parse_quote!(::core::#module::#derive), generics.clone());
+        generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #ty: #path));
+        let functions: Vec<_> = mirror::functions(&derive).into_iter().map(Function::standard).collect();
+        let hidden =
+            hiding::Impl { generics: &generics, path, ty: &parse_quote!(#ty) }.check(&functions, context);
+        Some(quote!(#[cfg(#condition)] const _: () = { #is_standard #mirror #hidden };))
+    });
+    each.collect()
+}
+
+/// `Default` as its derive defines it: each field's, or an enum's variant that has none.
+fn default(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
+    let (private, inline, mut generics) = (context.options.private(), flatten::inline(), generics.clone());
+    let types: Vec<_> = data.fields().map(|field| &field.ty).filter(|_| !data.is_enum).collect();
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates.push(parse_quote!(for<'__any> #ty: ::core::default::Default));
+    predicates.extend(
+        types
+            .iter()
+            .map(|ty| -> syn::WherePredicate { parse_quote!(for<'__any> #ty: #private::ops::Default) }),
+    );
+    let ((declared, _, clause), indices) = (generics.split_for_impl(), 0..types.len());
+    let write = match data.is_enum {
+        true => {
+            quote!(#private::Value::write_host_value(&<Self as ::core::default::Default>::default(), __to, __machine);)
+        }
+        false => quote!(#(#private::default_field::<__M, Self, #types, #indices>(__to, __machine);)*),
+    };
+    quote! {
+        impl #declared #private::ops::Default for #ty #clause {
+            #inline
+            fn write_default<__M: #private::Machine>(__to: #private::Fresh<__M>, __machine: &mut __M) { #write }
         }
     }
 }

@@ -1,19 +1,24 @@
 //! `#[device]` on functions, impls and traits.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    ImplItem, ImplItemFn, ItemImpl, ItemTrait, TraitItem, Type, Visibility, parse_quote, spanned::Spanned,
-    visit_mut::VisitMut,
+    ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, Path, TraitItem, Type, Visibility, parse_quote,
+    spanned::Spanned, visit_mut::VisitMut,
 };
 
-use super::{equality, extension, marker, shadow};
+use super::{
+    extension,
+    hiding::{self, Function, Subject},
+    marker, own_impl,
+};
 use crate::{
     context::Context,
     lower::{self, twin},
     mirror::{self, Mirror},
     names,
     signature::{self, Header, Owner, bounds},
+    standard,
 };
 
 pub fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
@@ -21,20 +26,39 @@ pub fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
 }
 
 pub fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenStream {
+    method_twins_after(|_| quote!(), block, owner, context)
+}
+
+/// The twins of an impl's methods, each of which starts with its `prologue`.
+fn method_twins_after(
+    prologue: impl Fn(&syn::Ident) -> TokenStream,
+    block: &ItemImpl,
+    owner: Owner,
+    context: Context,
+) -> TokenStream {
     let attributes = signature::attributes();
-    let twins = methods(block).map(|ImplItemFn { vis, sig, block, .. }| {
-        let twin = twin::function(&names::twin(&sig.ident), sig, Some(block), owner, quote!(), context);
-        let marker = (owner == Owner::Inherent).then(|| marker::of(vis, sig, None, context));
-        let flag = (owner == Owner::Inherent && !context.is_library()).then(|| {
-            let flag = names::flag(&sig.ident);
-            quote!(#attributes #vis const #flag: bool = true;)
-        });
-        quote!(#attributes #vis #twin #marker #flag)
+    let twins = methods(block).map(|ImplItemFn { vis, sig, block: body, .. }| {
+        let twin =
+            twin::function(&names::twin(&sig.ident), sig, Some(body), owner, prologue(&sig.ident), context);
+        let is_inherent = owner == Owner::Inherent;
+        let marker = is_inherent.then(|| marker::of(vis, sig, None, context));
+        let evidence =
+            (is_inherent && !context.is_library()).then(|| hiding::evidence(block, vis, sig, context));
+        quote!(#attributes #vis #twin #marker #evidence)
     });
     quote!(#(#twins)*)
 }
 
-/// Inherent twins for the methods of a trait of `core`, which rustc finds before the library's.
+/// One provided method of a trait of the library.
+pub fn provided(method: &ItemFn, context: Context) -> TokenStream {
+    let ItemFn { sig, block, .. } = method;
+    let twin = twin::function(&names::twin(&sig.ident), sig, Some(block), Owner::Trait, quote!(), context);
+    let (host, attributes) = (context.options.host.then_some(method), signature::attributes());
+    let marker = marker::of(&Visibility::Inherited, sig, None, context);
+    quote!(#host #attributes #twin #marker)
+}
+
+/// Inherent twins for the methods of `Clone`, which rustc finds before the library's.
 fn overriding_twins(block: &ItemImpl, context: Context) -> TokenStream {
     let (attributes, public) = (signature::attributes(), parse_quote!(pub));
     let twins = methods(block).map(|ImplItemFn { sig, block, .. }| {
@@ -63,11 +87,22 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
     };
     let last = path.segments.last().expect("a path has a segment");
     let (name, arguments) = (&last.ident, bounds::type_arguments(&last.arguments));
-    let shadows = shadow::check(block, context);
-    let output = match mirror::of(path) {
-        None => own_trait_implementation(block.clone(), context),
-        Some(Mirror::Operator(method)) => {
+    let Some(mirror) = mirror::of(path) else {
+        return own_trait_implementation(block, path, context);
+    };
+    let output = match mirror {
+        Mirror::Operator(method) => {
             let code = code_of_method(block, method, context);
+            let overrides = methods(block).map(|method| method.sig.ident.to_string());
+            let overrides = overrides.filter(|other| name == "PartialOrd" && other != method).map(|name| {
+                let (flag, twin) =
+                    (format_ident!("OVERRIDES_{}", name.to_uppercase()), format_ident!("code_of_{name}"));
+                let code = code_of_method(block, &name, context);
+                quote! {
+                    const #flag: bool = true;
+                    fn #twin<__M: #private::Machine>() -> impl #private::Code<__M> { #code }
+                }
+            });
             let alike = (name == "Index" && context.is_library()).then(|| {
                 quote!(
                     const INDEX_MUT_IS_ALIKE: bool = true;
@@ -75,23 +110,49 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
             });
             let items = quote! {
                 #alike
+                #(#overrides)*
                 fn operator_code<__M: #private::Machine>() -> impl #private::Code<__M> { #code }
             };
             beside(block, Some(quote!(#private::ops::#name<#arguments>)), items, context)
         }
-        Some(Mirror::Library) => {
+        Mirror::Library => {
             let items = method_twins(block, Owner::TraitImpl, context);
             beside(block, Some(quote!(#private::library::#name<#arguments>)), items, context)
         }
-        Some(Mirror::Equality) => equality::marked(block.clone(), &arguments, context),
-        Some(Mirror::Overridable) => beside(block, None, overriding_twins(block, context), context),
-        Some(Mirror::Implied | Mirror::Closure) => block.to_token_stream(),
-        Some(Mirror::Refused(why)) => {
+        Mirror::Equality => own_impl::equality(block, &arguments, context),
+        Mirror::Clone => {
+            let (twins, hook) = (
+                beside(block, None, overriding_twins(block, context), context),
+                own_impl::clone(block, context),
+            );
+            quote!(#twins #hook)
+        }
+        Mirror::Implied | Mirror::Closure => return block.to_token_stream(),
+        Mirror::Refused(why) => {
             context.errors.at(path, why);
-            block.to_token_stream()
+            return block.to_token_stream();
         }
     };
-    quote!(#output #shadows)
+    let (allow, is_standard) = (names::allow_lints(), standard::require(path, context));
+    let is_standard = is_standard.map(|check| quote!(#allow const _: () = #check;));
+    let hidden = standard_functions_are_unhidden(block, path, context);
+    quote!(#output #is_standard #hidden)
+}
+
+fn standard_functions_are_unhidden(block: &ItemImpl, path: &Path, context: Context) -> TokenStream {
+    let last = path.segments.last().expect("a path has a segment");
+    let functions: Vec<_> = mirror::functions(&last.ident).into_iter().map(Function::standard).collect();
+    let mut checks = hiding::Impl::new(block, path).check(&functions, context).into_token_stream();
+    // An impl of `From` also gives its source an `into`.
+    if let (true, Ok(mut source)) =
+        (last.ident == "From", syn::parse2::<Type>(bounds::type_arguments(&last.arguments)))
+    {
+        let (target, into) = (&block.self_ty, Function::standard(syn::Ident::new("into", last.ident.span())));
+        bounds::SetSelf(target).visit_type_mut(&mut source);
+        let path = &parse_quote!(::core::convert::Into<#target>);
+        checks.extend(hiding::Impl { generics: &block.generics, path, ty: &source }.check(&[into], context));
+    }
+    checks
 }
 
 /// The impl itself, and another for the same type that holds `items`.
@@ -156,34 +217,60 @@ pub fn where_sized(context: Context) -> Option<TokenStream> {
     (!context.options.for_slices).then(|| quote!(where Self: ::core::marker::Sized))
 }
 
-/// Says whether an impl has twins of its own.
-fn marking(marked: bool, checks: Option<TokenStream>, context: Context) -> TokenStream {
+/// Says whether an impl has twins of its own, and if so for which default methods it has checked its `subject`.
+fn marking(subject: Option<&Subject>, checks: Option<TokenStream>, context: Context) -> TokenStream {
     let (private, attributes) = (context.options.private(), signature::attributes());
+    let (marked, plain, generic) = (
+        subject.is_some(),
+        !matches!(subject, Some(Subject::Unknown)),
+        matches!(subject, Some(Subject::Concrete(_))),
+    );
     let sized = where_sized(context).filter(|_| !marked);
     quote! {
         #attributes
-        fn __gpu_marking() -> impl #private::Marking #sized { #checks #private::Impl::<#marked> }
+        fn __gpu_marking() -> impl #private::Marking #sized { #checks #private::Impl::<#marked, #plain, #generic> }
     }
 }
 
+/// A trait's name and its function's, as an array of strings.
+fn spelled(of_trait: &syn::Ident, name: &syn::Ident) -> TokenStream {
+    let names = [of_trait, name].map(ToString::to_string);
+    quote!([#(#names),*])
+}
+
 /// The twins of a `#[device]` trait are methods of the trait itself, as nothing else is sure to be in scope.
-fn own_trait_implementation(mut block: ItemImpl, context: Context) -> TokenStream {
-    let twins = method_twins(&block, Owner::TraitImpl, context);
-    if context.options.host {
-        block.generics = bounds::holding(&block.generics, context);
-        block.attrs.push(bounds::allow_split_bounds());
-        let for_slices = block.trait_.as_ref().filter(|_| matches!(*block.self_ty, Type::Slice(_))).map(|(_, path, _)| {
-            let private = context.options.private();
-            let reach = quote_spanned!(block.self_ty.span()=> <Self as #path>::__gpu_reach);
-            quote_spanned!(block.self_ty.span()=> use #private::require_for_slices; require_for_slices(#reach);)
-        });
-        block.items.push(ImplItem::Verbatim(marking(true, for_slices, context)));
-    } else {
+fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) -> TokenStream {
+    let mut block = original.clone();
+    if !context.options.host {
         block.generics = bounds::for_twin(&block.generics, context);
         block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
+        block.items.push(ImplItem::Verbatim(method_twins(original, Owner::TraitImpl, context)));
+        return block.into_token_stream();
     }
-    block.items.push(ImplItem::Verbatim(twins));
-    block.into_token_stream()
+    let (private, m) = (context.options.private(), names::hidden("m"));
+    let (subject, header) = (Subject::of(&block.self_ty, &block.generics), hiding::Impl::new(original, path));
+    let prologue = |name: &syn::Ident| {
+        let path = spelled(&path.segments.last().expect("a path has a segment").ident, name);
+        let is_unknown = matches!(subject, Subject::Unknown);
+        is_unknown.then(|| quote!(#private::require_qualified::<Self, _>(#path, #m);)).into_token_stream()
+    };
+    let twins = method_twins_after(prologue, original, Owner::TraitImpl, context);
+    for item in &mut block.items {
+        if let ImplItem::Fn(method) = item {
+            header.check_inside(method, context);
+        }
+    }
+    block.generics = bounds::holding(&block.generics, context);
+    block.attrs.push(bounds::allow_split_bounds());
+    let for_slices = matches!(*block.self_ty, Type::Slice(_)).then(|| {
+        let reach = quote_spanned!(block.self_ty.span()=> <Self as #path>::__gpu_reach);
+        quote_spanned!(block.self_ty.span()=> use #private::require_for_slices; require_for_slices(#reach);)
+    });
+    block.items.extend([marking(Some(&subject), for_slices, context), twins].map(ImplItem::Verbatim));
+    let written: Vec<_> = methods(original).map(|method| Function::new(&method.sig)).collect();
+    let (hidden, defaults) =
+        (header.check(&written, context), hiding::ask_for_defaults(original, path, &written, context));
+    quote!(#block #hidden #defaults)
 }
 
 pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
@@ -191,17 +278,21 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
         (context.options.private(), signature::attributes(), context.options.host);
     let name = definition.ident.clone();
     let (_, arguments, _) = definition.generics.split_for_impl();
-    let prologue = if host {
-        quote!(#private::require_marked(<Self as #name #arguments>::__gpu_marking);)
-    } else {
-        quote!()
+    let (m, defaults) = (names::hidden("m"), host.then(|| hiding::list_defaults(&definition)));
+    let prologue = |method: &syn::Signature| {
+        let (is_generic, path) =
+            (usize::from(Function::new(method).is_generic()), spelled(&name, &method.ident));
+        let marking = quote!(<Self as #name #arguments>::__gpu_marking);
+        host.then(|| quote!(#private::inherit::<Self, #is_generic, _, _>(#marking, #path, #m);))
+            .into_token_stream()
     };
     let mut twins = Vec::new();
     for item in &mut definition.items {
         match item {
             TraitItem::Fn(method) => {
                 let (name, body) = (names::twin(&method.sig.ident), method.default.as_ref());
-                let twin = twin::function(&name, &method.sig, body, Owner::Trait, prologue.clone(), context);
+                let twin =
+                    twin::function(&name, &method.sig, body, Owner::Trait, prologue(&method.sig), context);
                 let marker =
                     marker::of(&Visibility::Inherited, &method.sig, Some(&definition.generics), context);
                 twins.push(TraitItem::Verbatim(quote!(#attributes #twin #marker)));
@@ -227,12 +318,12 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
     definition.generics = bounds::holding(&definition.generics, context);
     if host {
         definition.attrs.push(bounds::allow_split_bounds());
-        let (marking, for_slices) = (marking(false, None, context), context.options.for_slices);
+        let (marking, for_slices) = (marking(None, None, context), context.options.for_slices);
         let reach = quote!(fn __gpu_reach(&self) -> #private::Reach<#for_slices> { #private::Reach });
         twins.push(TraitItem::Verbatim(quote!(#marking #attributes #reach)));
     } else {
         definition.items.retain(|item| !matches!(item, TraitItem::Fn(_)));
     }
     definition.items.extend(twins);
-    definition.into_token_stream()
+    quote!(#definition #defaults)
 }

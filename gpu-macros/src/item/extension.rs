@@ -2,10 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{
-    Ident, ImplItemFn, ItemImpl, Type, Visibility,
-    visit_mut::{self, VisitMut},
-};
+use syn::{Ident, ImplItemFn, ItemImpl, Visibility, parse_quote, visit_mut::VisitMut};
 
 use super::{
     device::{beside, method_twins, methods},
@@ -14,13 +11,22 @@ use super::{
 use crate::{
     context::Context,
     names,
-    signature::{self, Header, Owner, bounds},
+    signature::{
+        self, Header, Owner,
+        bounds::{self, SetSelf},
+    },
 };
 
 /// A trait with the twins of an impl's methods, and its one implementation.
 pub fn expand(block: &ItemImpl, name: &Ident, context: Context) -> TokenStream {
     let signatures = methods(block).map(|ImplItemFn { sig, .. }| {
-        let header = Header::new(sig, context);
+        let mut header = Header::new(sig, context);
+        // A path through the trait then needs only the trait's argument to know `Self`.
+        if sig.receiver().is_none() {
+            let (private, ty) = (context.options.private(), &block.self_ty);
+            let is_self = parse_quote!(#private::Unless<false>: #private::Keep<#ty, Kept = Self>);
+            header.generics.make_where_clause().predicates.push(is_self);
+        }
         let signature = signature::of_twin(&names::twin(&sig.ident), sig, &header, Owner::Trait, context);
         let marker = marker::of(&Visibility::Inherited, sig, None, context);
         quote!(#signature; #marker)
@@ -35,12 +41,6 @@ pub fn expand(block: &ItemImpl, name: &Ident, context: Context) -> TokenStream {
 
 /// A trait that gives the same twins to a stand-in for the receiver.
 fn through(block: &ItemImpl, name: &Ident, stand_in: &Ident, context: Context) -> TokenStream {
-    let is_listed = |method: &ImplItemFn| names::number_traits(&method.sig.ident).iter().any(|it| name == it);
-    if stand_in == "Number"
-        && !(methods(block).all(is_listed) && methods(block).count() == names::count_in(name))
-    {
-        context.errors.at(name, "`gpu-macros/src/library_names.txt` must name this after just these methods");
-    }
     let (private, attributes, ty) = (context.options.private(), signature::attributes(), &block.self_ty);
     let generics = bounds::for_twin(&block.generics, context);
     let (parameters, arguments, clause) = generics.split_for_impl();
@@ -51,24 +51,27 @@ fn through(block: &ItemImpl, name: &Ident, stand_in: &Ident, context: Context) -
         let values = header.parameters.iter().map(|_| quote!(#private::any()));
         quote! {
             #signature {
-                <#ty as #name #arguments>::#twin(#(#values,)* #private::any::<#private::Signature<__M, _, _>>())
+                <#ty as #name #arguments>::#twin(#(#values,)* #private::any::<#private::Signature<__M, _, _, #private::NoSpare, _, _>>())
             }
         }
     });
     let through = format_ident!("Through{name}");
+    let by_twin = (stand_in == "Number").then(|| by_twin(block, name));
     quote! {
+        #by_twin
         #attributes pub trait #through #parameters #clause { #(#twins)* }
         #attributes impl #parameters #through #arguments for #private::#stand_in<#ty> #clause {}
     }
 }
 
-struct SetSelf<'a>(&'a Type);
-
-impl VisitMut for SetSelf<'_> {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        match ty {
-            Type::Path(name) if name.path.is_ident("Self") => *ty = self.0.clone(),
-            _ => visit_mut::visit_type_mut(self, ty),
-        }
-    }
+/// A module, named as the trait is in snake case, that has the trait under the name of each of its twins.
+fn by_twin(block: &ItemImpl, name: &Ident) -> TokenStream {
+    let words = name.to_string().chars().fold(String::new(), |mut words, letter| {
+        words.extend((letter.is_uppercase() && !words.is_empty()).then_some('_'));
+        words.extend(letter.to_lowercase());
+        words
+    });
+    let (module, twins) =
+        (format_ident!("{words}"), methods(block).map(|method| names::twin(&method.sig.ident)));
+    quote!(pub mod #module { #(pub use super::#name as #twins;)* })
 }

@@ -14,6 +14,7 @@ use crate::{
         Header,
         bounds::{self, SetLifetimes},
     },
+    syntax::bare_type,
 };
 
 /// The parameter types, besides references, that borrow from the launch.
@@ -26,15 +27,12 @@ struct Parameter {
 }
 
 impl Parameter {
-    fn new(index: usize, pattern: &Pat, mut ty: &Type) -> Self {
-        while let Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) = ty {
-            ty = elem;
-        }
+    fn new(index: usize, pattern: &Pat, ty: &Type) -> Self {
         let name = match pattern {
             Pat::Ident(binding) => binding.ident.clone(),
             _ => format_ident!("argument_{index}"),
         };
-        let mut ty = ty.clone();
+        let mut ty = bare_type(ty).clone();
         let mut by_value = !matches!(ty, Type::Reference(_));
         if let Type::Path(path) = &mut ty
             && let Some(last) = path.path.segments.last_mut()

@@ -1,15 +1,17 @@
 //! The marker beside each method's twin, by which a probe sees that there is one. `semantics::lookup` in
 //! `gpu-intrinsics` describes the search.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{GenericParam, Generics, Signature, Type, Visibility};
+use syn::{Generics, Signature, Type, Visibility};
 
 use crate::{
     context::Context,
     names,
-    signature::{self, bounds},
-    syntax::any_token,
+    signature::{
+        self,
+        bounds::{self, mentions},
+    },
 };
 
 /// The marker of a method, with its attributes. `of_trait` is the generics of the trait that declares it.
@@ -19,7 +21,8 @@ pub fn of(
     of_trait: Option<&Generics>,
     context: Context,
 ) -> TokenStream {
-    if method.receiver().is_none() {
+    // An impl asks by the marker whether the library has a function for a type of `std`.
+    if !context.options.markers || (method.receiver().is_none() && context.options.extension.is_none()) {
         return TokenStream::new();
     }
     let (private, attributes) = (context.options.private(), signature::attributes());
@@ -61,17 +64,4 @@ pub fn of(
             #private::any()
         }
     }
-}
-
-/// Whether the type names a type or const parameter, or has one of the words.
-fn mentions(ty: &Type, generics: &Generics, words: &[&str]) -> bool {
-    any_token(ty.to_token_stream(), &mut |token| {
-        let TokenTree::Ident(word) = token else { return false };
-        words.iter().any(|other| word == other)
-            || generics.params.iter().any(|parameter| match parameter {
-                GenericParam::Type(parameter) => parameter.ident == *word,
-                GenericParam::Const(parameter) => parameter.ident == *word,
-                GenericParam::Lifetime(_) => false,
-            })
-    })
 }

@@ -2,19 +2,20 @@
 //! hidden twins beside it.
 
 mod data;
+mod derives;
 mod device;
-mod equality;
 mod extension;
+mod hiding;
 mod kernel;
 mod layout;
 mod marker;
-mod shadow;
+mod own_impl;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Item, parse::Parser};
 
-pub use self::data::foreign;
+pub use self::{data::foreign, hiding::check_defaults};
 use crate::{
     cfg,
     context::Context,
@@ -49,11 +50,16 @@ pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenS
             );
             tokens
         }
+        (_, Item::Fn(method)) if options.provided => device::provided(&method, context),
         (_, Item::Fn(function)) => lower::twin::beside_free_function(&function, context),
-        (_, Item::Impl(block)) => {
-            device::implementation(&block, Context { self_type: Some(&block.self_ty), ..context })
-        }
-        (_, Item::Trait(definition)) => device::definition(definition, context),
+        (_, Item::Impl(block)) => device::implementation(
+            &block,
+            Context { self_type: Some(&block.self_ty), generics: Some(&block.generics), ..context },
+        ),
+        (_, Item::Trait(definition)) => device::definition(
+            definition.clone(),
+            Context { generics: Some(&definition.generics), ..context },
+        ),
         (_, Item::Struct(_) | Item::Enum(_)) => {
             let input = errors.check(syn::parse2(tokens.clone()));
             let impls = input.map(|input| data::expand(&input, false, context));

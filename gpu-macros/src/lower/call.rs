@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Expr, ExprCall, ExprPath};
+use syn::{Expr, ExprCall, ExprPath, Ident};
 
 use super::{Lowering, Pair, bare, callee::Callee, constant::is_capitalised, place::Access, span_of};
 use crate::names;
@@ -51,17 +51,29 @@ impl Lowering<'_> {
         let span = path.path.segments.last().expect("a path has a segment").ident.span();
         let (site, m) = (self.call_site(span), self.m.clone());
         let callee = Callee::new(path, Some(call.args.len()), &site, self);
-        let (Arguments { probes, values, closures }, twin) = (self.arguments(&call.args), &callee.twin);
+        let Arguments { probes, values, closures } = self.arguments(&call.args);
+        let (twin, lookup, signature) =
+            (&callee.twin, &callee.lookup, self.signature(&site, callee.pointer.as_ref()));
         let probe = callee.around(
-            quote_spanned!(span=> #site.returned(#twin(#(#probes,)* #site.signature()))),
+            quote_spanned!(span=> #site.returned(#twin(#(#probes,)* #signature))),
             closures,
             span,
         );
         let arguments = self.at(span, names::list(&values));
-        let live = quote_spanned!(span=> __gpu::call(#arguments, #site, #m));
+        let live = quote_spanned!(span=> __gpu::call(#arguments, #site, #lookup, #m));
         // It may be `shared`, under any name.
         let marked = callee.is_free && call.args.is_empty();
         Pair::new(probe, if marked { quote!({ #m.mark(__gpu::mark_of(|| ())); #live }) } else { live })
+    }
+
+    /// The last argument of a twin. `pointer` is a witness for a free function's pointer type.
+    pub(super) fn signature(&self, site: &Ident, pointer: Option<&Ident>) -> TokenStream {
+        let span = site.span();
+        let method =
+            Ident::new(if self.is_unsafe || self.is_library() { "any_signature" } else { "signature" }, span);
+        let pointer =
+            pointer.map_or_else(|| quote_spanned!(span=> __gpu::witness()), |pointer| quote!(#pointer));
+        quote_spanned!(span=> #site.#method(#pointer))
     }
 
     fn closure_call(&mut self, call: &ExprCall) -> Pair {
@@ -79,10 +91,14 @@ impl Lowering<'_> {
     /// A function's name that is not called there and then.
     pub(super) fn function_value(&mut self, path: &ExprPath) -> Pair {
         let span = path.path.segments.last().expect("a path has a segment").ident.span();
-        let (site, m) = (self.call_site(span), &self.m);
+        let (site, m) = (self.call_site(span), self.m.clone());
         let callee = Callee::new(path, None, &site, self);
-        let twin = &callee.twin;
-        let probe = callee.around(quote_spanned!(span=> #site.function(#twin)), quote!(), span);
-        Pair::new(probe, quote_spanned!(span=> __gpu::function(#site, #m)))
+        let Callee { twin, lookup, pointer, .. } = &callee;
+        let pointer = pointer
+            .as_ref()
+            .map_or_else(|| quote_spanned!(span=> __gpu::witness()), |pointer| quote!(#pointer));
+        let probe = callee.around(quote_spanned!(span=> #site.function(#twin, #pointer)), quote!(), span);
+        let lookup = self.at(span, lookup.clone());
+        Pair::new(probe, quote_spanned!(span=> __gpu::function(#site, #lookup, #m)))
     }
 }

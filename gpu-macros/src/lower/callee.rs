@@ -3,8 +3,8 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    AngleBracketedGenericArguments, ExprPath, GenericArgument, Ident, PathArguments, PathSegment, Type,
-    ext::IdentExt,
+    AngleBracketedGenericArguments, ExprPath, GenericArgument, Generics, Ident, Path, PathArguments,
+    PathSegment, Type, ext::IdentExt,
 };
 
 use super::Lowering;
@@ -12,21 +12,22 @@ use crate::{
     context::Context,
     mirror::{self, Mirror},
     names,
-    signature::SPARE,
+    signature::{SPARE, bounds},
+    standard,
+    syntax::bare_type,
 };
 
-/// The free functions of `std` that the library has twins for: name, module, parameters, and generic
-/// arguments for one instance.
-const STANDARD: [(&str, &str, usize, &str); 9] = [
-    ("swap", "mem", 2, "u8"),
-    ("replace", "mem", 2, "u8"),
-    ("take", "mem", 1, "u8"),
-    ("drop", "mem", 1, "u8"),
-    ("size_of", "mem", 0, "u8"),
-    ("align_of", "mem", 0, "u8"),
-    ("min", "cmp", 2, "u8"),
-    ("max", "cmp", 2, "u8"),
-    ("from_fn", "array", 1, "u8, 1, fn(usize) -> u8"),
+/// The free functions of `std` that the library has twins for, each with the number of its parameters.
+const STANDARD: [(&str, usize); 9] = [
+    ("swap", 2),
+    ("replace", 2),
+    ("take", 1),
+    ("drop", 1),
+    ("size_of", 0),
+    ("align_of", 0),
+    ("min", 2),
+    ("max", 2),
+    ("from_fn", 1),
 ];
 
 /// The most arguments that `Unmarked` takes. It spares most calls a fallback trait, which costs rustc more.
@@ -83,58 +84,93 @@ impl<'a> Function<'a> {
             _ => return None,
         };
         let own = context.self_type.filter(|_| tokens.to_string() == "Self");
-        let mut ty = own.cloned().or_else(|| syn::parse2(tokens).ok())?;
-        while let Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) = ty {
-            ty = *elem;
-        }
-        Some(ty)
+        Some(bare_type(&own.cloned().or_else(|| syn::parse2(tokens).ok())?).clone())
+    }
+
+    /// The path of the trait, if that stands before the name and is spelled like one of `std`.
+    fn standard_trait(&self) -> Option<Path> {
+        let mut path = self.plain.path.clone();
+        path.segments.pop();
+        path.segments.pop_punct();
+        self.library_owner().map(|_| path)
     }
 
     /// Where the library has the twin, if the path shows the function to be one of `core`'s.
-    fn library_owner(&self, context: Context) -> Option<TokenStream> {
-        let span = self.name.span();
-        if let Some(Type::Path(ty)) = self.owner_type(context)
-            && let Some(number) = ty.path.get_ident()
-            && let Some(methods) = names::number_trait(number, self.name)
-        {
-            return Some(quote_spanned!(span=> <#number as __gpu::library::#methods<#number>>));
-        }
-        let PathSegment { ident: owner, arguments } = self.owner?;
-        Some(match mirror::of_name(owner)? {
-            Mirror::Library | Mirror::Implied | Mirror::Overridable => match self.qualifier {
-                Some(ty) => quote!(<#ty>),
-                None => quote_spanned!(span=> __gpu::library::#owner),
-            },
+    fn library_owner(&self) -> Option<TokenStream> {
+        let (span, PathSegment { ident: owner, arguments }) = (self.name.span(), self.owner?);
+        let (ty, given) =
+            (self.qualifier.map_or(quote!(_), ToTokens::to_token_stream), bounds::type_arguments(arguments));
+        match mirror::of_name(owner)? {
+            Mirror::Library | Mirror::Clone | Mirror::Operator("default") => Some(match self.qualifier {
+                Some(_) => quote_spanned!(span=> <#ty as __gpu::library::#owner<#given>>),
+                None => quote_spanned!(span=> __gpu::library::#owner::<#given>),
+            }),
             Mirror::Operator(_) => {
-                let ty = self.qualifier.map_or(quote!(_), ToTokens::to_token_stream);
-                let right = match (mirror::of_method(self.name)?, arguments) {
-                    (0, _) => quote!(),
-                    (_, PathArguments::AngleBracketed(right)) => right.args.to_token_stream(),
-                    _ => ty.clone(),
+                let right = match mirror::of_method(self.name)? {
+                    0 => quote!(),
+                    _ if given.is_empty() => ty.clone(),
+                    _ => given,
                 };
-                quote_spanned!(span=> <#ty as __gpu::library::operators::#owner<_, #right>>)
+                Some(quote_spanned!(span=> <#ty as __gpu::library::operators::#owner<_, #right>>))
             }
-            _ => return None,
-        })
+            _ => None,
+        }
+    }
+
+    /// Whether the path may find an inherent function of a type of the user's.
+    fn may_be_inherent(&self, lowering: &Lowering) -> bool {
+        let first = match (&self.plain.qself, self.owner_type(lowering.context)) {
+            (Some(qself), _) if qself.position > 0 => return false,
+            (_, Some(Type::Path(ty))) => ty.path.segments[0].ident.clone(),
+            (_, Some(_)) => return true,
+            (_, None) => self.plain.path.segments[0].ident.clone(),
+        };
+        let mut parameters = lowering.generics.iter().flat_map(Generics::type_params);
+        first != "Self" && !parameters.any(|parameter| parameter.ident == first)
+    }
+
+    /// The function itself, with `_` for a closure's type: the probe's closures do not meet its bounds.
+    fn original(&self, lowering: &Lowering) -> TokenStream {
+        let closures: Vec<_> = lowering.generics.iter().flat_map(bounds::closures).collect();
+        let arguments = without_lifetimes(self.arguments).into_iter().map(|argument| match argument {
+            GenericArgument::Type(Type::Path(ty))
+                if closures.iter().any(|(name, _)| ty.path.is_ident(name)) =>
+            {
+                quote!(_)
+            }
+            _ => argument.to_token_stream(),
+        });
+        let plain = &self.plain;
+        quote!(#plain::<#(#arguments),*>)
     }
 
     /// An expression for the twin of an associated function.
     fn associated_twin(&self, arity: usize, context: Context) -> TokenStream {
         let (twin, generics) = (names::twin(self.name), turbofish(self.arguments));
-        if let Some(owner) = self.library_owner(context) {
+        if let Some(owner) = self.library_owner() {
             return quote!(#owner::#twin #generics);
         }
-        let mut path = self.plain.clone();
+        let (span, mut path) = (self.name.span(), self.plain.clone());
         path.path.segments.last_mut().expect("a path has a segment").ident = twin.clone();
         if context.is_library() {
             return quote!(#path #generics);
+        }
+        let mut path = quote!(#path #generics);
+        // A number's own function comes first. The import has a trait of the twin's name if the library has one.
+        if let Some(Type::Path(ty)) = self.owner_type(context)
+            && let Some(kind) = ty.path.get_ident().and_then(names::number_kind)
+        {
+            path = quote_spanned! {span=>
+                type #twin<T> = T;
+                { use __gpu::library::own::#kind::*; #twin::<#ty>::#twin #generics }
+            };
         }
         // For these the fallback would tie with a trait's twin.
         let may_be_reference = matches!(self.owner_type(context), Some(Type::Reference(_) | Type::Infer(_)));
         let operator =
             mirror::operator_of(self.name).map(|name| quote!(use __gpu::library::operators::#name as _;));
         let fallback = (!may_be_reference).then(|| self.fallback_trait(&twin, arity));
-        quote_spanned!(self.name.span()=> ({ #operator #fallback #path #generics }))
+        quote_spanned!(span=> ({ #operator #fallback #path }))
     }
 
     /// A trait that has a function of the twin's name, and that the path's type then turns out not to implement.
@@ -180,40 +216,48 @@ pub struct Callee {
     import: TokenStream,
     proof: TokenStream,
     pub twin: TokenStream,
+    /// What tells a recorder how the callee was found: a `Lookup`.
+    pub lookup: TokenStream,
+    /// The witness of the pointer type of a user's free function.
+    pub pointer: Option<Ident>,
     pub is_free: bool,
 }
 
 impl Callee {
     /// A function that is only named has no `arity`.
-    pub(super) fn new(path: &ExprPath, arity: Option<usize>, site: &Ident, lowering: &Lowering) -> Self {
-        let (function, context) = (Function::new(path), lowering.context);
-        if function.is_associated() {
-            return Self { twin: function.associated_twin(arity.unwrap_or(0), context), ..Self::default() };
-        }
+    pub(super) fn new(path: &ExprPath, arity: Option<usize>, site: &Ident, lowering: &mut Lowering) -> Self {
+        let function = Function::new(path);
         let Function { plain, name, arguments, .. } = &function;
-        let (span, mut callee) = (name.span(), Self { is_free: true, ..Self::default() });
+        let (span, is_free) = (name.span(), !function.is_associated());
+        let mut callee = Self { is_free, lookup: quote!(()), ..Self::default() };
         let (twin, generics) = (names::free_twin(span), turbofish(*arguments));
-        if context.is_library() {
+        let is_trusted = lowering.is_library() || path.path.segments[0].ident == "__gpu";
+        if !is_free {
+            callee.twin = function.associated_twin(arity.unwrap_or(0), lowering.context);
+            if !is_trusted {
+                callee.add_associated_evidence(&function, arity, site, lowering);
+            }
+            return callee;
+        } else if is_trusted {
             return Self { twin: quote_spanned!(span=> #plain::#twin #generics), ..callee };
         }
 
         // The import brings a type only if the function has a twin; otherwise the outer alias shows through.
         callee.import = quote_spanned!(span=> use #plain as __Callee;);
         callee.twin = quote_spanned!(span=> __Callee::#twin #generics);
-        let standard = STANDARD
-            .iter()
-            .find(|&&(known, _, count, _)| *name == known && arity.is_none_or(|arity| arity == count));
+        let (lookup, pointer, original) =
+            (lowering.witness(span), lowering.witness(span), names::hidden("original"));
+        let path = function.original(lowering);
+        callee.proof = quote_spanned! {span=>
+            let #original = #path;
+            #lookup.names(__gpu::witness::<__Callee>(), &#original);
+            #pointer.see(#original);
+        };
+        (callee.lookup, callee.pointer) = (quote!(#lookup), Some(pointer));
+        let is_standard =
+            STANDARD.iter().any(|&(known, count)| *name == known && arity.is_none_or(|arity| arity == count));
         let (arity, is_value) = (arity.unwrap_or(0), arity.is_none());
-        let mut otherwise = if let Some(&(_, module, count, sample)) = standard {
-            let (module, sample) =
-                (Ident::new(module, span), sample.parse::<TokenStream>().expect("valid tokens"));
-            // A closure's stand-in does not meet the real function's bounds.
-            let named = if *name == "from_fn" {
-                quote!(#plain::<#sample>)
-            } else {
-                quote!(#site.names::<#count, _>(#path))
-            };
-            callee.proof = quote_spanned!(span=> __Callee::is_standard(#named, ::core::#module::#name, ::core::#module::#name::<#sample>););
+        let mut otherwise = if is_standard {
             quote_spanned!(span=> __gpu::library::#name)
         } else if generics.is_some() || arity > MAX_UNMARKED_ARITY {
             let (fallback, path) = (function.fallback_trait(&twin, arity), &callee.twin);
@@ -232,6 +276,33 @@ impl Callee {
         }
         callee.fallback.extend(quote_spanned!(span=> type __Callee = #otherwise;));
         callee
+    }
+
+    fn add_associated_evidence(
+        &mut self,
+        function: &Function,
+        arity: Option<usize>,
+        site: &Ident,
+        lowering: &Lowering,
+    ) {
+        let (name, span) = (function.name, function.name.span());
+        if let Some(path) = function.standard_trait() {
+            self.proof = standard::require(&path, lowering.context).into_token_stream();
+            return;
+        }
+        if let (Some(operator), Some(others)) = (mirror::operator_of(name), mirror::of_method(name))
+            && arity.is_none_or(|arity| arity == others + 1)
+        {
+            // The twins of the operators apply whether or not the user has imported their traits. With the import,
+            // a function of another trait is ambiguous.
+            let names = Ident::new(["names_operator", "names_binary_operator"][others], span);
+            let path = function.original(lowering);
+            self.proof = quote_spanned!(span=> { use ::core::ops::#operator as _; #site.#names(#path); });
+        }
+        if arity.is_some() && function.may_be_inherent(lowering) {
+            self.lookup =
+                function.owner.map(|owner| owner.ident.to_string()).unwrap_or_default().into_token_stream();
+        }
     }
 
     /// `expr`, which mentions the twin, followed by the statements `after`.

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::{BinOp, Expr, Lit, UnOp};
 
 use super::{Lowering, Pair, aggregate::variant_key, bare, place::Access, span_of};
-use crate::names;
+use crate::{names, standard};
 
 /// Whether a path is spelled as a constant's, a static's or a constructor's.
 pub fn is_capitalised(path: &syn::Path) -> bool {
@@ -99,12 +99,6 @@ impl Lowering<'_> {
             .fold(quote_spanned!(span=> &(#expr)), |inner, items| quote!({ #items #inner }))
     }
 
-    /// The live copy has no `unsafe` blocks of the user's. With this one, a `static mut` gets as far as the lint
-    /// that has our words for it.
-    fn as_unsafe_as_here(&self, live: TokenStream) -> TokenStream {
-        if self.is_unsafe { quote!((unsafe { #live })) } else { live }
-    }
-
     pub(super) fn constant(&mut self, expr: &Expr) -> Pair {
         let span = span_of(expr);
         let expr = match bare(expr) {
@@ -112,12 +106,16 @@ impl Lowering<'_> {
                 let key = variant_key(&path.path);
                 quote_spanned!(span=> __gpu::Capitalised(#path).held::<#key>())
             }
+            Expr::Macro(call) => {
+                let is_standard = standard::require(&call.mac.path, self.context);
+                quote!({ #is_standard #expr })
+            }
             _ => quote!(#expr),
         };
         let (witness, m, value) = (self.witness(span), &self.m, self.host_reference(&expr, span));
         Pair::new(
             quote_spanned!(span=> (*#witness.at(&(#expr)))),
-            self.as_unsafe_as_here(quote_spanned!(span=> __gpu::constant(#value, #witness, #m))),
+            quote_spanned!(span=> __gpu::constant(#value, #witness, #m)),
         )
     }
 
@@ -125,7 +123,6 @@ impl Lowering<'_> {
         let span = span_of(expr);
         let (witness, name, slot) = (self.witness(span), self.name("constant"), self.slot(span));
         let (m, value, access) = (&self.m, self.host_reference(expr, span), access.live());
-        let value = self.as_unsafe_as_here(value);
         self.body.prologue.push((quote!(#name), value));
         Pair::new(
             quote_spanned!(span=> (*#witness.at(&(#expr)))),

@@ -87,11 +87,13 @@ impl Lowering<'_> {
         }
     }
 
+    /// Neither copy has the keyword. Twins are safe to name, and a `static mut` is then an error that no option
+    /// of rustc turns off.
     fn unsafe_block(&mut self, lower: impl FnOnce(&mut Self) -> Pair) -> Pair {
         let outer = std::mem::replace(&mut self.is_unsafe, true);
-        let Pair { probe, live } = lower(self);
+        let pair = lower(self);
         self.is_unsafe = outer;
-        Pair::new(quote!(unsafe #probe), live)
+        pair
     }
 
     /// The value of statements that have none.

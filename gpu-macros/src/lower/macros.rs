@@ -5,8 +5,9 @@ use quote::{quote, quote_spanned};
 use syn::{Expr, Ident, Macro, Pat, Token, parse::ParseStream, parse_quote, punctuated::Punctuated};
 
 use super::{Lowering, Pair, message::Text, operator::comparable, region::Kind, variable};
+use crate::standard;
 
-/// Whether the macro is the one of `std` that has this name.
+/// Whether the macro is spelled as the one of `std` that has this name.
 pub fn is(call: &Macro, name: &str) -> bool {
     let segments = &call.path.segments;
     let from_std = segments.len() == 1 || segments[0].ident == "std" || segments[0].ident == "core";
@@ -37,11 +38,15 @@ impl Lowering<'_> {
             (*choice.expr, choice.arms[0].pat, choice.arms[0].guard) = (subject, pattern, guard);
             Ok(Expr::Match(choice))
         };
-        self.context
-            .errors
-            .check(call.parse_body_with(parse))
-            .map(|choice| self.value(&choice))
-            .unwrap_or_default()
+        let choice = self.context.errors.check(call.parse_body_with(parse));
+        let pair = choice.map(|choice| self.value(&choice)).unwrap_or_default();
+        self.if_standard(call, pair)
+    }
+
+    /// Makes the probe fail if the macro is a user's own.
+    fn if_standard(&self, call: &Macro, Pair { probe, live }: Pair) -> Pair {
+        let is_standard = standard::require(&call.path, self.context);
+        Pair::new(quote!({ #is_standard #probe }), live)
     }
 
     pub(super) fn macro_into(&mut self, call: &Macro, result: Option<&Ident>) -> Pair {
@@ -56,7 +61,7 @@ impl Lowering<'_> {
         let arguments: Vec<_> = arguments.into_iter().flatten().collect();
         let debug = name.starts_with("debug_assert");
         let mut text = Text::new();
-        match (if is(call, &name) { name.trim_start_matches("debug_") } else { "" }, &arguments[..]) {
+        let pair = match (if is(call, &name) { name.trim_start_matches("debug_") } else { "" }, &arguments[..]) {
             ("panic", []) => self.panic(text, "explicit panic", &[], span),
             ("panic", _) => self.panic(text, "", &arguments, span),
             ("unreachable", _) => self.panic(text, "internal error: entered unreachable code", &arguments, span),
@@ -92,7 +97,8 @@ impl Lowering<'_> {
                 &call.path,
                 format!("a kernel cannot see into the macro `{name}!`; use a `#[device]` function, or let the macro write the whole kernel"),
             ),
-        }
+        };
+        self.if_standard(call, pair)
     }
 
     /// Panics with `text`, then `lead`, then the message.

@@ -1,11 +1,15 @@
-//! Method calls. `semantics::lookup` in `gpu-intrinsics` describes how a probe notices that there is no twin.
+//! Method calls. In `gpu-intrinsics`, `semantics::lookup` describes how a probe notices that there is no twin, and
+//! `semantics::rival` how it notices that the host would call another method.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Expr, ExprMethodCall, Ident, Lit, parse_quote_spanned};
+use syn::{Expr, ExprMethodCall, Ident, Lit, ext::IdentExt, parse_quote_spanned};
 
-use super::{Lowering, Pair, bare, call::Arguments, callee::turbofish, place::Access};
+use super::{Lowering, Pair, bare, call::Arguments, callee::turbofish, place::Access, span_of};
 use crate::{mirror, names};
+
+/// How many levels of dereferencing may lie before the one on which a method is found.
+const LEVELS: usize = 3;
 
 /// Whether a call may be of an operator's method, as `a.add(b)` is.
 fn is_operator(call: &ExprMethodCall) -> bool {
@@ -18,68 +22,135 @@ impl Lowering<'_> {
         if let (true, Some(Expr::Lit(text @ syn::ExprLit { lit: Lit::Str(_), .. }))) =
             (call.method == "expect", call.args.first().map(bare))
         {
-            return self.unwrap_or(
-                &call.receiver,
-                parse_quote_spanned!(span=> ::core::panic!("{}", #text)),
-                span,
-            );
+            let option = Expr::MethodCall(ExprMethodCall { args: Default::default(), ..call.clone() });
+            return self.unwrap_or(&option, parse_quote_spanned!(span=> ::core::panic!("{}", #text)), span);
         }
         let (site, m) = (self.call_site(span), self.m.clone());
         let Pair { probe: receiver, live: place } =
             self.located_place(&call.receiver, Access::Receiver(site.clone()));
-        let receiver = self.with_marker_check(receiver, call, &site);
         let Arguments { probes, mut values, closures } = self.arguments(&call.args);
         values.insert(0, quote_spanned!(span=> __gpu::adjust(#place, #site.receiver(), #m)));
         let (twin, generics, result) =
             (names::twin(&call.method), turbofish(call.turbofish.as_ref()), names::hidden("returned"));
-        let arguments = self.at(span, names::list(&values));
+        let (arguments, signature) = (self.at(span, names::list(&values)), self.signature(&site, None));
         let import = is_operator(call).then(|| {
             quote!(
                 use __gpu::library::operators::as_methods::*;
             )
         });
+        let (before, receiver, after, lookup) = if self.is_library() {
+            (quote!(), receiver, quote!(), quote!(()))
+        } else {
+            if !self.methods.iter().any(|known| known.unraw() == call.method.unraw()) {
+                self.methods.push(call.method.clone());
+            }
+            let (place, lookup) = (Ident::new("__gpu_place", span), self.witness(span));
+            let (before, after) =
+                (find_marker(receiver, &place, call, &site), rule_out_rivals(call, &site, &lookup));
+            (before, quote_spanned!(span=> (*#place)), after, quote!(#lookup))
+        };
         Pair::new(
             quote_spanned!(span=> {
                 #import
-                let #result = #site.returned(#receiver.#twin #generics(#(#probes,)* #site.signature()));
+                #before
+                let #result = #site.returned(#receiver.#twin #generics(#(#probes,)* #signature));
                 #closures
+                #after
                 #result
             }),
-            quote_spanned!(span=> __gpu::call(#arguments, #site, #m)),
+            quote_spanned!(span=> __gpu::call(#arguments, #site, #lookup, #m)),
         )
     }
 
-    /// The probe of a receiver, which fails in the user's terms if the method has no twin.
-    fn with_marker_check(&self, receiver: TokenStream, call: &ExprMethodCall, site: &Ident) -> TokenStream {
-        let (method, span) = (&call.method, call.method.span());
-        // Every type has a twin of `into`, and nothing would tell a marker its target.
-        if self.is_library() || method == "into" {
-            return receiver;
-        }
-        let (marker, reference, outcome) =
-            (names::marker(method), names::hidden("receiver"), Ident::new("__gpu_outcome", span));
-        let library_marker = names::is_in_library(method).then(|| names::library_marker(method));
-        let library_marker = library_marker.as_slice();
-        let place = match names::number_traits(method) {
-            _ if is_operator(call) => quote_spanned!(span=> #outcome.or_operator(#reference)),
-            [] => quote_spanned!(span=> __gpu::place_of(#reference)),
-            _ => quote_spanned!(span=> #outcome.or_number(#reference)),
-        };
-        let checked = match is_operator(call) {
-            true => place,
-            false => quote_spanned!(span=> #outcome #(.deeper().#library_marker())*.device_method(#place)),
-        };
-        quote_spanned!(span=> (*{
-            let #reference = &(#receiver);
-            {
-                trait __Lookup: ::core::marker::Sized {
-                    fn #marker(self, _: impl ::core::marker::Sized) -> __gpu::Level<Self> { __gpu::any() }
-                    #(fn #library_marker(self) -> __gpu::Level<Self> { __gpu::any() })*
+    /// The items that the probes of all the function's method calls need. The traits are in a module, so that each
+    /// is in scope only where it is imported.
+    pub(super) fn method_items(&self) -> Option<TokenStream> {
+        let names: Vec<_> = self.methods.iter().map(names::at_call_site).collect();
+        let (markers, library_markers) =
+            (names.iter().map(names::marker), names.iter().map(names::library_marker));
+        (!names.is_empty()).then(|| {
+            quote! {
+                mod __gpu_methods {
+                    pub trait Markers: ::core::marker::Sized {
+                        type Level;
+                        #(fn #markers(self, _: impl ::core::marker::Sized) -> Self::Level { loop {} })*
+                        #(fn #library_markers(self) -> Self::Level { loop {} })*
+                    }
+
+                    // rustc's error on an ambiguous call lists this trait beside the user's.
+                    pub trait PutDeviceOnTheOtherTrait: ::core::marker::Sized {
+                        #(fn #names(self) -> Skip { Skip })*
+                    }
+                    impl<T> PutDeviceOnTheOtherTrait for T {}
+
+                    pub struct Skip;
+                    impl Skip {
+                        #(pub fn #names(self) -> Skip { Skip })*
+                    }
                 }
-                impl<__T: __gpu::Fallback> __Lookup for __T {}
-                let #outcome = #reference.#marker(#site).deeper().#marker(#site).deeper().#marker(#site);
-                #checked
+                impl<__T: __gpu::Fallback> __gpu_methods::Markers for __T {
+                    type Level = __gpu::Level<Self>;
+                }
             }
-        }))
+        })
+    }
+}
+
+/// Statements that bind `place` to a reference to what the twin is called on, or fail in the user's terms if the
+/// method has no twin.
+fn find_marker(receiver: TokenStream, place: &Ident, call: &ExprMethodCall, site: &Ident) -> TokenStream {
+    let (method, span) = (&call.method, call.method.span());
+    let (reference, outcome) = (names::hidden("receiver"), Ident::new("__gpu_outcome", span));
+    // Every type has a twin of `into`, and nothing would tell a marker its target.
+    if method == "into" {
+        return quote_spanned!(span=> let #reference = &(#receiver); let #place = __gpu::place_of(#reference););
+    }
+    let (marker, library_marker) = (names::marker(method), names::library_marker(method));
+    let checked = match is_operator(call) {
+        true => quote_spanned!(span=> #outcome.or_operator(#reference)),
+        false => {
+            quote_spanned!(span=> #outcome.deeper().#library_marker().device_method(#outcome.or_number(#reference)))
+        }
+    };
+    quote_spanned! {span=>
+        let #reference = &(#receiver);
+        let #outcome;
+        let #place = {
+            use __gpu_methods::Markers as _;
+            #outcome = #reference.#marker(#site).deeper().#marker(#site).deeper().#marker(#site);
+            #checked
+        };
+    }
+}
+
+/// Statements that compile only if no other method comes before the one whose twin was found.
+fn rule_out_rivals(call: &ExprMethodCall, site: &Ident, lookup: &Ident) -> TokenStream {
+    let (method, span) = (&call.method, call.method.span());
+    let (reference, search) = (names::hidden("receiver"), names::hidden("search"));
+    // With these spans, rustc's advice on an ambiguous call is about the user's own.
+    let (start, parentheses) = (span_of(&call.receiver), quote_spanned!(call.paren_token.span.join()=> ()));
+    let steps: Vec<_> =
+        (0..3 * LEVELS + 2).map(|index| Ident::new(&format!("__gpu_step{index}"), start)).collect();
+    let (passed, last) = steps.split_at(3 * LEVELS);
+    let passed = passed
+        .chunks(3)
+        .map(|steps| quote_spanned!(span=> let (#(#steps,)* #search) = #search.pass_level(Skip);));
+    let is_imported = is_operator(call).then(|| {
+        let (outcome, other) = (Ident::new("__gpu_outcome", span), call.args.first().map(|_| quote!(())));
+        let test = quote_spanned!(span=> #outcome.left_operand(#site).scope_test().#method(#other));
+        quote_spanned!(span=> __gpu::library::operators::require_import(#test);)
+    });
+    quote_spanned! {span=>
+        {
+            use __gpu_methods::Skip;
+            let #search = #site.search(#reference).classify_receiver(#lookup);
+            #(#passed)*
+            let (#(#last),*) = #search.last_level(Skip);
+            {
+                use __gpu_methods::PutDeviceOnTheOtherTrait as _;
+                __gpu::unrivalled(Skip, (#(#steps.#method #parentheses),*));
+            }
+        }
+        #is_imported
     }
 }

@@ -1,4 +1,4 @@
-//! The one lowering: a function's body becomes the portable form, which fixes evaluation order, scopes,
+//! The one lowering: a function's body becomes calls of `gpu-intrinsics`, which fix evaluation order, scopes,
 //! patterns and loops for every back end.
 //!
 //! Each construct gives a [`Pair`] of token streams. Both keep the user's own identifiers and nesting, so
@@ -27,7 +27,7 @@ mod witness;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Block, Expr, Ident, Pat, Stmt, Type, parse_quote};
+use syn::{Block, Expr, Generics, Ident, Pat, Stmt, Type, parse_quote};
 
 pub use self::message::MAX_WORDS;
 use self::{region::Regions, scope::Scope, witness::Witness};
@@ -88,8 +88,12 @@ struct Lowering<'a> {
     items: Vec<TokenStream>,
     /// How many expressions enclose the current one.
     depth: usize,
-    /// Whether an `unsafe` block does.
+    /// Whether an `unsafe` block or function does.
     is_unsafe: bool,
+    /// The function's generic parameters, and those of its impl or trait.
+    generics: Vec<Generics>,
+    /// The names of the methods that it calls.
+    methods: Vec<Ident>,
 }
 
 /// An expression for the code of a function. A trait's method may have no `body`.
@@ -120,6 +124,8 @@ impl<'a> Lowering<'a> {
             items: Vec::new(),
             depth: 0,
             is_unsafe: false,
+            generics: context.generics.into_iter().cloned().collect(),
+            methods: Vec::new(),
         }
     }
 
@@ -148,6 +154,8 @@ impl<'a> Lowering<'a> {
     fn function(mut self, header: &Header, body: Option<&Block>, prologue: TokenStream) -> TokenStream {
         let (private, inline, m) = (self.context.options.private(), flatten::inline(), self.m.clone());
         let frame = hidden("frame");
+        self.is_unsafe = header.is_unsafe;
+        self.generics.push(header.generics.clone());
         if let Some(body) = body.filter(|_| !self.is_library()) {
             check::barrier::check(body, self.context.errors);
         }
@@ -164,10 +172,12 @@ impl<'a> Lowering<'a> {
         if self.context.errors.any() {
             return quote!(#private::code(|_: &mut __M, _| ()));
         }
+        let methods = self.method_items();
         quote! {
             use #private as __gpu;
             use #private::methods::*;
             #items
+            #methods
             __gpu::code(#inline |#m: &mut __M, #frame| { #prologue #code })
         }
     }

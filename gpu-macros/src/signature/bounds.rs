@@ -1,9 +1,9 @@
 //! The bounds of a twin: the function's own, and what it takes to hold, call and operate on its types.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
-    GenericArgument, GenericParam, Generics, Lifetime, PathArguments, ReturnType, TraitBound,
+    GenericArgument, GenericParam, Generics, Ident, Lifetime, PathArguments, ReturnType, TraitBound,
     TraitBoundModifier, Type, TypeParamBound, WherePredicate, parse_quote,
     punctuated::Punctuated,
     visit_mut::{self, VisitMut},
@@ -13,6 +13,7 @@ use crate::{
     context::Context,
     mirror::{self, Mirror},
     names,
+    syntax::any_token,
 };
 
 pub type Bounds = Punctuated<TypeParamBound, syn::Token![+]>;
@@ -35,6 +36,54 @@ impl VisitMut for SetLifetimes {
         reference.lifetime = Some(self.0.clone());
         visit_mut::visit_type_reference_mut(self, reference);
     }
+}
+
+/// Replaces `Self` by a type.
+pub struct SetSelf<'a>(pub &'a Type);
+
+impl VisitMut for SetSelf<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(name) if name.path.is_ident("Self") => *ty = self.0.clone(),
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}
+
+/// Whether the type names a type or const parameter, or has one of the words.
+pub fn mentions(ty: &Type, generics: &Generics, words: &[&str]) -> bool {
+    any_token(ty.to_token_stream(), &mut |token| {
+        let TokenTree::Ident(word) = token else { return false };
+        words.iter().any(|other| word == other)
+            || generics.params.iter().any(|parameter| match parameter {
+                GenericParam::Type(parameter) => parameter.ident == *word,
+                GenericParam::Const(parameter) => parameter.ident == *word,
+                GenericParam::Lifetime(_) => false,
+            })
+    })
+}
+
+/// The type parameters that are closures, each with the function pointer that meets its bound.
+pub fn closures(generics: &Generics) -> Vec<(Ident, Type)> {
+    let declared = generics.type_params().map(|parameter| (&parameter.ident, None, &parameter.bounds));
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let in_clause = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(syn::PredicateType {
+            bounded_ty: Type::Path(ty), lifetimes, bounds, ..
+        }) => Some((ty.path.get_ident()?, lifetimes.as_ref(), bounds)),
+        _ => None,
+    });
+    let pointer = |outer: Option<&syn::BoundLifetimes>, bound: &TypeParamBound| {
+        let TypeParamBound::Trait(TraitBound { path, lifetimes, .. }) = bound else { return None };
+        let PathArguments::Parenthesized(signature) = &path.segments.last()?.arguments else { return None };
+        let binder = lifetimes.as_ref().or(outer);
+        Some(parse_quote!(#binder fn #signature))
+    };
+    (declared.chain(in_clause))
+        .filter_map(|(name, outer, bounds)| {
+            Some((name.clone(), bounds.iter().find_map(|bound| pointer(outer, bound))?))
+        })
+        .collect()
 }
 
 /// Gives a twin's generics their bounds.
@@ -104,10 +153,10 @@ pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
                 added.push(parse_quote!(#lifetimes #private::ops::#name<#arguments>))
             }
             (Some(Mirror::Library), _) => {
-                added.push(parse_quote!(#lifetimes #private::library::#name<#arguments>))
-            }
-            (Some(Mirror::Overridable), _) if name == "Ord" => {
-                added.push(parse_quote!(#private::ops::PartialOrd))
+                added.push(parse_quote!(#lifetimes #private::library::#name<#arguments>));
+                if name == "Ord" {
+                    added.push(parse_quote!(#lifetimes #private::ops::PartialOrd));
+                }
             }
             (Some(Mirror::Closure), PathArguments::Parenthesized(signature)) => {
                 let mut signature = signature.clone();

@@ -5,12 +5,12 @@ pub mod bounds;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{
-    FnArg, GenericParam, Ident, Pat, Signature, Type, TypeParam, parse_quote,
+    FnArg, GenericParam, Generics, Ident, Pat, Signature, Type, TypeParam, parse_quote,
     visit::Visit,
     visit_mut::{self, VisitMut},
 };
 
-use crate::{context::Context, mirror, names};
+use crate::{context::Context, names};
 
 /// How many type parameters every generic twin has for its `impl Trait`s.
 pub const SPARE: usize = 4;
@@ -20,6 +20,9 @@ pub struct Header {
     pub parameters: Vec<(Pat, Type)>,
     pub output: Type,
     pub anonymous: Vec<TypeParam>,
+    /// The function's own, and those names.
+    pub generics: Generics,
+    pub is_unsafe: bool,
 }
 
 impl Header {
@@ -45,7 +48,32 @@ impl Header {
         }
         let output = bounds::output_type(&signature.output);
         RefuseTypes(context).visit_type(&output);
-        Self { parameters, output, anonymous: namer.0 }
+        let mut generics = signature.generics.clone();
+        generics.params.extend(namer.0.iter().cloned().map(GenericParam::Type));
+        Self { parameters, output, anonymous: namer.0, generics, is_unsafe: signature.unsafety.is_some() }
+    }
+
+    /// A pointer type that the function coerces to, with function pointers for its closures.
+    fn pointer(&self, abi: Option<&syn::Abi>) -> Type {
+        let (types, output) = (self.parameters.iter().map(|(_, ty)| ty), &self.output);
+        let mut pointer = parse_quote!(unsafe #abi fn(#(#types),*) -> #output);
+        SetClosures(bounds::closures(&self.generics)).visit_type_mut(&mut pointer);
+        pointer
+    }
+}
+
+struct SetClosures(Vec<(Ident, Type)>);
+
+impl VisitMut for SetClosures {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        let is_it = |(name, _): &(Ident, Type)| matches!(&*ty, Type::Path(path) if path.path.is_ident(name));
+        // A closure's own signature may name others, and without it the replacing is sure to end.
+        let closure = self.0.iter().position(is_it).map(|index| self.0.swap_remove(index));
+        if let Some((_, pointer)) = &closure {
+            *ty = pointer.clone();
+        }
+        visit_mut::visit_type_mut(self, ty);
+        self.0.extend(closure);
     }
 }
 
@@ -105,15 +133,8 @@ pub fn of_twin(
     context: Context,
 ) -> TokenStream {
     let private = context.options.private();
-    let is_listed = names::is_in_library(&original.ident) || mirror::of_method(&original.ident).is_some();
-    if context.is_library() && owner != Owner::Free && !is_listed {
-        context.errors.at(&original.ident, "add this name to `gpu-macros/src/library_names.txt`");
-    }
-    let mut generics = original.generics.clone();
-    let takes_turbofish =
-        generics.params.iter().any(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
-    generics.params.extend(header.anonymous.iter().cloned().map(GenericParam::Type));
-    let mut generics = bounds::for_twin(&generics, context);
+    let takes_turbofish = original.generics.params.len() > original.generics.lifetimes().count();
+    let mut generics = bounds::for_twin(&header.generics, context);
 
     let mut spare = vec![quote!(()); SPARE];
     for (index, ty) in spare.iter_mut().enumerate().skip(header.anonymous.len()).filter(|_| takes_turbofish) {
@@ -144,8 +165,10 @@ pub fn of_twin(
     });
     let (types, output) = (names::list(header.parameters.iter().map(|(_, ty)| ty)), &header.output);
     let clause = &generics.where_clause;
+    let safety = if header.is_unsafe { quote!(Unchecked) } else { quote!(Checked) };
+    let pointer = if owner == Owner::Free { header.pointer(original.abi.as_ref()) } else { parse_quote!(()) };
     quote! {
-        fn #name #generics(#(#inputs,)* _: #private::Signature<__M, #types, #output, (#(#spare),*)>)
+        fn #name #generics(#(#inputs,)* _: #private::Signature<__M, #types, #output, (#(#spare),*), #private::#safety, #pointer>)
             -> impl #private::Code<__M>
         #clause
     }

@@ -6,6 +6,7 @@
 mod expand;
 mod grammar;
 mod kernel;
+pub mod namesake;
 mod tree;
 
 pub use kernel::Kernel;

@@ -34,6 +34,7 @@ mod long_blocks;
 mod macros;
 mod memory_kinds;
 mod names;
+mod namesakes;
 mod options;
 mod patterns;
 mod printing;

@@ -1,3 +1,5 @@
+#![allow(static_mut_refs)]
+
 use gpu_runtime::prelude::*;
 
 static mut COUNTER: u32 = 0;
@@ -5,6 +7,11 @@ static mut COUNTER: u32 = 0;
 #[kernel]
 fn k(out: &mut [u32]) {
     out[0] = unsafe { COUNTER };
+}
+
+#[device]
+unsafe fn count() {
+    unsafe { COUNTER += 1 };
 }
 
 fn main() {}

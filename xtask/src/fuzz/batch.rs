@@ -102,7 +102,25 @@ impl Builder {
                 bail!("the batch did not compile, and is kept as {}", kept.display());
             }
         }
-        Ok(self.folder.path().join("batch").with_extension(std::env::consts::EXE_EXTENSION))
+        Ok(self.executable())
+    }
+
+    pub fn executable(&self) -> PathBuf {
+        self.folder.path().join("batch").with_extension(std::env::consts::EXE_EXTENSION)
+    }
+
+    /// Builds a program that may have errors, and if so gives their lines.
+    pub fn lines_with_errors(&self, source: &str) -> Result<Option<Vec<usize>>> {
+        let (sh, libraries) = (&self.sh, &self.libraries);
+        sh.write_file("batch.rs", source)?;
+        let rustc =
+            cmd!(sh, "rustc --edition=2024 --cap-lints=allow --error-format=short {libraries...} batch.rs");
+        let output = rustc.quiet().ignore_status().output()?;
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let lines = errors
+            .lines()
+            .filter_map(|error| error.strip_prefix("batch.rs:")?.split(':').next()?.parse().ok());
+        Ok((!output.status.success()).then(|| lines.collect()))
     }
 }
 

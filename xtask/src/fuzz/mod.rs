@@ -1,6 +1,7 @@
 //! `cargo xtask fuzz`: generated kernels on each back end, against plain Rust.
 
 mod batch;
+mod namesakes;
 mod shrink;
 
 use std::{collections::BTreeMap, path::PathBuf};
@@ -8,7 +9,10 @@ use std::{collections::BTreeMap, path::PathBuf};
 use anyhow::{Result, bail, ensure};
 use batch::{Builder, Runner, Verdict};
 use clap::{Args, ValueEnum};
-use gpu_fuzz::Kernel;
+use gpu_fuzz::{
+    Kernel,
+    namesake::{PRELUDE, Planted},
+};
 use xshell::{Shell, cmd};
 
 #[derive(Args)]
@@ -43,6 +47,9 @@ pub struct Options {
     /// Run nothing, and leave one stripped executable of all the kernels here. It takes devices as arguments
     #[arg(long, value_name = "PATH")]
     pack: Option<PathBuf>,
+    /// Plant functions that are named like others instead, and check that each call is right or refused
+    #[arg(long, conflicts_with = "pack")]
+    namesakes: bool,
     /// Run nothing, and print the kernels
     #[arg(long)]
     print: bool,
@@ -78,11 +85,19 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     let Some(end) = options.seed.checked_add(options.count) else { bail!("the seeds pass 2^64") };
     let generate =
         |seeds: std::ops::Range<u64>| Vec::from_iter(seeds.map(|seed| Kernel::new(seed, options.size)));
+    if options.print && options.namesakes {
+        print!("{PRELUDE}");
+        (options.seed..end).for_each(|seed| println!("{}", Planted::new(seed).source(true)));
+        return Ok(());
+    }
     if options.print {
         generate(options.seed..end).iter().for_each(|kernel| println!("{}", batch::listing(kernel)));
         return Ok(());
     }
     let builder = Builder::new(sh, options)?;
+    if options.namesakes {
+        return namesakes::run(sh, &builder, options.seed..end, options.batch as usize);
+    }
     if let Some(path) = &options.pack {
         let executable = builder.build(&generate(options.seed..end))?;
         return Ok(cmd!(sh, "strip -o {path} {executable}").run()?);

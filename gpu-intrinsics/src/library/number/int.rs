@@ -15,7 +15,7 @@ macro_rules! int {
             /// An integer of up to 64 bits. No other type can implement it.
             #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer of up to 64 bits")]
             pub trait Int: [
-                Scalar + Ord + Hash + Not<Output = Self>
+                Scalar + Ord + crate::library::Ord + Hash + Not<Output = Self>
                 + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
                 + Shl<u32, Output = Self> + Shr<u32, Output = Self>
                 + BitAndAssign + BitOrAssign + BitXorAssign + ShlAssign<u32> + ShrAssign<u32>

@@ -11,10 +11,11 @@ use gpu_macros::library;
 
 use crate::{
     DeviceCopy,
-    library::primitive::{binary, clamp},
+    library::primitive::{binary, cast, clamp},
     semantics::Prim,
 };
 
+// The twins are in the trait itself, so that they are in scope just where the originals are.
 /// An integer of up to 64 bits, or a float. No other type can implement it.
 ///
 /// Besides the items here it has the arithmetic operators, comparisons, `min`, `max` and `clamp`.
@@ -59,51 +60,64 @@ pub trait Scalar:
         U::from_scalar_word(eval::cast(Self::SCALAR_TYPE, U::SCALAR_TYPE, self.into_scalar_word()))
     }
 
+    #[library(provided)]
+    fn cast<U: Scalar>(self) -> U {
+        cast(self)
+    }
+
     /// `value as Self`, which is how generic code writes a literal. In a kernel, a constant needs no `f64`
     /// on the device.
     #[inline]
+    #[library(provided, host)]
     fn from_f64(value: f64) -> Self {
         value.cast()
     }
 
     /// `value as Self`.
     #[inline]
+    #[library(provided, host)]
     fn from_f32(value: f32) -> Self {
         value.cast()
     }
 
     /// `value as Self`.
     #[inline]
+    #[library(provided, host)]
     fn from_i32(value: i32) -> Self {
         value.cast()
     }
 
     /// `value as Self`.
     #[inline]
+    #[library(provided, host)]
     fn from_u32(value: u32) -> Self {
         value.cast()
     }
 
     /// `value as Self`.
     #[inline]
+    #[library(provided, host)]
     fn from_usize(value: usize) -> Self {
         value.cast()
     }
 
     /// `self as f64`.
     #[inline]
+    #[library(provided, host)]
     fn to_f64(self) -> f64 {
         self.cast()
     }
 
     /// `self as f32`.
     #[inline]
+    #[library(provided, host)]
     fn to_f32(self) -> f32 {
         self.cast()
     }
 
     /// `self as usize`.
     #[inline]
+    #[library(provided, host)]
     fn to_usize(self) -> usize {
         self.cast()
     }
@@ -121,7 +135,7 @@ pub trait Bounded: BoundedTwins {
 }
 
 #[library]
-pub trait BoundedTwins: Prim + PartialOrd + Debug {
+pub trait BoundedTwins: Prim + PartialOrd + Default + Debug {
     fn min(&self, other: Self) -> Self {
         binary::<op::Min, Self>(*self, other)
     }

@@ -1,0 +1,28 @@
+//! Makes sure that a macro, a derive or a trait that is spelled like one of `std` is that one.
+//!
+//! rustc calls an import ambiguous if a glob and an outer scope give its name different meanings. So importing the
+//! name next to a glob of `std`'s compiles only if the user's means the same.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::Path;
+
+use crate::context::Context;
+
+/// A block that compiles only if the path means the item of `std` that has its last name.
+pub fn require(path: &Path, context: Context) -> Option<TokenStream> {
+    let names: Vec<_> = path.segments.iter().map(|segment| &segment.ident).collect();
+    let (first, name) = (names.first()?, names.last()?);
+    if context.is_library() || (names.len() > 1 && ["std", "core", "__gpu"].iter().any(|root| first == root))
+    {
+        return None;
+    }
+    let (private, colon) = (context.options.private(), path.leading_colon);
+    let import = (names.len() > 1).then(|| quote!(use #colon #(#names)::*;));
+    // `cfg` is an attribute too, so it cannot be imported.
+    let mention = match *name == "cfg" {
+        true => quote_spanned!(name.span()=> #name!(all());),
+        false => quote_spanned!(name.span()=> use #name as _;),
+    };
+    Some(quote!({ #import { use #private::standard::*; #mention } }))
+}

@@ -1,0 +1,129 @@
+//! A call of a function that kernels have, and beside it a *namesake*: another function of that name, which gives
+//! another answer. rustc may choose either, or refuse the program. A kernel must agree with it or be refused.
+
+use fastrand::Rng;
+
+/// What every planted program may use.
+pub const PRELUDE: &str = "\
+use gpu_runtime::{Device, DeviceCopy, device, kernel};
+use std::ops::Range;
+#[device] trait Shape { fn area(&self) -> u32; fn sides(&self) -> u32 { 2 } }
+#[device] trait Summary { fn summary(&self) -> u32 { 3 } }
+#[device] impl<T: Shape> Summary for T {}
+";
+
+/// The types that each program declares for itself, so that it can give them inherent functions.
+const OWN_TYPES: &str = "\
+#[derive(Clone, Copy, PartialEq, DeviceCopy)] struct Own(u32); \
+#[device] impl Own { fn grow(&mut self) -> u32 { self.0 + 1 } } \
+#[device] impl Shape for Own { fn area(&self) -> u32 { self.0 } } \
+#[derive(Clone, Copy, DeviceCopy)] struct Boxed<T>(T); \
+#[device] impl<T> Shape for Boxed<T> { fn area(&self) -> u32 { 1 } }";
+
+/// A value, the types for which a namesake may be written, and methods. A method is its name, a parameter and an
+/// argument if it has one, and the type of its result.
+const RECEIVERS: [(&str, &[&str], &[&str]); 10] = [
+    ("[a, b, 0, 1]", &["[u32; 4]", "[u32]"], &["len;;;usize", "is_empty;;;bool", "contains;&u32;&0;bool"]),
+    (
+        "a",
+        &["u32"],
+        &[
+            "pow;u32;2;u32",
+            "max;u32;b;u32",
+            "add;u32;b;u32",
+            "to_usize;;;usize",
+            "to_be;;;u32",
+            "clone;;;u32",
+            "lt;&u32;&b;bool",
+        ],
+    ),
+    ("(a as i32 - 9)", &["i32"], &["abs;;;i32", "neg;;;i32"]),
+    ("(a as f32)", &["f32"], &["sqrt;;;f32", "min;f32;1.0;f32", "total_cmp;&f32;&1.0;std::cmp::Ordering"]),
+    ("Some(a)", &["Option<u32>"], &["is_none;;;bool", "unwrap_or;u32;b;u32"]),
+    ("(a..b)", &["Range<u32>"], &["len;;;usize", "count;;;usize", "is_empty;;;bool"]),
+    ("(a as u64..9)", &["Range<u64>"], &["len;;;usize", "contains;&u64;&0;bool"]),
+    ("[1u32, 2].iter()", &["std::slice::Iter<'_, u32>"], &["len;;;usize", "count;;;usize"]),
+    (
+        "Own(a)",
+        &["Own"],
+        &["grow;;;u32", "area;;;u32", "sides;;;u32", "summary;;;u32", "eq;&Own;&Own(b);bool"],
+    ),
+    ("Boxed(a)", &["Boxed<u32>", "Boxed<T>"], &["area;;;u32", "sides;;;u32", "summary;;;u32"]),
+];
+
+/// One program.
+pub struct Planted {
+    /// What it was generated from.
+    pub seed: u64,
+    /// Whether the namesake has `#[device]`.
+    pub is_marked: bool,
+    namesake: String,
+    body: String,
+}
+
+impl Planted {
+    /// The program of that seed.
+    pub fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let (value, types, methods) = RECEIVERS[rng.usize(..RECEIVERS.len())];
+        let (is_marked, is_inherent) = (rng.u32(..3) == 0, value.starts_with(['O', 'B']) && rng.bool());
+        let mut pick = |all: &[&'static str]| all[rng.usize(..all.len())];
+        let [name, parameter, argument, output] = pick(methods).split(';').collect::<Vec<_>>()[..] else {
+            unreachable!("a method has four parts")
+        };
+
+        let (borrow, ty) = (pick(&["", "&", "&mut "]), pick(types));
+        let parameter = if parameter.is_empty() { String::new() } else { format!(", _: {parameter}") };
+        let answer = match output {
+            "bool" => "true".into(),
+            "std::cmp::Ordering" => format!("{output}::Equal"),
+            _ => format!("99 as {output}"),
+        };
+        let signature = format!("fn {name}({borrow}self{parameter}) -> {output}");
+        let mark = if is_marked { "#[device] " } else { "" };
+        let target = match pick(&["", "", "", "&", "&mut ", "T"]) {
+            _ if is_inherent => ty.into(),
+            "T" => "T".into(),
+            reference => format!("{reference}{ty}"),
+        };
+        let generics = if target.ends_with('T') || target.contains("<T>") { "<T>" } else { "" };
+        let namesake = match is_inherent {
+            true => format!("{mark}impl{generics} {target} {{ {signature} {{ {answer} }} }}"),
+            false => format!(
+                "mod inner {{ use super::*; {mark}pub trait Namesake {{ {signature}; }} \
+                 {mark}impl{generics} Namesake for {target} {{ {signature} {{ {answer} }} }} }} use inner::{};",
+                pick(&["*", "Namesake", "Namesake as _"])
+            ),
+        };
+        let import = pick(&["", "", "use std::ops::{Add, Neg};", "use gpu_runtime::Scalar;"]);
+
+        let call = match pick(&["", "", "&", "&mut ", "&&", "&mut &", "path"]) {
+            "path" => format!("<{}>::{name}({borrow}value, {argument})", types[0]),
+            references => format!("({references}value).{name}({argument})"),
+        };
+        let body = format!("let mut value = {value}; {call} as u64");
+        Self { seed, is_marked, namesake: format!("{namesake} {import}"), body }
+    }
+
+    /// A module on one line. Its `run` prints the seed and `same`, `refused` or `differs`. Without `in_kernels` nothing
+    /// is marked and it has no `run`, which shows whether the program is Rust at all.
+    pub fn source(&self, in_kernels: bool) -> String {
+        let Self { seed, namesake, body, .. } = self;
+        let items = format!(
+            "use super::*; {OWN_TYPES} {namesake} #[device] fn call(a: u32, b: u32) -> u64 {{ {body} }}"
+        );
+        if !in_kernels {
+            return format!("mod seed_{seed} {{ {} }}", unmarked(&items));
+        }
+        format!(
+            "mod seed_{seed} {{ {items} #[kernel] fn each(a: u32, b: u32, out: &mut u64) {{ *out = call(a, b); }} \
+             pub fn run() {{ let mut out = 0; println!(\"{seed} {{}}\", match each(4, 7, &mut out).launch(&Device::emulator(), 1) {{ \
+             Ok(()) if out == call(4, 7) => \"same\", Err(gpu_runtime::Error::Unsupported(_)) => \"refused\", _ => \"differs\" }}) }} }}"
+        )
+    }
+}
+
+/// The code without the attributes that give it to kernels.
+pub fn unmarked(code: &str) -> String {
+    code.replace("#[device] ", "").replace(", DeviceCopy)", ")")
+}

@@ -1,0 +1,143 @@
+//! What only the first use of a kernel can show: that it would not call what the host calls.
+
+use std::ops::Deref;
+
+use gpu_runtime::prelude::*;
+
+#[derive(Copy, DeviceCopy)]
+struct Degrees(u32);
+
+impl PartialEq for Degrees {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 % 360 == other.0 % 360
+    }
+}
+
+#[expect(clippy::non_canonical_clone_impl, reason = "a kernel must not take the clone for a copy")]
+impl Clone for Degrees {
+    fn clone(&self) -> Self {
+        Self(self.0 % 360)
+    }
+}
+
+#[derive(Clone, PartialEq, DeviceCopy)]
+enum Turn {
+    Straight,
+    By(Degrees),
+}
+
+#[derive(Clone, Copy, PartialEq, DeviceCopy)]
+struct Pair(u32, u32);
+
+impl PartialEq<Pair> for &Pair {
+    fn eq(&self, other: &Pair) -> bool {
+        self.0 == other.1
+    }
+}
+
+impl Deref for Pair {
+    type Target = u32;
+
+    fn deref(&self) -> &u32 {
+        &self.1
+    }
+}
+
+#[derive(DeviceCopy)]
+#[cfg_attr(any(), derive(PartialEq))]
+struct Wrapper<T>(T);
+
+/// The type's own impl of `Value` cannot see this one, since it lacks the bound.
+#[device]
+impl<T: Scalar> PartialEq for Wrapper<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[device]
+#[expect(dead_code, reason = "the host calls the inherent methods")]
+trait Size {
+    fn size(&self) -> u32;
+
+    fn is_large(&self) -> bool {
+        false
+    }
+}
+
+#[device]
+impl<T: Copy> Size for T {
+    fn size(&self) -> u32 {
+        0
+    }
+}
+
+impl Pair {
+    fn size(&self) -> u32 {
+        2
+    }
+
+    fn is_large(&self) -> bool {
+        true
+    }
+}
+
+#[device]
+fn is_zero(value: &u32) -> bool {
+    *value == 0
+}
+
+#[device]
+fn are_same<T: PartialEq>(a: &[T], b: &[T]) -> bool {
+    a == b
+}
+
+/// It shadows the prelude's function, but not the twin that comes with that.
+fn lane_id() -> usize {
+    40
+}
+
+fn max<T>(first: T, _: T) -> T {
+    first
+}
+
+#[expect(non_snake_case, reason = "it is to look like a constructor")]
+fn Doubled(value: u32) -> Pair {
+    Pair(value, value)
+}
+
+/// Tests that a kernel which computes the `bool` is refused with those words, and at a line of this file.
+macro_rules! refused {
+    ($($test:ident: $value:expr => $words:expr;)*) => {$(
+        #[test]
+        fn $test() {
+            #[kernel]
+            fn compute(out: &mut bool) {
+                *out = $value;
+            }
+
+            let error = compute(&mut false).launch(&Device::cpu(), 1).unwrap_err().to_string();
+            assert!(error.contains($words) && error.contains("first_use.rs:"), "{error}");
+        }
+    )*};
+}
+
+const OWN_EQUALITY: &str = "Degrees` has a `PartialEq` of its own; put `#[device]` on that impl";
+const OWN_CLONE: &str = "Degrees` has a `Clone` of its own; put `#[device]` on that impl";
+
+refused! {
+    equality: Degrees(1) == Degrees(361) => OWN_EQUALITY;
+    equality_in_a_derive: Turn::By(Degrees(1)) != Turn::Straight => OWN_EQUALITY;
+    equality_in_generic_code: are_same(&[(1, Some(Degrees(1)))], &[]) => OWN_EQUALITY;
+    equality_in_the_library: [Degrees(1)].contains(&Degrees(361)) => OWN_EQUALITY;
+    equality_with_more_bounds: Wrapper(1) == Wrapper(2) => "no bounds that the type's definition lacks";
+    equality_with_a_reference: [Pair(1, 2)].iter().any(|pair| pair == Pair(2, 1)) => "cannot compare `&";
+    clone_in_a_derive: matches!(Turn::By(Degrees(360)).clone(), Turn::Straight) => OWN_CLONE;
+    clone_in_the_library: [Degrees(360)].iter().cloned().any(|angle| angle.0 == 0) => OWN_CLONE;
+    coercion_by_deref: is_zero(&Pair(0, 1)) => "do not follow the `Deref` impl";
+    method_of_a_blanket_impl: Pair(1, 2).size() == 0 => "write `Size::size(..)`";
+    default_method_of_a_blanket_impl: Pair::is_large(&Pair(1, 2)) => "write `Size::is_large(..)`";
+    function_that_shadows_an_intrinsic: lane_id() == 0 => "cannot call `first_use::lane_id`";
+    function_named_like_one_of_std: [1].into_iter().fold(0, max) == 0 => "cannot call `first_use::max<i32>`";
+    function_named_like_a_constructor: [1].map(Doubled)[0].0 == 0 => "Doubled` is named like a constructor";
+}
