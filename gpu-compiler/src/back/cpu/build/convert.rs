@@ -36,6 +36,17 @@ impl Builder {
             let wide = self.convert(from, Type::F64, parts);
             return self.cast_float(Type::F64, to, &wide);
         }
+        if self.isa.saturates() {
+            let wide = container(Class::Vector, to);
+            let mut parts = self.convert(from, wide, parts);
+            for part in parts.iter_mut().filter(|_| wide != to) {
+                *part = self.alu_by(Op::Min, wide, *part, to.max_word());
+                if to.is_signed() {
+                    *part = self.alu_by(Op::Max, wide, *part, to.min_word());
+                }
+            }
+            return parts;
+        }
         let (least, limit) = (to.min_word() as i64 as f64, to.max_word() as f64 + 1.0);
         let is_exact = to.size() < from.size();
         let clamp = |&part: &Reg| {
@@ -95,16 +106,8 @@ impl Builder {
                 let wide = self.convert_one(U32, U64, half, &[a]);
                 self.small_to_float(wide)
             }
-            (I32, F64, _) => {
-                let wide = self.convert_one(I32, I64, half, &[a]);
-                self.convert_one(I64, F64, 0, &[wide])
-            }
             (F64, U32, Some(b)) => {
                 let wide = [a, b].map(|float| self.small_to_integer(float));
-                self.convert_one(U64, U32, 0, &wide)
-            }
-            (F64, I32, Some(b)) => {
-                let wide = [a, b].map(|float| self.convert_one(F64, I64, 0, &[float]));
                 self.convert_one(U64, U32, 0, &wide)
             }
             (U64 | I64, F32, Some(b)) => {

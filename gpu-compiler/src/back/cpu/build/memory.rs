@@ -67,6 +67,36 @@ impl Builder {
         self.alu_by(Op::Add, Type::U64, start, mode.offset as Word)
     }
 
+    /// An access, with as much of its address in its base as the instruction set needs there. What moves is computed
+    /// like any other value, so neighbouring accesses share it and a constant part leaves the loop.
+    fn access(
+        &mut self,
+        at: Pointer,
+        opcode: fn(Mode) -> Opcode,
+        class: Class,
+        ty: Type,
+        rest: [Option<Reg>; 2],
+    ) -> Inst {
+        let Mode { scale, offset } = at.mode;
+        let forms = [
+            (at.index, offset),
+            (at.index, 0),
+            (None, offset),
+            (None, offset & 0xfff),
+            (None, offset & 0xff),
+        ];
+        let form = |(index, offset)| Pointer { index, mode: Mode { scale, offset }, ..at };
+        let has = |near: &Pointer| self.isa.has(&near.inst(opcode, class, ty, rest));
+        let mut near = forms.into_iter().map(form).find(has).unwrap_or(form((None, 0)));
+        if near.mode.offset != offset {
+            near.base = self.alu_by(Op::Add, Type::U64, near.base, (offset - near.mode.offset) as Word);
+        }
+        if let (Some(index), None) = (at.index, near.index) {
+            near.base = self.op(Opcode::AddScaled(scale), Type::U64, &[near.base, index]);
+        }
+        near.inst(opcode, class, ty, rest)
+    }
+
     /// A mask that has all lanes set is as good as none.
     fn needed(&self, mask: Option<Reg>) -> Option<Reg> {
         mask.filter(|&mask| !self.is_all_set(mask))
@@ -83,7 +113,8 @@ impl Builder {
     }
 
     pub fn load(&mut self, class: Class, ty: Type, at: Pointer, mask: Option<Reg>) -> Reg {
-        self.read(at.inst(Opcode::Load, class, ty, [None, self.needed(mask)]), false)
+        let inst = self.access(at, Opcode::Load, class, ty, [None, self.needed(mask)]);
+        self.read(inst, false)
     }
 
     fn read(&mut self, inst: Inst, is_invariant: bool) -> Reg {
@@ -95,16 +126,19 @@ impl Builder {
     pub fn load_uniform(&mut self, ty: Type, at: Pointer, is_invariant: bool) -> Reg {
         let (opcode, class): (fn(_) -> _, _) =
             if ty.is_float() { (Opcode::Broadcast, Class::Vector) } else { (Opcode::Load, Class::Scalar) };
-        self.read(at.inst(opcode, class, ty, [None; 2]), is_invariant)
+        let inst = self.access(at, opcode, class, ty, [None; 2]);
+        self.read(inst, is_invariant)
     }
 
     pub fn load_invariant(&mut self, class: Class, ty: Type, at: Pointer) -> Reg {
-        self.pure(at.inst(Opcode::Load, class, ty, [None; 2]))
+        let inst = self.access(at, Opcode::Load, class, ty, [None; 2]);
+        self.pure(inst)
     }
 
     pub fn broadcast(&mut self, ty: Type, at: Pointer) -> Reg {
         if ty.size() >= 4 {
-            return self.read(at.inst(Opcode::Broadcast, Class::Vector, ty, [None; 2]), false);
+            let inst = self.access(at, Opcode::Broadcast, Class::Vector, ty, [None; 2]);
+            return self.read(inst, false);
         }
         let scalar = self.load(Class::Scalar, ty, at, None);
         self.splat(ty, scalar)
@@ -114,17 +148,17 @@ impl Builder {
         let start = if start.index.is_some() { Pointer::new(self.address(start), 0) } else { start };
         let at =
             Pointer { index: Some(indices), mode: Mode { scale: ty.size() as u8, ..start.mode }, ..start };
-        self.read(
-            at.inst(Opcode::Gather, Class::Vector, ty.unsigned(), [None, self.needed(Some(mask))]),
-            false,
-        )
+        let inst =
+            self.access(at, Opcode::Gather, Class::Vector, ty.unsigned(), [None, self.needed(Some(mask))]);
+        self.read(inst, false)
     }
 
     pub fn store(&mut self, ty: Type, at: Pointer, value: Reg, mask: Option<Reg>) {
         let class = self.class(value);
         let value =
             if class == Class::Vector && ty.is_signed() { self.wrap(ty.unsigned(), value) } else { value };
-        self.push(at.inst(Opcode::Store, class, ty.unsigned(), [Some(value), self.needed(mask)]), false);
+        let inst = self.access(at, Opcode::Store, class, ty.unsigned(), [Some(value), self.needed(mask)]);
+        self.push(inst, false);
     }
 
     /// Sets a word of the frame.
@@ -141,7 +175,8 @@ impl Builder {
         a: Reg,
         b: Option<Reg>,
     ) -> Reg {
-        let old = self.read(at.inst(opcode, Class::Scalar, ty.unsigned(), [Some(a), b]), false);
+        let inst = self.access(at, opcode, Class::Scalar, ty.unsigned(), [Some(a), b]);
+        let old = self.read(inst, false);
         self.wrap(ty, old)
     }
 

@@ -68,17 +68,29 @@ impl Builder {
         if picks.iter().enumerate().all(|(lane, pick)| pick.is_none_or(|pick| pick == lane)) {
             return source;
         }
+        if let Some(shuffled) = self.without_indices([source; 2], |lane| picks[lane]) {
+            return shuffled;
+        }
         let indices = self.constant(Class::Vector, Type::U32, |lane| picks[lane].unwrap_or(0) as Word);
         self.op(Opcode::Permute, Type::U32, &[indices, source])
+    }
+
+    /// A shuffle that needs no register for its picks, if the instruction set has such.
+    fn without_indices(&mut self, sources: [Reg; 2], pick: impl Fn(usize) -> Option<usize>) -> Option<Reg> {
+        let opcode = Opcode::Shuffle(std::array::from_fn(|lane| Some(pick(lane)? as u8)));
+        let inst = Inst::new(opcode, Type::U32, Class::Vector, &sources);
+        self.isa.has(&inst).then(|| self.pure(inst))
     }
 
     /// Each lane from whichever of two vectors has a pick for it.
     fn merge(&mut self, a: Reg, from_a: &[Option<usize>], b: Reg, from_b: &[Option<usize>]) -> Reg {
         let lanes = self.isa.lanes();
+        let pick = |lane: usize| from_a[lane].or(from_b[lane].map(|pick| pick + lanes));
+        if let Some(shuffled) = self.without_indices([a, b], pick) {
+            return shuffled;
+        }
         if self.has_pairs() {
-            let index =
-                |lane: usize| from_a[lane].or(from_b[lane].map(|pick| pick + lanes)).unwrap_or(0) as Word;
-            let indices = self.constant(Class::Vector, Type::U32, index);
+            let indices = self.constant(Class::Vector, Type::U32, |lane| pick(lane).unwrap_or(0) as Word);
             return self.op(Opcode::PermutePair, Type::U32, &[indices, a, b]);
         }
         let (a, b) = (self.permute(a, from_a), self.permute(b, from_b));

@@ -22,7 +22,7 @@ impl Isa {
         match self {
             Isa::Avx2 => &x86::AVX2,
             Isa::Avx512 => &x86::AVX512,
-            Isa::Neon => &x86::AVX2,
+            Isa::Neon => &neon::Neon,
         }
     }
 }
@@ -35,14 +35,22 @@ pub trait InstructionSet: Sync {
     fn registers(&self, class: Class) -> &'static [u8];
     /// The register that holds the frame's address.
     fn frame_register(&self) -> u8;
-    /// Whether it has this operation, with a mask if there is one. `build` makes the others from these.
+    /// Whether it has this operation, with its mask and its form of address. `build` makes the others from these.
     fn has(&self, inst: &Inst) -> bool;
     /// Whether a store with a mask costs about as much as one without.
     fn has_fast_masks(&self) -> bool;
+    /// Whether it converts a float that is out of an integer's range, or NaN, as Rust does.
+    fn saturates(&self) -> bool {
+        false
+    }
     /// Whether a scalar operand can be this constant.
     fn takes_immediate(&self, inst: &Inst, position: usize, word: Word) -> bool;
     /// Whether an operand can be in the frame or the pool. At most one will be.
     fn takes_memory(&self, inst: &Inst, position: usize) -> bool;
+    /// Whether it costs a copy to give the result this operand's register.
+    fn reads_late(&self, _inst: &Inst, _position: usize) -> bool {
+        false
+    }
     /// `code` already has the pool of constants.
     fn assembler(&self, code: Vec<u8>) -> Box<dyn Assembler>;
 }
@@ -80,4 +88,41 @@ pub trait Assembler {
     fn jump(&mut self) -> Jump;
     /// Gives a jump its target. Returns whether that is within its reach.
     fn link(&mut self, jump: Jump, target: usize) -> bool;
+}
+
+/// Register numbers, to take slices of.
+const NUMBERS: [u8; 32] = {
+    let (mut numbers, mut number) = ([0; 32], 0);
+    while number < 32 {
+        numbers[number] = number as u8;
+        number += 1;
+    }
+    numbers
+};
+
+/// An allocated operation, as an assembler reads it.
+#[derive(Clone, Copy)]
+struct Args<'a> {
+    inst: &'a Inst,
+    places: Operands<Place>,
+}
+
+impl Args<'_> {
+    fn place(self, position: usize) -> Place {
+        self.places[position].expect("the operation has this operand")
+    }
+
+    fn register(self, position: usize) -> u8 {
+        self.maybe(position).expect("the operand is in a register")
+    }
+
+    fn maybe(self, position: usize) -> Option<u8> {
+        if let Place::Register(number) = self.places[position]? { Some(number) } else { None }
+    }
+
+    /// The constant of a shift or a rotation.
+    fn count(self) -> u32 {
+        let Place::Immediate(count) = self.place(1) else { unreachable!("the count is a constant") };
+        count as u32 % self.inst.ty.bits()
+    }
 }

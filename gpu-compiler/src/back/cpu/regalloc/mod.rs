@@ -277,16 +277,18 @@ impl Allocator<'_> {
     fn result(&mut self, inst: &Inst, reg: Reg, operands: &Operands<Location>) -> u8 {
         let (bank, from) = (self.bank(reg), self.at + Position::from(!inst.opcode.writes_early()));
         // An operand's register suits the instructions that overwrite one.
-        let reused = inst.operands.iter().zip(operands).filter_map(|pair| match pair {
-            (&Some(operand), &Some(Location::Register(number)))
+        let held = |position: usize| match (inst.operands[position], operands[position]) {
+            (Some(operand), Some(Location::Register(number)))
                 if operand != Reg::FRAME && self.bank(operand) == bank =>
             {
                 Some(number)
             }
             _ => None,
-        });
-        let wanted =
-            self.hint(reg).into_iter().chain(reused).find(|&number| self.is_free(bank, number, from));
+        };
+        let costs_copy = |number| (0..4).any(|at| held(at) == Some(number) && self.isa.reads_late(inst, at));
+        let wanted = (self.hint(reg).into_iter().chain((0..4).filter_map(held)))
+            .chain(self.registers(bank).iter().copied())
+            .find(|&number| self.is_free(bank, number, from) && !costs_copy(number));
         let number = wanted
             .or_else(|| self.free(bank, from))
             .unwrap_or_else(|| self.evict(bank, self.victim(bank, inst).1));

@@ -71,6 +71,8 @@ pub enum Opcode {
     Compare(Op),
     /// `a & !b`.
     AndNot,
+    /// Of scalars: `a + b × scale`, for a scale that an address can have.
+    AddScaled(u8),
     /// Of floats: `if a < b { a } else { b }`.
     Lesser,
     /// Of floats: `if a > b { a } else { b }`.
@@ -85,7 +87,7 @@ pub enum Opcode {
     /// Extends a scalar from the operation's type, which is narrower.
     Wrap,
     /// Of vectors or masks. To a wider type it takes one `half` of its operand, and to a narrower one it takes two
-    /// operands. A float is truncated, and gives anything if it is out of range.
+    /// operands. A float is truncated, and gives anything if it is out of range, unless the instruction set saturates.
     Convert {
         to: Type,
         half: u8,
@@ -100,6 +102,8 @@ pub enum Opcode {
     Permute,
     /// `[indices, a, b]`: the same, from the lanes of `a` and then of `b`.
     PermutePair,
+    /// `[a, b]`: the same with constant indices, for vectors of four lanes. One without an index gives anything.
+    Shuffle([Option<u8>; 4]),
     /// `[indices, a]`: the bytes of `a` at `indices`.
     PermuteBytes,
     /// A branch's test: whether any lane of a mask is set.

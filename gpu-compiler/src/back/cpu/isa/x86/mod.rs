@@ -14,7 +14,7 @@ mod vector;
 
 use encode::{Encoder, Operand};
 
-use super::{Assembler, InstructionSet, Jump, Place};
+use super::{Args, Assembler, InstructionSet, Jump, NUMBERS, Place};
 use crate::{
     back::cpu::{
         frame,
@@ -29,14 +29,6 @@ const RBX: u8 = 3;
 const RDI: u8 = 7;
 const SCALARS: [u8; 12] = [1, 6, 7, 5, 8, 9, 10, 11, 12, 13, 14, 15];
 const CALLEE_SAVED: [u8; 6] = [3, 5, 12, 13, 14, 15];
-const NUMBERS: [u8; 32] = {
-    let (mut numbers, mut number) = ([0; 32], 0);
-    while number < 32 {
-        numbers[number] = number as u8;
-        number += 1;
-    }
-    numbers
-};
 
 pub struct X86 {
     is_512: bool,
@@ -69,6 +61,7 @@ impl InstructionSet for X86 {
         let (ty, is_wide, is_masked) = (inst.ty, inst.ty.size() == 8, inst.operands[3].is_some());
         match inst.opcode {
             Opcode::AndNot => true,
+            Opcode::Shuffle(_) => false,
             _ if inst.class == Class::Scalar => true,
             Opcode::Alu(Op::Min | Op::Max | Op::Round) if ty.is_float() => false,
             Opcode::Alu(Op::MulHigh | Op::CountOnes | Op::TrailingZeros) | Opcode::PermuteBytes => false,
@@ -146,28 +139,9 @@ impl From<Place> for Operand {
     }
 }
 
-/// An operation's operands, as the encoder wants them.
-#[derive(Clone, Copy)]
-struct Args<'a> {
-    inst: &'a Inst,
-    places: Operands<Place>,
-}
-
 impl Args<'_> {
-    fn place(self, position: usize) -> Place {
-        self.places[position].expect("the operation has this operand")
-    }
-
     fn any(self, position: usize) -> Operand {
         self.place(position).into()
-    }
-
-    fn register(self, position: usize) -> u8 {
-        self.maybe(position).expect("the operand is in a register")
-    }
-
-    fn maybe(self, position: usize) -> Option<u8> {
-        if let Place::Register(number) = self.places[position]? { Some(number) } else { None }
     }
 
     fn address(self) -> Operand {

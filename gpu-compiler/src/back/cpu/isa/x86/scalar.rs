@@ -112,10 +112,13 @@ impl Encoder {
             Opcode::AndNot => {
                 self.vector(form(0x0f38_f2).vex(0).wide(true), to, args.register(1), args.any(0))
             }
+            Opcode::AddScaled(scale) => {
+                let sum = Operand::Memory { base: args.register(0), index: args.maybe(1), scale, offset: 0 };
+                self.legacy(8, &[0x8d], to, sum)
+            }
             Opcode::RotateLeft => {
-                let Place::Immediate(count) = args.place(1) else { unreachable!("the count is a constant") };
                 self.vector(
-                    form(0xf2_0f3a_f0).vex(0).wide(true).immediate(64 - count as u8),
+                    form(0xf2_0f3a_f0).vex(0).wide(true).immediate(64 - args.count() as u8),
                     to,
                     0,
                     args.any(0),

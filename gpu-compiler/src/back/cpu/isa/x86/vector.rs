@@ -172,8 +172,7 @@ impl Encoder {
 
     /// A shift or a rotation, which `number` picks from its opcode's group.
     fn by_constant(&mut self, form: Form, number: u8, args: Args<'_>, to: u8) {
-        let Place::Immediate(count) = args.place(1) else { unreachable!("the count is a constant") };
-        self.vector(form.immediate(count as u8), number, to, args.any(0));
+        self.vector(form.immediate(args.count() as u8), number, to, args.any(0));
     }
 
     fn integer_alu(&mut self, op: Op, args: Args<'_>, to: u8) {
