@@ -21,6 +21,9 @@ const REQUIRE: &str = "GPU_TESTS_REQUIRE";
 /// If set, only a real GPU counts as a back end.
 const NEED_GPU: &str = "GPU_TESTS_NEED_GPU";
 
+/// Names the emulator that the tests run under, which the system does not start for a child by itself.
+const RUNNER: &str = "GPU_TESTS_RUNNER";
+
 /// Khronos's loader cuts this list of drivers short in place, so children need it as it was before.
 const DRIVERS: &str = "OCL_ICD_FILENAMES";
 static WHOLE_DRIVERS: LazyLock<Option<OsString>> = LazyLock::new(|| env::var_os(DRIVERS));
@@ -32,10 +35,11 @@ pub struct Backend {
     device: OnceLock<Result<Device, String>>,
 }
 
-static ALL: [Backend; 6] = [
+static ALL: [Backend; 7] = [
     Backend::new("cpu_baseline", || Device::cpu_with(Isa::Baseline)),
     Backend::new("cpu_avx2", || Device::cpu_with(Isa::Avx2)),
     Backend::new("cpu_avx512", || Device::cpu_with(Isa::Avx512)),
+    Backend::new("cpu_neon", || Device::cpu_with(Isa::Neon)),
     Backend::new("emulator", || Ok(Device::emulator())),
     Backend::new("opencl", || {
         Device::find(|device| device.info().api == Api::OpenCl && is_gpu(device))
@@ -54,8 +58,8 @@ impl Backend {
         Self { name, open, device: OnceLock::new() }
     }
 
-    /// The back end that tests know as `cpu_baseline`, `cpu_avx2`, `cpu_avx512`, `emulator`, `opencl`
-    /// or `cuda`.
+    /// The back end that tests know as `cpu_baseline`, `cpu_avx2`, `cpu_avx512`, `cpu_neon`, `emulator`,
+    /// `opencl` or `cuda`.
     pub fn named(name: &str) -> &'static Self {
         ALL.iter()
             .find(|backend| backend.name == name)
@@ -76,7 +80,9 @@ impl Backend {
 
     /// Starts the running test executable again, where it finds the same devices.
     pub fn child_process() -> Command {
-        let mut command = Command::new(env::current_exe().expect("the tests have a path"));
+        let (tests, runner) = (env::current_exe().expect("the tests have a path"), env::var_os(RUNNER));
+        let mut command = Command::new(runner.as_deref().unwrap_or(tests.as_os_str()));
+        command.args(runner.map(|_| tests));
         command.envs(WHOLE_DRIVERS.as_ref().map(|drivers| (DRIVERS, drivers)));
         command
     }

@@ -27,15 +27,19 @@ pub use backend::{Backend, is_present};
 #[macro_export]
 macro_rules! on_every_backend {
     ($($items:tt)*) => {
-        $crate::on_backends! { [cpu_baseline, cpu_avx2, cpu_avx512, emulator, opencl, cuda] $($items)* }
+        $crate::on_backends! { [cpu, emulator, opencl, cuda] $($items)* }
     };
 }
 
 /// Like [`on_every_backend!`], for the back ends listed first: `on_backends! { [opencl, cuda] fn … }`.
+/// `cpu` stands for all the instruction sets.
 #[macro_export]
 macro_rules! on_backends {
     (@tests [$($backend:ident),+] $attributes:tt $name:ident) => {
         $($crate::on_backends! { @test $backend $attributes $name })+
+    };
+    (@test cpu $attributes:tt $name:ident) => {
+        $crate::on_backends! { @tests [cpu_baseline, cpu_avx2, cpu_avx512, cpu_neon] $attributes $name }
     };
     (@test $backend:ident [$($attribute:tt)*] $name:ident) => {
         #[test]

@@ -1,5 +1,6 @@
 //! Set-up, test and benchmark tasks: `cargo xtask --help`.
 
+mod aarch64;
 mod amd;
 mod backends;
 mod bench;

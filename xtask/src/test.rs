@@ -11,7 +11,7 @@ use clap::{Args, ValueEnum};
 use xshell::{Cmd, Shell, cmd};
 
 use crate::{
-    amd,
+    aarch64, amd,
     backends::{Choice, OpenCl},
     examples, outside, packages, tally,
     tools::{self, Nvrtc},
@@ -52,6 +52,8 @@ enum Stage {
     Dev,
     /// The suites on the CPU, optimised. This takes long to compile
     Release,
+    /// The suites on the CPU, built for AArch64 and run under QEMU
+    Aarch64,
     /// Whole programs, from a crate outside the checkout: debug, release and `panic = "abort"`
     Outside,
     /// Each example, small, on every back end
@@ -117,6 +119,7 @@ impl Stage {
                 ];
                 cargo_test(sh).args(suites).args(rest).run()?;
             }
+            Self::Aarch64 => aarch64::run(sh, rest)?,
             Self::Outside => outside::run(sh, options.no_skips)?,
             Self::Examples => examples::run(sh, options.no_skips)?,
             Self::Mpi => examples::run_with_mpi(sh)?,

@@ -62,7 +62,7 @@ on_every_backend! {
     }
 }
 
-on_backends! { [cpu_baseline, cpu_avx2, cpu_avx512, emulator]
+on_backends! { [cpu, emulator]
     fn integer_products_wrap(device: &Device) -> Result<()> {
         let mul_add = |a: i64, b, sum| a.wrapping_mul(b).wrapping_add(sum);
         each_strategy(device, |rng, _| check_matmul(device, [5, 9, 7], || rng.i64(..), mul_add))

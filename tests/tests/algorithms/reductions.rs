@@ -69,7 +69,7 @@ on_every_backend! {
     }
 }
 
-on_backends! { [cpu_baseline, cpu_avx2, cpu_avx512, emulator]
+on_backends! { [cpu, emulator]
     fn the_first_least_integer_is_found(device: &Device) -> Result<()> {
         two_lengths(device, |rng, len| {
             for values in [integers::<i8>(rng, len), vec![i8::MAX; 40]] {

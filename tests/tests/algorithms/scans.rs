@@ -73,7 +73,7 @@ on_every_backend! {
     }
 }
 
-on_backends! { [cpu_baseline, cpu_avx2, cpu_avx512, emulator]
+on_backends! { [cpu, emulator]
     fn running_minima(device: &Device) -> Result<()> {
         two_lengths(device, |rng, len| check_scans(device, &integers(rng, len), Min, i8::min))
     }

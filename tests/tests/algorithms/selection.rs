@@ -49,7 +49,7 @@ on_every_backend! {
     }
 }
 
-on_backends! { [cpu_baseline, cpu_avx2, cpu_avx512, emulator]
+on_backends! { [cpu, emulator]
     fn histograms_by_the_users_bins(device: &Device) -> Result<()> {
         two_lengths(device, |rng, len| {
             let (values, mut counts) = (random(len, || rng.f32()), device.zeros(10)?);

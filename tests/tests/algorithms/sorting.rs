@@ -53,7 +53,7 @@ on_every_backend! {
     }
 }
 
-on_backends! { [cpu_baseline, cpu_avx2, cpu_avx512, emulator, cuda]
+on_backends! { [cpu, emulator, cuda]
     fn keys_of_64_bits(device: &Device) -> Result<()> {
         each_strategy(device, |rng, _| {
             check_floats(device, rng, f64::total_cmp)?;

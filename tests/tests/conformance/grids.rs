@@ -157,7 +157,7 @@ on_backends! {
 }
 
 on_backends! {
-    [cpu_baseline, cpu_avx2, cpu_avx512]
+    [cpu]
     #[cfg(not(debug_assertions))]
     fn huge_grids_with_more_lanes_than_32_bits_count(device: &Device) -> Result<()> {
         check_far_threads(device)

@@ -123,7 +123,7 @@ on_every_backend! {
     }
 }
 
-on_backends! { [cpu_baseline, cpu_avx2, cpu_avx512]
+on_backends! { [cpu]
     /// Only the pages that are touched take memory.
     fn huge_offsets_do_not_wrap(device: &Device) -> Result<()> {
         let mut data = device.zeros::<u32>((1 << 30) + 64)?;

@@ -119,7 +119,7 @@ on_every_backend! {
 }
 
 on_backends! {
-    [cpu_baseline, cpu_avx2, cpu_avx512, emulator]
+    [cpu, emulator]
     fn the_cpu_takes_1024_threads_and_64_kib(device: &Device) -> Result<()> {
         check_size::<{ 16 << 10 }>(device, 1024)
     }

@@ -102,7 +102,7 @@ on_every_backend! {
 
 // The emulator reports these two kernels instead.
 on_backends! {
-    [cpu_baseline, cpu_avx2, cpu_avx512, opencl, cuda]
+    [cpu, opencl, cuda]
 
     fn unwritten_shared_memory(device: &Device) -> Result<()> {
         let mut holders = device.zeros::<Holder>(128)?.to_vec()?;

@@ -128,7 +128,7 @@ on_every_backend! {
 
 // A GPU takes minutes to give up.
 on_backends! {
-    [cpu_baseline, cpu_avx2, cpu_avx512, emulator, opencl]
+    [cpu, emulator, opencl]
     fn an_endless_wait_is_a_fault_after_a_huge_number_of_passes(device: &Device) -> Result<()> {
         if device.info().kind == gpu_runtime::DeviceKind::Cpu {
             let outcome = waits_for_nobody(&mut 0, &mut 0).launch(device, Grid::new(2, 1));

@@ -156,7 +156,7 @@ on_backends! { [opencl, cuda]
     }
 }
 
-on_backends! { [cpu_baseline, cpu_avx2, cpu_avx512]
+on_backends! { [cpu]
     fn a_small_launch_allocates_nothing(device: &Device) -> Result<()> {
         let (input, mut output) = (device.upload(&[1; 64])?, [0; 64]);
         double(&input, &mut output).launch(device, 64)?;

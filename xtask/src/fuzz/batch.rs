@@ -168,7 +168,7 @@ impl Runner {
                 Backend::Pocl => OpenCl::Pocl,
                 other => {
                     let names: &[_] = match other {
-                        Backend::Cpu => &["cpu_baseline", "cpu_avx2", "cpu_avx512"],
+                        Backend::Cpu => &["cpu_baseline", "cpu_avx2", "cpu_avx512", "cpu_neon"],
                         Backend::Emulator => &["emulator"],
                         _ => &["cuda"],
                     };
@@ -198,7 +198,7 @@ impl Runner {
             for line in String::from_utf8_lossy(&output.stdout).lines() {
                 let fields: Vec<_> = line.split('\t').collect();
                 let verdict = match fields[..] {
-                    ["missing", "cpu_avx2" | "cpu_avx512", _] => continue,
+                    ["missing", "cpu_avx2" | "cpu_avx512" | "cpu_neon", _] => continue,
                     ["missing", device, why] => bail!("{device} is missing: {why}"),
                     [_, _, _, "same", launches, faults] => {
                         Verdict::Same { launches: launches.parse()?, faults: faults.parse()? }

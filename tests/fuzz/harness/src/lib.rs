@@ -82,6 +82,7 @@ fn open(name: &str) -> gpu_runtime::Result<Device> {
         "cpu_baseline" => Device::cpu_with(Isa::Baseline),
         "cpu_avx2" => Device::cpu_with(Isa::Avx2),
         "cpu_avx512" => Device::cpu_with(Isa::Avx512),
+        "cpu_neon" => Device::cpu_with(Isa::Neon),
         _ => Device::with_id(name),
     }
 }
