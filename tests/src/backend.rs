@@ -10,13 +10,7 @@ use std::{
 
 use gpu_runtime::{Api, Device, DeviceKind, Isa};
 
-use crate::{
-    cuda_double,
-    record::{Outcome, record},
-};
-
-/// Lists, with commas, the back ends whose absence fails a test.
-const REQUIRE: &str = "GPU_TESTS_REQUIRE";
+use crate::{cuda_double, record::is_present};
 
 /// If set, only a real GPU counts as a back end.
 const NEED_GPU: &str = "GPU_TESTS_NEED_GPU";
@@ -104,21 +98,4 @@ impl Backend {
             panic!("on {device}: {error}");
         }
     }
-}
-
-/// Records the calling test as run on what was `found` for `name`, or as skipped for its reason.
-///
-/// # Panics
-///
-/// If nothing was found, and `GPU_TESTS_REQUIRE` names it.
-pub fn is_present(name: &'static str, found: Result<impl Display, impl Display>) -> bool {
-    match &found {
-        Ok(what) => record(name, Outcome::Ran, &what.to_string()),
-        Err(reason) => {
-            record(name, Outcome::Skipped, &reason.to_string());
-            let required = env::var(REQUIRE).is_ok_and(|list| list.split(',').any(|listed| listed == name));
-            assert!(!required, "{REQUIRE} names {name}, which is missing: {reason}");
-        }
-    }
-    found.is_ok()
 }

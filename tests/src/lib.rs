@@ -7,7 +7,8 @@ pub mod cuda_double;
 mod manual;
 mod record;
 
-pub use backend::{Backend, is_present};
+pub use backend::Backend;
+pub use record::is_present;
 
 /// Makes a test of each function for each [`Backend`], named like `name::opencl`.
 ///

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    fmt::Display,
     fs::OpenOptions,
     io::{self, Write},
     sync::Mutex,
@@ -10,13 +11,33 @@ use std::{
 /// Names a file that gets a line for each test: back end, outcome, and device or reason, between tabs.
 const RECORD: &str = "GPU_TESTS_RECORD";
 
+/// Lists, with commas, the back ends whose absence fails a test.
+const REQUIRE: &str = "GPU_TESTS_REQUIRE";
+
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Outcome {
+enum Outcome {
     Ran,
     Skipped,
 }
 
-pub(crate) fn record(backend: &'static str, outcome: Outcome, detail: &str) {
+/// Records the calling test as run on what was `found` for `name`, or as skipped for its reason.
+///
+/// # Panics
+///
+/// If nothing was found, and `GPU_TESTS_REQUIRE` names it.
+pub fn is_present(name: &'static str, found: Result<impl Display, impl Display>) -> bool {
+    match &found {
+        Ok(what) => record(name, Outcome::Ran, &what.to_string()),
+        Err(reason) => {
+            record(name, Outcome::Skipped, &reason.to_string());
+            let required = env::var(REQUIRE).is_ok_and(|list| list.split(',').any(|listed| listed == name));
+            assert!(!required, "{REQUIRE} names {name}, which is missing: {reason}");
+        }
+    }
+    found.is_ok()
+}
+
+fn record(backend: &'static str, outcome: Outcome, detail: &str) {
     let detail = detail.replace(['\t', '\n'], " ");
     if let Some(path) = env::var_os(RECORD) {
         let outcome = if outcome == Outcome::Ran { "ran" } else { "skipped" };

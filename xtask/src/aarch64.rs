@@ -10,6 +10,10 @@ use crate::tools;
 const TARGET: &str = "aarch64-unknown-linux-gnu";
 /// The newest release for which conda-forge is known to have the target's standard library.
 const CONDA_RUST: &str = "1.94.0";
+/// Gives that release what we use of the next one.
+const WRAPPER: &str = r#"#!/bin/sh
+RUSTC_BOOTSTRAP=1 exec "$@" '-Zcrate-attr=feature(if_let_guard, push_mut, atomic_try_update, cfg_select, cold_path)'
+"#;
 
 pub fn run(sh: &Shell, rest: &[String]) -> Result<()> {
     for (tool, package) in [("qemu-aarch64", "qemu-user"), ("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu")]
@@ -57,6 +61,10 @@ fn select_rust(sh: &Shell) -> Result<()> {
         .run()
         .with_context(|| format!("this needs `rustup target add {TARGET}`, or micromamba"))?;
     }
+    let wrapper = home.join("bin/wrapper");
+    sh.write_file(&wrapper, WRAPPER)?;
+    cmd!(sh, "chmod +x {wrapper}").quiet().run()?;
     sh.set_var("RUSTC", home.join("bin/rustc"));
+    sh.set_var("RUSTC_WORKSPACE_WRAPPER", wrapper);
     Ok(())
 }

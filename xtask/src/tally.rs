@@ -6,7 +6,7 @@ use anyhow::Result;
 use xshell::Shell;
 
 /// The back ends that any machine can be given. Instruction sets depend on its CPU.
-pub const REQUIRED: [&str; 6] = ["cpu_baseline", "emulator", "opencl", "cuda", "opengl", "shims"];
+pub const REQUIRED: [&str; 7] = ["cpu_baseline", "emulator", "opencl", "cuda", "opengl", "shims", "objdump"];
 
 /// Records a program as run on that device of a back end, or with `None` as skipped.
 pub fn record(sh: &Shell, backend: &str, device: Option<&str>) -> Result<()> {
