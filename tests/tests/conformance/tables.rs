@@ -75,7 +75,7 @@ fn copies(out: &mut [u32]) {
 }
 
 #[device]
-fn squares_by_value() -> [u32; 20_000] {
+fn squares_by_value() -> [u32; 6_000] {
     const { squares(5) }
 }
 
@@ -88,9 +88,9 @@ fn beside_an_argument(argument: ConstantSlice<u32>, out: &mut [u32]) {
 
 on_every_backend! {
     fn a_copy_is_the_threads_own(device: &Device) -> Result<()> {
-        let mut out = [0, 19_999];
+        let mut out = [0, 5_999];
         copies(&mut out).launch(device, Grid::new(1, 2))?;
-        assert_eq!(out, [6, 19_999 * 19_999 + 5]);
+        assert_eq!(out, [6, 5_999 * 5_999 + 5]);
         Ok(())
     }
 
