@@ -10,11 +10,11 @@ use gpu_compiler::{
     ir::{
         Address, Allocation, AllocationId, AllocationKind, Expr, Label, Note, Region, Stmt, ValueId, WarpOp,
     },
-    scalar::{AtomicOp, Op, Operation, Type},
+    scalar::{AtomicOp, Op, Operation, Type, Word},
 };
 
 use crate::semantics::{
-    Coordinate, Distance, Entry, Machine, Mark, Message, On, Prim, Shuffle, Site, Storage, Value,
+    Bytes, Coordinate, Distance, Entry, Machine, Mark, Message, On, Prim, Shuffle, Site, Storage, Value,
 };
 
 /// The most statements that a kernel can have once all its calls are inlined.
@@ -23,15 +23,6 @@ const MAX_STATEMENTS: usize = 2_000_000;
 const MAX_UNROLLED: usize = 16;
 /// The first value, which is undefined.
 const NOTHING: ValueId = ValueId(0);
-
-/// The layout of variables in generated C: each scalar has its own size, and a pointer is an allocation and an offset.
-pub enum Bytes {}
-
-impl Storage for Bytes {
-    type Reg<T: Prim> = T;
-    type Ptr = [u64; 2];
-    type Block<C: Copy> = C;
-}
 
 pub struct Tracer {
     trace: Trace,
@@ -129,7 +120,14 @@ impl Tracer {
         types.sort();
         types.dedup();
         let allocations = &mut self.trace.function.allocations;
-        allocations.push(Allocation { kind, name: "", size, types, overlaps: irregular && !is_local });
+        allocations.push(Allocation {
+            kind,
+            name: "",
+            size,
+            types,
+            overlaps: irregular && !is_local,
+            has_variable_layout: is_local,
+        });
         let allocation = Expr::Allocation(AllocationId(allocations.len() as u32 - 1));
         Address {
             allocation: self.trace.function.add(allocation, Type::U32, self.site),
@@ -209,12 +207,20 @@ impl Tracer {
 
     /// The table with these contents. Every use of a `const` may have a copy of its own on the host.
     #[inline(never)]
-    fn table_of(&mut self, bytes: Vec<u8>, leaves: fn(&mut dyn FnMut(Option<Type>))) -> Address {
+    fn table_of(
+        &mut self,
+        bytes: Vec<u8>,
+        has_variable_layout: bool,
+        leaves: fn(&mut dyn FnMut(Option<Type>)),
+    ) -> Address {
         let size = bytes.len();
         let new = self.allocation(AllocationKind::Table(bytes.into()), size, leaves);
         let (function, known) = (&mut self.trace.function, self.tables.entry(size).or_default());
+        function.allocations.last_mut().expect("it was just made").has_variable_layout = has_variable_layout;
         let contents = |table: Address| match function[table.allocation].expr {
-            Expr::Allocation(id) => (&function[id].kind, &function[id].types),
+            Expr::Allocation(id) => {
+                (&function[id].kind, &function[id].types, function[id].has_variable_layout)
+            }
             _ => unreachable!("a table's address names it"),
         };
         let Some(&same) = known.iter().find(|&&table| contents(table) == contents(new)) else {
@@ -230,6 +236,10 @@ impl Tracer {
     }
 }
 
+fn put(bytes: &mut [u8], ty: Type, word: Word) {
+    bytes[..ty.size()].copy_from_slice(&word.to_le_bytes()[..ty.size()]);
+}
+
 /// The bytes of some values that have the host's layout, with zeros for padding.
 fn host_bytes<T: Value>(values: &[T]) -> Vec<u8> {
     let mut bytes = vec![0; size_of_val(values)];
@@ -237,8 +247,8 @@ fn host_bytes<T: Value>(values: &[T]) -> Vec<u8> {
     T::visit_leaf_types(&mut |leaf| varies |= leaf.is_none());
     for (index, value) in values.iter().enumerate() {
         let mut filled = 0;
-        value.visit_host_scalars(index * size_of::<T>(), &mut |offset, ty, word| {
-            bytes[offset..][..ty.size()].copy_from_slice(&word.to_le_bytes()[..ty.size()]);
+        value.visit_host_scalars(index * size_of::<T>(), false, &mut |offset, ty, word| {
+            put(&mut bytes[offset..], ty, word);
             filled += ty.size();
         });
         if filled == size_of::<T>() && !varies {
@@ -451,7 +461,18 @@ impl Machine for Tracer {
     #[inline(never)]
     fn table<T: Value>(&mut self, values: &[T]) -> Address {
         let values = if T::HAS_HOST_LAYOUT { values } else { &[] };
-        self.table_of(host_bytes(values), T::visit_leaf_types)
+        self.table_of(host_bytes(values), false, T::visit_leaf_types)
+    }
+
+    #[inline(never)]
+    fn large_constant<T: Value>(&mut self, value: &T, _: Mark) -> Option<Address> {
+        let mut is_plain = true;
+        T::visit_leaf_types(&mut |leaf| is_plain &= leaf.is_some());
+        is_plain.then(|| {
+            let mut bytes = vec![0; size_of::<On<Bytes, T>>()];
+            value.visit_host_scalars(0, true, &mut |offset, ty, word| put(&mut bytes[offset..], ty, word));
+            self.table_of(bytes, true, T::visit_leaf_types)
+        })
     }
 
     fn lasting_slot<C>(&mut self, _: Mark) -> *mut C {

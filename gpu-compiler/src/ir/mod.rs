@@ -76,7 +76,7 @@ pub enum Expr {
     Cast(ValueId),
     /// The same bits, between a float and an integer of its size.
     Reinterpret(ValueId),
-    /// Whether an allocation is a variable, and so has the variables' layout.
+    /// An allocation's [`has_variable_layout`](Allocation::has_variable_layout).
     IsLocal(ValueId),
     /// From memory that nothing writes.
     Read(Address),
@@ -129,7 +129,7 @@ pub enum AllocationKind {
     Local,
     /// Each block has one.
     Shared,
-    /// Constants in the host's layout, with zeros for padding.
+    /// Constants, with zeros for padding.
     Table(Arc<[u8]>),
     /// The parameter with this number.
     Argument(usize, Passing),
@@ -148,6 +148,9 @@ pub struct Allocation {
     pub types: Vec<Type>,
     /// Whether the same bytes can be accessed as different types.
     pub overlaps: bool,
+    /// Whether its fields are where a variable has them, and not where the host does. So are those of a table whose
+    /// type has no known layout on the host.
+    pub has_variable_layout: bool,
 }
 
 impl Allocation {

@@ -115,6 +115,9 @@ impl<'a> Printer<'a> {
         }?;
         write!(f, ", size {} of", allocation.size)?;
         allocation.types.iter().try_for_each(|ty| write!(f, " {ty}"))?;
+        if allocation.has_variable_layout && allocation.kind != AllocationKind::Local {
+            write!(f, ", like_local")?;
+        }
         if allocation.overlaps {
             write!(f, ", overlaps")?;
         }

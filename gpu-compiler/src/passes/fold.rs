@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{
-    ir::{Address, AllocationKind, Expr, Function, ValueId},
+    ir::{Address, Expr, Function, ValueId},
     scalar::{Op, Type, Word, eval},
     signature::Site,
 };
@@ -51,7 +51,7 @@ impl Folder {
             Expr::Cast(a) => eval::cast(function[a].ty, ty, word(a)?),
             Expr::Reinterpret(a) => word(a)?,
             Expr::IsLocal(allocation) => match function[allocation].expr {
-                Expr::Allocation(allocation) => (function[allocation].kind == AllocationKind::Local).into(),
+                Expr::Allocation(allocation) => function[allocation].has_variable_layout.into(),
                 _ => word(allocation)?,
             },
             Expr::Read(Address { allocation, offset }) => {

@@ -40,6 +40,7 @@ pub struct Scratch {
     pub allocations: RefCell<Vec<(TypeId, usize)>>,
     pub warps: Warps,
     pub waiters: Waiters,
+    pub constants: Lasting,
 }
 
 /// A fiber's [lasting](Fiber::lasting) room for each place in the source.
@@ -159,11 +160,27 @@ impl Fiber<'_> {
     /// Room that lasts as long as the fiber.
     #[inline(never)]
     pub fn lasting(&self, mark: Mark, size: usize) -> *mut u8 {
-        let (place, mut slots) = (mark(), self.lasting.borrow_mut());
-        let index = slots.iter().position(|(known, _)| *known == place).unwrap_or_else(|| {
-            slots.push((place, vec![Line([0; 64]); size.div_ceil(size_of::<Line>())]));
-            slots.len() - 1
-        });
-        slots[index].1.as_mut_ptr().cast()
+        room(self.lasting, mark, size).0
+    }
+
+    /// Room that the fibers share, and whether this is its first use.
+    #[inline(never)]
+    pub fn constant(&self, mark: Mark, size: usize) -> (*mut u8, bool) {
+        room(&self.scratch.constants, mark, size)
+    }
+}
+
+fn room(slots: &Lasting, mark: Mark, size: usize) -> (*mut u8, bool) {
+    let (place, mut slots) = (mark(), slots.borrow_mut());
+    match slots.iter_mut().find(|(known, _)| *known == place) {
+        Some((_, lines)) => (lines.as_mut_ptr().cast(), false),
+        None => (
+            slots
+                .push_mut((place, vec![Line([0; 64]); size.div_ceil(size_of::<Line>())]))
+                .1
+                .as_mut_ptr()
+                .cast(),
+            true,
+        ),
     }
 }

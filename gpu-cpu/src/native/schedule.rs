@@ -67,6 +67,7 @@ pub fn run(job: &Job, units: Range<usize>) -> io::Result<()> {
         allocations: RefCell::new(allocations),
         warps: Default::default(),
         waiters: Default::default(),
+        constants: Default::default(),
     };
 
     let polls = facts.waits_on_atomics || facts.uses_warps && job.tile == [1, 1];

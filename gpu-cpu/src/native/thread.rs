@@ -8,7 +8,7 @@ use gpu_compiler::{
     ir::{Coordinate, Shuffle},
     scalar::{AtomicOp, Op, Operation, Type, Word, eval},
 };
-use gpu_intrinsics::__private::{Distance, Entry, Machine, Mark, Prim, Storage, Value};
+use gpu_intrinsics::__private::{Direct, Distance, Entry, Machine, Mark, Prim, Storage, Val, Value};
 use gpu_macros::flatten;
 
 use super::{
@@ -459,6 +459,14 @@ impl Machine for Thread {
     #[inline(always)]
     fn table<T: Value>(&mut self, values: &[T]) -> Pointer {
         Pointer { address: values.as_ptr().cast_mut().cast(), space: Space::ReadOnly }
+    }
+
+    fn large_constant<T: Value>(&mut self, value: &T, mark: Mark) -> Option<Pointer> {
+        let (slot, is_new) = self.fiber.constant(mark, size_of::<Val<Self, T>>());
+        if is_new {
+            value.write_host_value(Direct(slot), self);
+        }
+        Some(self.address(slot))
     }
 
     fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C {

@@ -89,8 +89,8 @@ macro_rules! halves {
 
             const HAS_HOST_LAYOUT: bool = true;
 
-            fn visit_host_scalars(&self, offset: usize, scalar: &mut dyn FnMut(usize, Type, Word)) {
-                self.to_bits().visit_host_scalars(offset, scalar);
+            fn visit_host_scalars(&self, offset: usize, in_variable: bool, scalar: &mut dyn FnMut(usize, Type, Word)) {
+                self.to_bits().visit_host_scalars(offset, in_variable, scalar);
             }
 
             fn visit_leaf_types(leaf: &mut dyn FnMut(Option<Type>)) {

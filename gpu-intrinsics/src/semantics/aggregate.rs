@@ -216,8 +216,13 @@ pub(super) fn leaves<T: Value>(leaf: &mut dyn FnMut(Option<Type>)) {
     T::visit_field_types(&mut Leaves(leaf));
 }
 
-pub(super) fn host_scalars<T: Value>(value: &T, offset: usize, scalar: &mut dyn FnMut(usize, Type, Word)) {
-    struct Scalars<'a, T>(usize, &'a mut dyn FnMut(usize, Type, Word), Witness<T>);
+pub(super) fn host_scalars<T: Value>(
+    value: &T,
+    offset: usize,
+    in_variable: bool,
+    scalar: &mut dyn FnMut(usize, Type, Word),
+) {
+    struct Scalars<'a, T>(usize, &'a mut dyn FnMut(usize, Type, Word), bool, Witness<T>);
 
     impl<T: Value> PartVisitor for Scalars<'_, T> {
         fn variant<const INDEX: usize>(&mut self) {
@@ -227,11 +232,16 @@ pub(super) fn host_scalars<T: Value>(value: &T, offset: usize, scalar: &mut dyn 
         }
 
         fn field<F: Value, const INDEX: usize>(&mut self, value: &F) {
-            value.visit_host_scalars(self.0 + T::VARIANT_TABLE.fields[INDEX].1, self.1);
+            let offset = if self.2 {
+                T::CellLayout::<super::Bytes>::OFFSETS[INDEX]
+            } else {
+                T::VARIANT_TABLE.fields[INDEX].1
+            };
+            value.visit_host_scalars(self.0 + offset, self.2, self.1);
         }
     }
 
-    value.visit_host_parts(&mut Scalars(offset, scalar, super::witness::<T>()));
+    value.visit_host_parts(&mut Scalars(offset, scalar, in_variable, super::witness::<T>()));
 }
 
 /// Two places of type `T`, walked field by field.

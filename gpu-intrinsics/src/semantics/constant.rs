@@ -52,6 +52,12 @@ pub fn constant_place<M: Machine, T: Value>(
     if T::HAS_HOST_LAYOUT && !access.writes {
         return value.static_place(m);
     }
+    if const { !T::HAS_HOST_LAYOUT && size_of::<T>() > 256 }
+        && !access.writes
+        && let Some(pointer) = m.large_constant(value, mark)
+    {
+        return Place::sized(Indirect(pointer));
+    }
     let lasting = access.borrows && !access.writes && T::REFERENCE_DEPTH == 0;
     let fits = const {
         size_of::<Slot<M, T>>() <= size_of::<ConstantSlot<M>>()

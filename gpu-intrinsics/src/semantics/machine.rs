@@ -24,6 +24,15 @@ pub trait Storage: 'static {
     type Block<C: Copy>: Copy;
 }
 
+/// The layout of variables in generated C: each scalar has its own size, and a pointer is an allocation and an offset.
+pub enum Bytes {}
+
+impl Storage for Bytes {
+    type Reg<T: Prim> = T;
+    type Ptr = [u64; 2];
+    type Block<C: Copy> = C;
+}
+
 /// A distance in bytes. Buffers and shared memory have the host's layout, while variables have that of
 /// [`Machine::Cells`]; only the machine knows which of them a pointer leads to.
 #[derive(Clone, Copy)]
@@ -132,6 +141,9 @@ pub trait Machine: Storage + Sized {
     fn extent(&mut self, index: usize, axis: usize) -> Self::Reg<usize>;
     /// The address of constants that have the host's layout.
     fn table<T: Value>(&mut self, values: &[T]) -> Self::Ptr;
+    /// The address of a constant that lacks the host's layout and is too large to copy for each use, unless the
+    /// machine has no other way.
+    fn large_constant<T: Value>(&mut self, value: &T, mark: Mark) -> Option<Self::Ptr>;
     /// A slot that outlives the function that asks for it.
     fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C;
     /// Identifies the call that comes next, for [`shared`](Self::shared).

@@ -51,7 +51,7 @@ macro_rules! scalars {
 
             const HAS_HOST_LAYOUT: bool = true;
 
-            fn visit_host_scalars(&self, offset: usize, scalar: &mut dyn FnMut(usize, Type, Word)) {
+            fn visit_host_scalars(&self, offset: usize, _: bool, scalar: &mut dyn FnMut(usize, Type, Word)) {
                 scalar(offset, Self::SCALAR_TYPE, self.into_scalar_word());
             }
 

@@ -77,9 +77,15 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     const HAS_HOST_LAYOUT: bool = T::HAS_HOST_LAYOUT;
     const CLONE_IS_COPY: bool = T::CLONE_IS_COPY;
 
-    fn visit_host_scalars(&self, offset: usize, scalar: &mut dyn FnMut(usize, Type, Word)) {
+    fn visit_host_scalars(
+        &self,
+        offset: usize,
+        in_variable: bool,
+        scalar: &mut dyn FnMut(usize, Type, Word),
+    ) {
+        let stride = if in_variable { size_of::<On<super::Bytes, T>>() } else { size_of::<T>() };
         for (index, value) in self.iter().enumerate() {
-            value.visit_host_scalars(offset + index * size_of::<T>(), scalar);
+            value.visit_host_scalars(offset + index * stride, in_variable, scalar);
         }
     }
 

@@ -162,9 +162,15 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     fn visit_host_parts(&self, _visitor: &mut impl PartVisitor) {}
 
     /// Calls `scalar` with the offset, the type and the value of each scalar, for a value that starts at `offset`.
+    /// The layout is the host's, or with `in_variable` that of [`Bytes`]. References are left out.
     #[inline]
-    fn visit_host_scalars(&self, offset: usize, scalar: &mut dyn FnMut(usize, Type, Word)) {
-        aggregate::host_scalars(self, offset, scalar);
+    fn visit_host_scalars(
+        &self,
+        offset: usize,
+        in_variable: bool,
+        scalar: &mut dyn FnMut(usize, Type, Word),
+    ) {
+        aggregate::host_scalars(self, offset, in_variable, scalar);
     }
 
     /// Calls `leaf` with the type of each scalar in the type, and with `None` for each pointer and each enum
@@ -387,6 +393,11 @@ macro_rules! held_as {
 
                 fn visit_leaf_types(leaf: &mut dyn FnMut(Option<gpu_compiler::scalar::Type>)) {
                     <$inner>::visit_leaf_types(leaf);
+                }
+
+                fn visit_host_scalars(&self, offset: usize, in_variable: bool, scalar: &mut dyn FnMut(usize, gpu_compiler::scalar::Type, u64)) {
+                    let $constant = self;
+                    <$inner>::visit_host_scalars(&$convert, offset, in_variable, scalar);
                 }
 
                 fn copy_place<N: Machine, A: Handle<N>, B: Handle<N>>(from: A, to: B, m: &mut N) {

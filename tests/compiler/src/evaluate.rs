@@ -412,7 +412,7 @@ impl<'a> Launch<'a> {
             Expr::Reinterpret(a) => ty.wrap(get(a)),
             Expr::IsLocal(allocation) => {
                 let allocation = function.allocations.get(get(allocation) as usize);
-                allocation.is_some_and(|allocation| allocation.kind == AllocationKind::Local).into()
+                allocation.is_some_and(|allocation| allocation.has_variable_layout).into()
             }
             Expr::Read(address) | Expr::Load(address) | Expr::Atomic(AtomicOp::Load, address, ..) => {
                 memory::read(self.scalar(thread, address, ty, false)?, ty)

@@ -146,6 +146,7 @@ impl<'a> Parser<'a> {
             self.tokens.pop();
             types.push(ty);
         }
+        let has_variable_layout = self.eat("like_local") || kind == AllocationKind::Local;
         let overlaps = self.eat("overlaps");
         if let AllocationKind::Table(bytes) = &mut kind {
             self.expect("=")?;
@@ -156,7 +157,14 @@ impl<'a> Parser<'a> {
             *bytes = scalars.concat().into();
         }
         let id = AllocationId(self.function.allocations.len() as u32);
-        self.function.allocations.push(Allocation { kind, name: user_name(name), size, types, overlaps });
+        self.function.allocations.push(Allocation {
+            kind,
+            name: user_name(name),
+            size,
+            types,
+            overlaps,
+            has_variable_layout,
+        });
         self.known.insert(name, self.function.add(Expr::Allocation(id), Type::U32, SITE));
         Ok(())
     }

@@ -50,6 +50,35 @@ fn large(a: u32, b: u32) -> [u32; 8] {
     ]
 }
 
+/// The host lays these out as it likes.
+#[derive(Clone, Copy, DeviceCopy)]
+enum Step {
+    Stay,
+    Go(u16, Padded),
+}
+
+static STEPS: [Step; 30_000] = {
+    let mut table = [Step::Stay; 30_000];
+    table[29_998] = Step::Go(9, Padded { flag: true, real: 2.0, wide: 5 });
+    table
+};
+static OPTIONS: [Option<[u8; 3]>; 200_000] = {
+    let mut table = [Some([1, 2, 3]); 200_000];
+    table[199_997] = None;
+    table
+};
+
+#[device]
+fn of_enums(a: u32, b: u32) -> [u32; 2] {
+    let own = Some([a as u8; 3]);
+    let chosen = if b % 2 == 0 { &OPTIONS[199_999 - a as usize] } else { &own };
+    let step = match STEPS[29_999 - a as usize] {
+        Step::Stay => 0,
+        Step::Go(by, padded) => by as u32 + padded.wide as u32 + padded.real as u32,
+    };
+    [step, chosen.map_or(77, |bytes| bytes[b as usize % 3] as u32)]
+}
+
 // More than the 8 pieces of constant memory that OpenCL promises.
 macro_rules! many {
     ($($start:literal)*) => {
@@ -64,6 +93,7 @@ many!(0 1 2 3 4 5 6 7 8 9);
 
 like_rust! {
     large_ones: large;
+    large_ones_of_enums: of_enums;
     many_small_ones: many;
 }
 

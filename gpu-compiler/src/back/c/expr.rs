@@ -3,7 +3,7 @@
 
 use super::{Printer, entry, geometry::wide_coordinate, type_name};
 use crate::{
-    ir::{AllocationKind, Expr, ValueId},
+    ir::{Expr, ValueId},
     scalar::{Op, Type, Word, eval},
 };
 
@@ -134,7 +134,7 @@ impl Printer<'_> {
                 let (chosen, candidates) =
                     (self.operand(allocation), function.points_to.get(&allocation).into_iter().flatten());
                 let tests: Vec<_> = candidates
-                    .filter(|&&allocation| function[allocation].kind == AllocationKind::Local)
+                    .filter(|&&allocation| function[allocation].has_variable_layout)
                     .map(|allocation| format!("{chosen} == {}u", allocation.0))
                     .collect();
                 Text(if tests.is_empty() { "false".into() } else { tests.join(" || ") }, false)

@@ -5,7 +5,7 @@ use super::{
     term::Term,
 };
 use crate::{
-    ir::{Address, AllocationId, AllocationKind, Expr, ValueId},
+    ir::{Address, AllocationId, Expr, ValueId},
     scalar::{AtomicOp, Op, Type},
 };
 
@@ -28,7 +28,7 @@ impl Pass for Devirtualise {
                 let known =
                     if let Expr::Allocation(known) = function[chosen].expr { Some(known) } else { None };
                 let all = function.points_to.get(&chosen).into_iter().flatten().copied().chain(known);
-                all.filter(|&allocation| function[allocation].kind == AllocationKind::Local).collect()
+                all.filter(|&allocation| function[allocation].has_variable_layout).collect()
             });
             let tests = locals.into_iter().map(|local| candidate(editor, chosen, local).1);
             return Some(tests.reduce(|a, b| a | b).unwrap_or_else(|| editor.constant(ty, 0)));
