@@ -40,6 +40,15 @@ enum Task {
     },
     /// Compare generated kernels with plain Rust
     Fuzz(fuzz::Options),
+    /// Compare the CPU back end with the reference evaluator, on random IR. `-- --help` lists the other options
+    FuzzIr {
+        /// Verify the IR after each pass, and the registers after their allocation
+        #[arg(long)]
+        verify: bool,
+        /// The fuzzer's own options, such as --seed and --count
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
     /// Time the kernels beside their hand-written peers
     Bench(bench::Options),
     /// Fail if the top-level modules of a crate import one another
@@ -67,6 +76,11 @@ fn run(task: Task) -> Result<()> {
             Ok(())
         }
         Task::Fuzz(options) => fuzz::run(&sh, &options),
+        Task::FuzzIr { verify, options } => {
+            let features = verify.then_some("--features=gpu-compiler/__verify");
+            Ok(cmd!(sh, "cargo run --profile fuzz --package gpu-ir-fuzz {features...} -- {options...}")
+                .run()?)
+        }
         Task::Bench(options) => bench::run(&sh, &options),
         Task::Imports => imports::run(),
         Task::HardwareKit => kit::pack(&sh),

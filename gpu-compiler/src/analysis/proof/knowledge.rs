@@ -164,6 +164,8 @@ impl<'a> Knowledge<'a> {
             Expr::Binary(Op::Sub, a, b) => self.difference(a, b, depth),
             Expr::Binary(Op::Add, a, b) => self.sum(a, b, depth),
             Expr::Binary(op, a, b) => Range::binary(op, ty, range(a), range(b)),
+            // A cast to `bool` does not wrap, but compares with zero.
+            Expr::Cast(a) if ty == Type::Bool && !range(a).is_within(Range::of_type(ty)) => Range::UNKNOWN,
             Expr::Cast(a) => range(a),
             Expr::Select(test, a, b) => match range(test).only() {
                 Some(truth) => range(if truth != 0 { a } else { b }),
