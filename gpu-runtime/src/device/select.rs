@@ -105,7 +105,7 @@ impl Device {
     /// it makes. Handles from any other function return the error.
     ///
     /// The environment variable `GPU_DEVICE` overrides this with `cpu`, `emulator`, `cuda[:N]` or
-    /// `opencl[:N]`. A device that is named there never falls back, and it is an error if it is missing.
+    /// `opencl[:N]`. A device that is named there returns the error too, and must not be missing.
     pub fn best() -> Result<Self> {
         match setting("GPU_DEVICE") {
             Some(id) => Self::with_id(&id.to_string_lossy()).map_err(|error| match error {

@@ -13,10 +13,9 @@ pub(super) fn source(bytes: &[u8], folder: &Path) -> Result<String, &'static str
         text += chunk.valid();
         text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:o}")));
     }
-    Ok(text
-        .split_inclusive('\n')
-        .map(|line| anchor_include(line, folder).unwrap_or_else(|| line.into()))
-        .collect())
+    // NVRTC does not end a line at a lone carriage return.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Ok(text.lines().map(|line| anchor_include(line, folder).unwrap_or_else(|| line.into()) + "\n").collect())
 }
 
 /// Gives the whole path in an `#include` of a file in `folder`.

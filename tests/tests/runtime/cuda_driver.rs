@@ -19,7 +19,7 @@ FAILS(CreateProgram) FAILS(CompileProgram) FAILS(DestroyProgram) FAILS(GetProgra
 FAILS(GetCUBIN) FAILS(GetCUBINSize) FAILS(GetPTX) FAILS(GetPTXSize)";
 
 /// Answers as a toolkit's stub does.
-const STUB: &str = "int cuInit() { return 34; } int cuDriverGetVersion() { return 34; }";
+const STUB: &str = "int cuInit() { return 34; } int cuDeviceGetUuid_v2() { return 34; }";
 
 /// A test of the double's, with `folder` first on the library path.
 fn searching(folder: &Path, test: &str) -> Command {

@@ -138,6 +138,10 @@ fn in_forked_child(work: impl FnOnce() -> Result<()>) {
 #[test]
 #[ignore = "run by other tests, in a process of its own"]
 fn forks() -> Result<()> {
+    // The library cannot know of this fork, after which the global pool seems to be there and has no threads.
+    rayon::join(|| (), || ());
+    in_forked_child(|| exercise(&Device::cpu()));
+
     let device = Device::best()?;
     exercise(&device)?;
     let (idle, busy, mut done, mut unfinished) =

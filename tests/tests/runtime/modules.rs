@@ -80,6 +80,7 @@ on_backends! { [opencl, cuda]
         };
         assert_eq!(load(b"\xef\xbb\xbf # include \"bias.h\" // \xe9")?, [27, 17, 47, 37]);
         assert_eq!(load(b"/* caf\xe9 */\n#define BIAS ((unsigned char)'\xe9' + sizeof \"\xe91\")")?[0], 20 + 0xe9 + 3);
+        assert_eq!(load(b"// Old Macs\r#include \"bias.h\"\r")?[0], 27);
         refused!(load(b"#include \"missing.h\""), Compile, "missing.h");
         refused!(load(b"\xff\xfe/\0/\0"), InvalidInput, "UTF-16");
         Ok(())

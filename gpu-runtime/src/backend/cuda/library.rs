@@ -42,20 +42,19 @@ macro_rules! functions {
     ($($name:ident($($type:ty),*);)*) => {
         #[allow(non_snake_case, dead_code, reason = "the names are NVIDIA's, and some serve optional features")]
         pub(crate) struct Functions {
-            $(pub $name: unsafe extern "system" fn($($type),*) -> Code,)*
+            $(pub $name: Option<unsafe extern "system" fn($($type),*) -> Code>,)*
             process: Process,
             _library: Library,
         }
 
         impl Functions {
-            fn of(library: Library) -> Result<Self, String> {
-                let old = |name| format!("the driver lacks {name}, so it is older than CUDA 11.4: update it");
-                Ok(Self {
+            fn of(library: Library) -> Self {
+                Self {
                     // SAFETY: the types are those of cuda.h, and `_library` keeps the functions loaded.
-                    $($name: *unsafe { library.get(stringify!($name)) }.map_err(|_| old(stringify!($name)))?,)*
+                    $($name: unsafe { library.get(stringify!($name)) }.ok().map(|function| *function),)*
                     process: Process::current(),
                     _library: library,
-                })
+                }
             }
         }
     };
@@ -117,11 +116,13 @@ macro_rules! call {
         $crate::backend::cuda::library::call!($function($($argument),*) unless CUDA_SUCCESS).map(drop)
     };
     ($function:ident($($argument:expr),* $(,)?) unless $expected:ident) => {
-        $crate::backend::cuda::library::functions().and_then(|driver| match (driver.$function)($($argument),*) {
-            0 => Ok(true),
-            code if code == ::cudarc::driver::sys::CUresult::$expected as _ => Ok(false),
-            code => Err($crate::backend::cuda::library::error(stringify!($function), code)),
-        })
+        $crate::backend::cuda::library::function(stringify!($function), |driver| driver.$function).and_then(
+            |function| match function($($argument),*) {
+                0 => Ok(true),
+                code if code == ::cudarc::driver::sys::CUresult::$expected as _ => Ok(false),
+                code => Err($crate::backend::cuda::library::error(stringify!($function), code)),
+            },
+        )
     };
 }
 pub(crate) use call;
@@ -142,23 +143,26 @@ pub(super) fn load() -> Result<(), String> {
             "no driver found: {NAME} is a toolkit's stub, and the real one comes with NVIDIA's display driver"
         )
     })?;
-    _ = LOADED.set(Functions::of(library)?);
+    // This is the newest function that is called.
+    if LOADED.get_or_init(|| Functions::of(library)).cuDeviceGetUuid_v2.is_none() {
+        return Err("the driver is older than CUDA 11.4: update it".into());
+    }
     // SAFETY: the call takes only flags.
     unsafe { call!(cuInit(0)) }.map_err(|error| format!("driver found, but {error}"))
 }
 
 fn is_stub(library: &Library) -> bool {
-    let mut version = 0;
-    // SAFETY: that is the function's type. It only writes its result, and needs no `cuInit`.
+    // SAFETY: that is the function's type, and it may be called any number of times.
     unsafe {
-        let function = library.get::<unsafe extern "system" fn(*mut c_int) -> Code>("cuDriverGetVersion");
-        function.is_ok_and(|function| function(&mut version) == CUDA_ERROR_STUB_LIBRARY as Code)
+        let init = library.get::<unsafe extern "system" fn(c_uint) -> Code>("cuInit");
+        init.is_ok_and(|init| is(init(0), &[CUDA_ERROR_STUB_LIBRARY]))
     }
 }
 
-pub(crate) fn functions() -> Result<&'static Functions> {
-    let functions = LOADED.get().ok_or_else(|| Error::NoDevice("there is no CUDA driver".into()))?;
-    functions.process.check_driver().map(|()| functions)
+/// One of the driver's functions, if it can be called now.
+pub(crate) fn function<F>(name: &'static str, field: impl FnOnce(&Functions) -> Option<F>) -> Result<F> {
+    LOADED.get().map_or(Ok(()), |functions| functions.process.check_driver())?;
+    LOADED.get().and_then(field).ok_or_else(|| Error::system(name, "the driver lacks this function"))
 }
 
 /// A failed call as an [`Error::Driver`].
@@ -166,7 +170,7 @@ pub(crate) fn error(call: &'static str, code: Code) -> Error {
     let mut text = null();
     // SAFETY: the driver gives a static string, or null for a code that it does not know.
     let words = unsafe {
-        _ = functions().map(|driver| (driver.cuGetErrorString)(code, &mut text));
+        _ = function(call, |driver| driver.cuGetErrorString).map(|describe| describe(code, &mut text));
         if text.is_null() { "unknown error".into() } else { CStr::from_ptr(text).to_string_lossy() }
     };
     let sticky = "Only a new process can use this GPU again";

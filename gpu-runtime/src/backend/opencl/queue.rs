@@ -12,12 +12,12 @@ use std::{
 
 use opencl3::{
     command_queue as cl,
-    error_codes::CL_OUT_OF_RESOURCES,
+    error_codes::{CL_OUT_OF_RESOURCES, error_text},
     event::{self, CL_COMPLETE},
     types::{cl_command_queue, cl_event},
 };
 
-use super::handles::{Handle, check, check_process, error};
+use super::handles::{Handle, check, check_process};
 use crate::{Error, Result, error::WATCHDOG, lock};
 
 /// From so many events on, each new command lets go of those that have ended.
@@ -47,15 +47,17 @@ pub(crate) struct Event {
 pub(super) fn is_complete(call: &'static str, event: &Handle) -> Result<bool> {
     check_process()?;
     let status = event::get_event_info(event.raw, event::CL_EVENT_COMMAND_EXECUTION_STATUS);
-    match i32::from(check("clGetEventInfo", status)?) {
-        code @ CL_OUT_OF_RESOURCES => {
-            let message =
-                format!("CL_OUT_OF_RESOURCES, which may mean a stray access or a time limit. {WATCHDOG}");
-            Err(Error::Driver { call, code, message })
+    let code = i32::from(check("clGetEventInfo", status)?);
+    let cause = match code {
+        CL_COMPLETE.. => return Ok(code == CL_COMPLETE),
+        // PoCL gives this for any failure, and the code's name would mislead.
+        -1 => String::new(),
+        CL_OUT_OF_RESOURCES => {
+            format!(" with CL_OUT_OF_RESOURCES, which may mean a stray access or a time limit. {WATCHDOG}")
         }
-        code @ ..CL_COMPLETE => Err(error(call, code)),
-        status => Ok(status == CL_COMPLETE),
-    }
+        _ => format!(" with {}", error_text(code)),
+    };
+    Err(Error::Driver { call, code, message: format!("the device abandoned the command{cause}") })
 }
 
 impl Commands {
