@@ -52,7 +52,8 @@ on_backends! { [opencl]
         let Some([text]) = shim::on_opencl("fallback::uses_a_modest_gpu", ["modest"]) else { return Ok(()) };
         let (kernels, _algorithms) = text.split_once("algorithms").unwrap();
         assert_eq!(warnings(kernels), ["thirds", "count", "reverse", "reverse", "add", "say", "churn", "double"]);
-        assert!(kernels.contains("said 1\nsaid 2\nsaid 3\n") && kernels.contains("uses `f64` at "), "{text}");
+        assert_eq!(Vec::from_iter(kernels.lines().filter_map(|line| line.strip_prefix("said "))), ["1", "2", "3"]);
+        assert!(kernels.contains("uses `f64` at "), "{text}");
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Mutex,
+    time::{Duration, Instant},
 };
 
 use gpu_runtime::{Api, Result, algorithms, prelude::*};
@@ -14,6 +15,21 @@ use crate::{
     kernels::{add, churn, churned},
     refused,
 };
+
+/// Enough that `churn` on 4,096 threads calls for a pool, whether machine code or a debug build's Rust runs it.
+fn long_rounds(device: &Device) -> Result<u32> {
+    let (mut rounds, mut values) = (1, device.zeros(4096)?);
+    loop {
+        let mut time = || {
+            let start = Instant::now();
+            churn(rounds, &mut values).launch(device, 4096).map(|()| start.elapsed())
+        };
+        if time()?.min(time()?).min(time()?) > Duration::from_micros(300) {
+            return Ok(rounds);
+        }
+        rounds *= 2;
+    }
+}
 
 /// Ends a process that would otherwise hang.
 fn set_deadline() {
@@ -43,14 +59,14 @@ on_every_backend! {
     }
 }
 
-on_backends! { [cpu_baseline]
+on_backends! { [cpu_baseline, cpu_avx2]
     fn a_launch_under_a_lock_in_a_pool_ends(device: &Device) -> Result<()> {
         child::output(&mut child::on(device, "hosts::launches_under_a_lock"));
         Ok(())
     }
 }
 
-on_backends! { [cpu_baseline, opencl, cuda]
+on_backends! { [cpu_baseline, cpu_avx2, opencl, cuda]
     fn work_is_done_with_no_threads_to_be_had(device: &Device) -> Result<()> {
         child::output(child::on(device, "hosts::works_alone").env("RUST_MIN_STACK", (1u64 << 60).to_string()));
         Ok(())
@@ -89,13 +105,14 @@ fn drivers_that_need_threads_are_passed_over_where_none_can_start() {
     }
 }
 
-/// Launches that are long enough to call for a pool, blocking and queued, and an algorithm.
+/// Blocking and queued launches, and an algorithm.
 fn exercise(device: &Device) -> Result<()> {
     let (mut values, first, second) = (device.zeros(4096)?, device.stream()?, device.stream()?);
-    churn(10, &mut values).launch(device, 4096)?;
-    churn(10, &mut values).enqueue(&first, 4096)?;
-    churn(10, &mut values).enqueue(&second, 4096)?;
-    assert_eq!(algorithms::sum(&values)?, churned(30, 0).wrapping_mul(4096));
+    let rounds = long_rounds(device)?;
+    churn(rounds, &mut values).launch(device, 4096)?;
+    churn(rounds, &mut values).enqueue(&first, 4096)?;
+    churn(rounds, &mut values).enqueue(&second, 4096)?;
+    assert_eq!(algorithms::sum(&values)?, churned(3 * rounds, 0).wrapping_mul(4096));
     add(1, &mut values).enqueue(&first, 4097)?;
     refused!(first.synchronize(), Fault);
     Ok(())
@@ -106,10 +123,10 @@ fn exercise(device: &Device) -> Result<()> {
 fn launches_under_a_lock() -> Result<()> {
     set_deadline();
     let (device, pool) = (Device::best()?, rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap());
-    let values = Mutex::new(device.zeros(4096)?);
-    let launch = |_| churn(1, &mut *values.lock().unwrap()).launch(&device, 4096);
+    let (rounds, values) = (long_rounds(&device)?, Mutex::new(device.zeros(4096)?));
+    let launch = |_| churn(rounds, &mut *values.lock().unwrap()).launch(&device, 4096);
     (0..50).try_for_each(|_| pool.install(|| (0..16).into_par_iter().try_for_each(launch)))?;
-    assert_eq!(values.into_inner().unwrap().to_vec()?, [churned(800, 0); 4096]);
+    assert_eq!(values.into_inner().unwrap().to_vec()?, [churned(50 * 16 * rounds, 0); 4096]);
     Ok(())
 }
 
@@ -172,10 +189,11 @@ fn forks() -> Result<()> {
 #[ignore = "run by other tests, in a process of its own"]
 fn forks_with_the_best() -> Result<()> {
     let (before, mut values) = (Device::best()?, [0; 4096]);
+    let rounds = long_rounds(&Device::cpu())?;
     exercise(&before)?;
     in_forked_child(|| {
-        churn(10, &mut values).launch(&before, 4096)?;
-        assert_eq!(values, [churned(10, 0); 4096]);
+        churn(rounds, &mut values).launch(&before, 4096)?;
+        assert_eq!(values, [churned(rounds, 0); 4096]);
         exercise(&Device::best()?)
     });
     exercise(&before)
