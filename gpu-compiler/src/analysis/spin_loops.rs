@@ -174,7 +174,7 @@ impl<'a> Loop<'a> {
         }
     }
 
-    /// Whether a number's next value is computed from its last, as a counter's is.
+    /// Whether a number's next value is computed from a variable, as a counter's is, and not just copied or polled.
     fn evolves(&self, phi: ValueId) -> bool {
         let (mut seen, mut work) = (HashSet::new(), vec![(phi, false)]);
         while let Some((value, is_computed)) = work.pop() {
@@ -186,7 +186,8 @@ impl<'a> Loop<'a> {
                 expr => work.extend(expr.operands().into_iter().map(|operand| (operand, true))),
             }
         }
-        self.function[phi].ty != Type::Bool && seen.contains(&(phi, true))
+        self.function[phi].ty != Type::Bool
+            && seen.iter().any(|&(value, is_computed)| is_computed && self.function[value].expr == Expr::Phi)
     }
 
     /// The tests that every pass comes to, each with the outcome that ends the loop.

@@ -18,9 +18,9 @@ fn sum(x: &[u32], total: &mut u32) {
 }
 
 #[kernel]
-fn strided_sum(x: &[f32], total: &mut [f32]) {
+fn strided_max(x: &[f32], total: &mut [f32]) {
     for i in (global_id().x..x.len()).step_by(global_size().x) {
-        total[0] = total[0].max(x[i]); // !
+        total[0] = if x[i] > total[0] { x[i] } else { total[0] }; // !
     }
 }
 
@@ -84,8 +84,8 @@ on_every_backend! {
         sum(&[7, 8], &mut total).launch(device, 1)?;
         assert_eq!(total, 14);
         assert_races(sum(&[7, 8], &mut total).launch(device, 1000));
-        assert_races(strided_sum(&[1.0; 100], &mut [0.0]).launch(device, 4));
-        strided_sum(&[1.0; 100], &mut [0.0]).launch(device, 1)
+        assert_races(strided_max(&[1.0; 100], &mut [0.0]).launch(device, 4));
+        strided_max(&[1.0; 100], &mut [0.0]).launch(device, 1)
     }
 
     fn one_thread_of_each_block(device: &Device) -> Result<()> {

@@ -165,6 +165,20 @@ on_backends! { [cpu]
         assert_eq!(leaks::allocations_on_this_thread(), before);
         Ok(())
     }
+
+    fn nor_does_the_search_for_a_race(device: &Device) -> Result<()> {
+        #[kernel]
+        fn rotate(by: usize, counts: &mut [u32]) {
+            counts[(global_id().x + by) % 64] += 1;
+        }
+
+        let mut counts = [0; 64];
+        rotate(1, &mut counts).launch(device, 64)?;
+        let before = leaks::allocations_on_this_thread();
+        rotate(1, &mut counts).launch(device, 64)?;
+        assert_eq!(leaks::allocations_on_this_thread(), before);
+        Ok(())
+    }
 }
 
 #[test]

@@ -27,8 +27,8 @@ pub struct Races {
     suspects: Vec<Suspect>,
     /// Those of all the suspects.
     axes: Axes,
-    /// A hash of the last launch in which no race was found.
-    cleared: AtomicU64,
+    /// Hashes of recent launches in which no race was found, each at the index that its top bits give.
+    cleared: [AtomicU64; 16],
 }
 
 struct Suspect {
@@ -63,7 +63,7 @@ impl Races {
     pub fn new(function: &Function) -> Self {
         let suspects = search::suspects(function);
         let axes = suspects.iter().fold(0, |all, suspect| all | suspect.axes);
-        Self { suspects, axes, cleared: AtomicU64::new(0) }
+        Self { suspects, axes, cleared: Default::default() }
     }
 
     /// A race that this launch is sure to have, if one shows.
@@ -80,7 +80,8 @@ impl Races {
         let hash = sizes
             .chain(inputs)
             .fold(1, |hash: u64, word| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        if self.cleared.load(Relaxed) == hash {
+        let cleared = &self.cleared[(hash >> 60) as usize];
+        if cleared.load(Relaxed) == hash {
             return None;
         }
         let race = suspects.find_map(|suspect| {
@@ -88,7 +89,7 @@ impl Races {
             live.find_map(|axis| suspect.collision(axis, geometry, arguments))
         });
         if race.is_none() {
-            self.cleared.store(hash, Relaxed);
+            cleared.store(hash, Relaxed);
         }
         race
     }

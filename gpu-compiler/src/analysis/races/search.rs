@@ -3,7 +3,7 @@
 //! Two threads that get to one such store have passed the same barriers, so none orders them. A fence or a loop with
 //! an atomic might, and the search ends there.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
     Suspect,
@@ -34,7 +34,7 @@ pub fn suspects(function: &Function) -> Vec<Suspect> {
         is_here: Some(yes),
         has_not_faulted: yes,
         open: Vec::new(),
-        loads: HashMap::new(),
+        loads: BTreeMap::new(),
         suspects: Vec::new(),
     };
     search.block(&function.body);
@@ -61,7 +61,7 @@ struct Search<'a> {
     has_not_faulted: Term,
     open: Vec<Open>,
     /// The plain loads since the last barrier: their address, and whether a thread makes them.
-    loads: HashMap<ValueId, (AllocationId, Term, Term)>,
+    loads: BTreeMap<ValueId, (AllocationId, Term, Known)>,
     suspects: Vec<Suspect>,
 }
 
@@ -119,8 +119,8 @@ impl Search<'_> {
             Expr::Phi => return,
             Expr::Warp(WarpOp::Barrier, ..) => self.loads.clear(),
             Expr::Load(address) => {
-                let load = self.access(address);
-                self.loads.extend(load.map(|load| (value, load)));
+                let load = self.place(address);
+                self.loads.extend(load.map(|(id, offset)| (value, (id, offset, self.is_here))));
             }
             _ => {}
         }
@@ -128,14 +128,10 @@ impl Search<'_> {
         self.values.insert(value, term);
     }
 
-    /// An access here to memory that threads share: its address, and whether a thread makes it.
-    fn access(&mut self, address: Address) -> Option<(AllocationId, Term, Term)> {
+    /// An address in memory that threads share.
+    fn place(&mut self, address: Address) -> Option<(AllocationId, Term)> {
         let Expr::Allocation(id) = self.function[address.allocation].expr else { return None };
-        (self.function[id].kind != AllocationKind::Local).then_some((
-            id,
-            self.get(address.offset)?,
-            self.is_here?,
-        ))
+        (self.function[id].kind != AllocationKind::Local).then_some((id, self.get(address.offset)?))
     }
 
     fn assign(&mut self, moves: &[(ValueId, ValueId)]) {
@@ -190,27 +186,30 @@ impl Search<'_> {
         (!has_atomics).then_some(())
     }
 
-    /// If a value is computed from a load of an address, whether a thread makes that load.
-    fn load_behind(&self, value: ValueId, id: AllocationId, offset: Term) -> Option<Term> {
+    /// If a value may be computed from a load of an address, whether a thread loads from there.
+    fn load_behind(&self, value: ValueId, id: AllocationId, offset: Term) -> Known {
         let (mut seen, mut work, ty) = (HashSet::new(), vec![value], self.function[value].ty);
+        let is_there = |load: &ValueId| {
+            self.loads
+                .get(load)
+                .is_some_and(|&(from, at, _)| (from, at, self.function[*load].ty) == (id, offset, ty))
+        };
         while let Some(value) = work.pop().filter(|_| seen.len() < MAX_SOURCES) {
-            match self.loads.get(&value) {
-                Some(&(from, at, is_made)) if (from, at, self.function[value].ty) == (id, offset, ty) => {
-                    return Some(is_made);
-                }
-                _ if seen.insert(value) => {
-                    work.extend(self.function[value].expr.operands());
-                    work.extend(self.assignments.get(&value).into_iter().flatten());
-                }
-                _ => {}
+            if is_there(&value) {
+                let any =
+                    || self.loads.iter().filter(|(load, _)| is_there(load)).find_map(|(_, load)| load.2);
+                return self.loads[&value].2.or_else(any);
+            } else if seen.insert(value) {
+                work.extend(self.function[value].expr.operands());
+                work.extend(self.assignments.get(&value).into_iter().flatten());
             }
         }
         None
     }
 
     fn store(&mut self, address: Address, stored: ValueId, site: Site) {
-        let Some((id, offset, is_here)) = self.access(address).filter(|_| self.suspects.len() < MAX_SUSPECTS)
-        else {
+        let has_room = self.suspects.len() < MAX_SUSPECTS;
+        let (Some((id, offset)), Some(is_here), true) = (self.place(address), self.is_here, has_room) else {
             return;
         };
         let (allocation, load) = (&self.function[id], self.load_behind(stored, id, offset));
