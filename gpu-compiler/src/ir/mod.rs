@@ -309,6 +309,15 @@ impl std::ops::Index<AllocationId> for Function {
 }
 
 impl Function {
+    /// Where a statement reads or writes memory, if it does.
+    pub fn accessed(&self, statement: &Stmt) -> Option<Address> {
+        match *statement {
+            Stmt::Let(value) => self[value].expr.address(),
+            Stmt::Store(address, ..) => Some(address),
+            _ => None,
+        }
+    }
+
     /// Makes a value. Unless that is a leaf, it still needs a [`Stmt::Let`].
     pub fn add(&mut self, expr: Expr, ty: Type, site: Site) -> ValueId {
         self.values.push(Value { expr, ty, name: "", site });

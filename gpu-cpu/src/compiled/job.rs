@@ -10,11 +10,8 @@ use gpu_compiler::{
 use super::{MARGIN_LINES, MachineCode};
 use crate::launch::{HostArgument, Line, Outcome};
 
-/// The most threads along x that are taken row by row. That is long enough for the CPU to see a stream, and short
-/// enough that a kernel which walks down columns finds their lines still in the cache on the next row.
-const STRIP: usize = 1024;
-/// The same where there is one row. Between two calls a job looks whether another host thread has faulted.
-const LONG_STRIP: usize = 1 << 16;
+/// The most threads along x in one call. Between two, a job looks whether another host thread has faulted.
+const STRIP: usize = 1 << 16;
 /// The most that a host thread keeps for its next launch.
 const KEPT_LINES: usize = (4 << 20) / size_of::<Line>();
 
@@ -144,7 +141,7 @@ impl<'a> CompiledJob<'a> {
     /// Calls the code for each strip of units that are neighbours along x.
     fn walk(&self, frame: Frame, mut units: Range<usize>) {
         let (columns, rows) = (self.count(0), self.count(1));
-        let strip = if self.unit[1] == 1 && self.unit[2] == 1 { LONG_STRIP } else { STRIP };
+        let strip = if self.unit[1] * self.unit[2] > 1 { self.code.code.tile_width.min(STRIP) } else { STRIP };
         let span = |axis: usize, first: usize, count: usize| {
             first * self.unit[axis]..self.extent[axis].min((first + count) * self.unit[axis])
         };

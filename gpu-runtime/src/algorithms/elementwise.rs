@@ -78,7 +78,7 @@ pub(super) fn run_gather<T: DeviceCopy, I: Int>(
     on.run(gather(input, indices, output), indices.len())
 }
 
-#[kernel(no_simd)]
+#[kernel]
 fn gather<T: DeviceCopy, I: Int>(input: &[T], indices: &[I], output: &mut [T]) {
     let i = global_id().x;
     output[i] = input[indices[i].to_usize()];
@@ -94,7 +94,7 @@ pub(super) fn run_scatter<T: DeviceCopy, I: Int>(
     on.run(scatter(input, indices, output), indices.len())
 }
 
-#[kernel(no_simd)]
+#[kernel]
 fn scatter<T: DeviceCopy, I: Int>(input: &[T], indices: &[I], output: &mut [T]) {
     let i = global_id().x;
     output[indices[i].to_usize()] = input[i];

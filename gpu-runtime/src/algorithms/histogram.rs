@@ -27,7 +27,7 @@ pub(super) fn run_histogram<T: DeviceCopy, C: AtomicInt>(
     on.run(histogram(values, counts, bin, span, own_bins), grid)
 }
 
-#[kernel(no_simd)]
+#[kernel]
 fn histogram<T: DeviceCopy, C: AtomicInt, M: Map<T, Output = usize>>(
     values: &[T],
     counts: &mut [C],

@@ -92,7 +92,7 @@ fn matmul_panels<T: Scalar>(a: View2<T>, b: View2<T>, mut product: View2Mut<T>) 
 type Strip<T, const N: usize> = [[[T; SQUARE + PATCH]; DEPTH]; N];
 
 /// A block has `N` by `N` squares. While it multiplies one pair of strips, the next is on its way.
-#[kernel(no_simd)]
+#[kernel]
 fn matmul_tiles<T: Scalar, const N: usize>(a: View2<T>, b: View2<T>, mut product: View2Mut<T>) {
     let (strips, thread) = (shared::<[[Strip<T, N>; 2]; 2]>(), tile_thread());
     let (top, left) = (block_idx().y * N * SQUARE, block_idx().x * N * SQUARE);

@@ -87,7 +87,7 @@ impl<A: DeviceCopy, B: DeviceCopy, M: Map<(A, B, usize)>> Terms<'_, A, B, M> {
 }
 
 /// For blocks of `N` threads.
-#[kernel(no_simd)]
+#[kernel]
 fn reduce_in_order<
     A: DeviceCopy,
     B: DeviceCopy,
@@ -128,7 +128,7 @@ fn reduce_in_lanes<A: DeviceCopy, B: DeviceCopy, M: Map<(A, B, usize)>, C: Combi
     write_total(lanes.iter().fold(op.identity(), |total, &own| op.combine(total, own)), totals);
 }
 
-#[kernel(no_simd)]
+#[kernel]
 fn reduce_tiles<A: DeviceCopy, B: DeviceCopy, M: Map<(A, B, usize)>, C: Combine<M::Output>>(
     a: &[A],
     b: &[B],

@@ -41,7 +41,7 @@ pub(super) fn run_scan<T: DeviceCopy>(
     }
 }
 
-#[kernel(no_simd)]
+#[kernel]
 fn scan_spans<T: DeviceCopy, C: Combine<T>>(
     values: &mut [T],
     carries: &[T],
@@ -53,7 +53,7 @@ fn scan_spans<T: DeviceCopy, C: Combine<T>>(
     scan_run(&mut values[own], carry.unwrap_or(op.identity()), op, inclusive);
 }
 
-#[kernel(no_simd)]
+#[kernel]
 fn scan_tiles<T: DeviceCopy, C: Combine<T>>(
     values: &mut [T],
     carries: &[T],

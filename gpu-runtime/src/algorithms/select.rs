@@ -48,7 +48,7 @@ impl Map<bool> for OneIfSet {
 }
 
 /// For blocks of `N` threads.
-#[kernel(no_simd)]
+#[kernel]
 fn select<T: DeviceCopy, const N: usize>(
     input: &[T],
     flags: &[bool],

@@ -32,14 +32,14 @@ pub(super) fn run_transpose<T: DeviceCopy>(
     }
 }
 
-#[kernel(no_simd)]
+#[kernel]
 fn transpose<T: DeviceCopy>(input: View2<T>, mut output: View2Mut<T>) {
     let Dim3 { x, y, .. } = global_id();
     output[[x, y]] = input[[y, x]];
 }
 
 /// For blocks of `WIDTH` by `HEIGHT` threads.
-#[kernel(no_simd)]
+#[kernel]
 fn transpose_tiles<T: DeviceCopy, const WIDTH: usize, const HEIGHT: usize>(
     input: View2<T>,
     mut output: View2Mut<T>,

@@ -53,6 +53,8 @@ pub struct Code {
     pub requests: Vec<Request>,
     /// The threads that usually run together. A row's walk starts at a multiple of the instruction set's lanes.
     pub gang: usize,
+    /// How many threads of a row are best run before those of the next.
+    pub tile_width: usize,
     pub listing: Option<String>,
 }
 
@@ -128,7 +130,7 @@ impl Kernel {
         let emit::Emitted { bytes, entry, frame_bytes, listing } =
             emit::emit(isa, &routines, first_slot, lists)?;
         let lower::Layout { bytes: data_bytes, shared_bytes, tables, .. } = lowered.layout;
-        let (requests, gang) = (lowered.requests, lowered.gang);
+        let (requests, gang, tile_width) = (lowered.requests, lowered.gang, lowered.tile_width);
         (data_bytes <= MAX_DATA_BYTES).then_some(Code {
             bytes,
             entry,
@@ -138,6 +140,7 @@ impl Kernel {
             tables,
             requests,
             gang,
+            tile_width,
             listing,
         })
     }

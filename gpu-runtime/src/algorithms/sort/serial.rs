@@ -3,7 +3,7 @@
 use super::{DIGITS, Pass, slot};
 use crate::{algorithms::strategy::own_span, prelude::*};
 
-#[kernel(no_simd)]
+#[kernel]
 pub(super) fn count_digits<K: Int>(keys: &[K], pass: Pass, counts: &mut [usize]) {
     let mut own = [0; DIGITS];
     for &key in &keys[own_span(keys.len(), pass.span)] {
@@ -21,7 +21,7 @@ pub(super) fn batch<K, V>(span: usize) -> usize {
 }
 
 /// `staged_keys` and `staged_values` have a batch for each digit of each block.
-#[kernel(no_simd)]
+#[kernel]
 #[allow(clippy::too_many_arguments)]
 pub(super) fn distribute<K: Int, V: DeviceCopy>(
     keys: &[K],

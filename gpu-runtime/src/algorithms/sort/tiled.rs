@@ -19,7 +19,7 @@ pub(super) const fn items<K, V>() -> usize {
     if fitting < MAX_ITEMS { fitting } else { MAX_ITEMS }
 }
 
-#[kernel(no_simd)]
+#[kernel]
 pub(super) fn count_digits<K: Int>(keys: &[K], pass: Pass, counts: &mut [usize]) {
     let (own, thread) = (shared::<[u32; DIGITS]>(), tile_thread());
     own[thread] = 0;
@@ -43,7 +43,7 @@ pub(super) fn count_digits<K: Int>(keys: &[K], pass: Pass, counts: &mut [usize])
 
 /// Sorts each tile by its digits in shared memory, so that neighbouring threads write neighbouring elements.
 /// `staged` holds the keys then, and `origins` where in the tile they were, if there are values.
-#[kernel(no_simd)]
+#[kernel]
 #[allow(clippy::too_many_arguments)]
 pub(super) fn distribute<K: Int, V: DeviceCopy>(
     keys: &[K],

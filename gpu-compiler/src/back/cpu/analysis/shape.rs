@@ -53,7 +53,7 @@ impl Shape {
         self.linear().is_some_and(|linear| linear.pattern == Pattern::UNIFORM)
     }
 
-    fn likely(self) -> Option<Pattern> {
+    pub fn likely(self) -> Option<Pattern> {
         match self {
             Self::Linear(linear) => Some(linear.pattern),
             Self::Varying { likely } => likely,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Kernel;
 use crate::{
     back::cpu::analysis::Shapes,
-    ir::{self, AllocationKind, Expr, Stmt, ValueId},
+    ir::{self, AllocationKind, Expr, ValueId},
 };
 
 const LINE: usize = 64;
@@ -33,11 +33,7 @@ impl Layout {
     ) -> Self {
         let mut is_accessed = vec![false; function.allocations.len()];
         ir::visit(&function.body, &mut |statement| {
-            let address = match *statement {
-                Stmt::Let(value) => function[value].expr.address(),
-                Stmt::Store(address, ..) => Some(address),
-                _ => None,
-            };
+            let address = function.accessed(statement);
             if let Some(Expr::Allocation(id)) = address.map(|address| function[address.allocation].expr) {
                 is_accessed[id.0 as usize] = true;
             }

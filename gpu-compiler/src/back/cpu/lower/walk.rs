@@ -12,7 +12,7 @@ use crate::{
         vir::{Class, Reg, Routine},
     },
     fault::Message,
-    ir::{Coordinate, WARP},
+    ir::{self, Address, AllocationKind, Coordinate, Expr, WARP},
     scalar::{Op, Type, Word},
 };
 
@@ -22,6 +22,7 @@ pub struct Lowered {
     pub requests: Vec<Request>,
     pub layout: Layout,
     pub gang: usize,
+    pub tile_width: usize,
 }
 
 /// The routines that every walk has. Its own follow.
@@ -33,6 +34,8 @@ const BODY: usize = 2;
 const LARGE: usize = 1200;
 /// What the arrays of a gang's threads may take of the first-level cache, if a narrower gang has less.
 const ARRAY_BYTES: usize = 16 << 10;
+/// So few threads of a row leave their cache lines in place for the next row's.
+const TILE_WIDTH: usize = 256;
 
 pub fn lower(kernel: Kernel<'_>) -> Lowered {
     let new = || Builder::new(kernel.variant.isa.description());
@@ -50,7 +53,7 @@ pub fn lower(kernel: Kernel<'_>) -> Lowered {
         routines: vec![start.finish(), end.finish()],
         requests: Vec::new(),
         layout: Layout::default(),
-        gang: 0,
+        gang: 0, tile_width: usize::MAX,
     };
     match kernel.variant.walk {
         Walk::Rows => rows(kernel, &mut lowered),
@@ -98,6 +101,17 @@ impl<'a> Kernel<'a> {
                 && vectors * self.structure.statements <= 2 * LARGE
         };
         isa.lanes() * [4, 2].into_iter().find(fits).unwrap_or(1)
+    }
+
+    /// Whether neighbouring threads may access an argument far apart, as when they walk down columns.
+    fn leaves_rows(self, shapes: &Shapes<'_>) -> bool {
+        let function = self.function;
+        ir::contains(&function.body, &|statement| {
+            function.accessed(statement).is_some_and(|Address { allocation, offset }| {
+                shapes[offset].likely().is_none_or(|pattern| !shapes.is_compact(pattern))
+                    && matches!(function[allocation].expr, Expr::Allocation(id) if matches!(function[id].kind, AllocationKind::Argument(..)))
+            })
+        })
     }
 
     fn gang<'b>(self, shapes: &'b Shapes<'b>, layout: &'b Layout, requests: &'b mut Vec<Request>) -> Gang<'b>
@@ -154,7 +168,11 @@ fn rows(kernel: Kernel<'_>, lowered: &mut Lowered) {
     let in_block = if block > lanes { lanes.max(1 << block.trailing_zeros()) } else { usize::MAX };
     lowered.gang = if has_fast { kernel.widest(&general).min(in_block) } else { lanes };
     let fast = has_fast.then(|| kernel.shapes(lowered.gang, lanes.ilog2(), true));
-    lowered.layout = Layout::new(kernel, fast.as_ref().unwrap_or(&general), 1);
+    let usual = fast.as_ref().unwrap_or(&general);
+    lowered.layout = Layout::new(kernel, usual, 1);
+    if kernel.leaves_rows(usual) {
+        lowered.tile_width = TILE_WIDTH;
+    }
 
     if let Some(shapes) = &fast {
         let mut gang = kernel.gang(shapes, &lowered.layout, &mut lowered.requests);
