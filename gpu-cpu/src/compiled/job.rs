@@ -141,7 +141,8 @@ impl<'a> CompiledJob<'a> {
     /// Calls the code for each strip of units that are neighbours along x.
     fn walk(&self, frame: Frame, mut units: Range<usize>) {
         let (columns, rows) = (self.count(0), self.count(1));
-        let strip = if self.unit[1] * self.unit[2] > 1 { self.code.code.tile_width.min(STRIP) } else { STRIP };
+        let strip =
+            if self.unit[1] * self.unit[2] > 1 { self.code.code.tile_width.min(STRIP) } else { STRIP };
         let span = |axis: usize, first: usize, count: usize| {
             first * self.unit[axis]..self.extent[axis].min((first + count) * self.unit[axis])
         };

@@ -61,29 +61,33 @@ fn add_product<T: Scalar>(sum: T, a: T, b: T) -> T {
     }
 }
 
-/// A thread has a column. Two rows of a warp and one of the panel take twelve of AVX2's sixteen registers.
+/// A thread has a column, and works on four rows at once to hide the latency of the sums.
 #[kernel]
 fn matmul_panels<T: Scalar>(a: View2<T>, b: View2<T>, mut product: View2Mut<T>) {
     let ([rows, depth], column, top) = (a.shape(), global_id().x, block_idx().y * PANEL_ROWS);
     if column >= b.shape()[1] {
         return;
     }
-    let (bottom, mut panel) = (rows.min(top + PANEL_ROWS), [T::ZERO; PANEL_DEPTH]);
+    let mut panel = [T::ZERO; PANEL_DEPTH];
     for first in (0..depth).step_by(PANEL_DEPTH) {
         let len = PANEL_DEPTH.min(depth - first);
         for k in 0..len {
             panel[k] = b[[first + k, column]];
         }
-        for upper in (top..bottom).step_by(2) {
-            // A last row that has no partner is worked out twice.
-            let lower = (upper + 1).min(rows - 1);
+        for upper in (top..rows.min(top + PANEL_ROWS)).step_by(4) {
+            // The last row stands in for those past it.
+            let (i, j, l) = ((upper + 1).min(rows - 1), (upper + 2).min(rows - 1), (upper + 3).min(rows - 1));
             let terms = |row: usize| &a.as_slice()[row * depth + first..][..len];
             let so_far = |row: usize| if first == 0 { T::ZERO } else { product[[row, column]] };
-            let (terms, mut sums) = ((terms(upper), terms(lower)), (so_far(upper), so_far(lower)));
+            let terms = (terms(upper), terms(i), terms(j), terms(l));
+            let mut sums = (so_far(upper), so_far(i), so_far(j), so_far(l));
             for k in 0..len {
-                sums = (add_product(sums.0, terms.0[k], panel[k]), add_product(sums.1, terms.1[k], panel[k]));
+                let add = |sum: T, terms: &[T]| add_product(sum, terms[k], panel[k]);
+                sums =
+                    (add(sums.0, terms.0), add(sums.1, terms.1), add(sums.2, terms.2), add(sums.3, terms.3));
             }
-            (product[[upper, column]], product[[lower, column]]) = sums;
+            (product[[upper, column]], product[[i, column]], product[[j, column]], product[[l, column]]) =
+                sums;
         }
     }
 }

@@ -6,7 +6,7 @@
 
 use gpu_compiler::{
     Geometry, Site,
-    ir::{Address, AllocationKind, Coordinate, Expr, Function, Label, Stmt, Value, ValueId, WARP, WarpOp},
+    ir::{Address, Coordinate, Expr, Function, Label, Stmt, Value, ValueId, WARP, WarpOp},
     scalar::{AtomicOp, Op, Type, Word, eval},
 };
 

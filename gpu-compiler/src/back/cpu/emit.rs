@@ -11,6 +11,9 @@ use super::{
     vir::{Class, End, Inst, Operands, Origin, Routine},
 };
 
+/// A loop of one short block is written out up to this length, as a jump that is taken costs more than one that is not.
+const UNROLLED_STEPS: usize = 32;
+
 pub struct Emitted {
     pub bytes: Vec<u8>,
     pub entry: usize,
@@ -156,9 +159,16 @@ impl Emitter<'_> {
         let routines = self.routines;
         if let Label::Block(routine, index) = label {
             let blocks = &routines[routine].0.blocks;
-            let repeats =
-                |block: &super::vir::Block| block.end.edges().iter().any(|edge| edge.target == index);
-            if !blocks[index].is_cold && blocks[index..].iter().take(8).any(repeats) {
+            let starts_loop = |header: usize| {
+                blocks[header..]
+                    .iter()
+                    .take(8)
+                    .flat_map(|block| block.end.edges())
+                    .any(|edge| edge.target == header)
+            };
+            let is_repeated = starts_loop(index) && !self.is_rotated(routine, index)
+                || index > 0 && starts_loop(index - 1) && self.is_rotated(routine, index - 1);
+            if is_repeated && !blocks[index].is_cold {
                 self.assembler.align_loop();
             }
         }
@@ -172,21 +182,8 @@ impl Emitter<'_> {
         if label == Label::Block(routine, index) {
             self.steps(routine, &block.insts, &allocated.steps);
             match &block.end {
-                End::Branch { test, when, edges } => {
-                    let taken = if allocated.edges[0].is_empty() {
-                        self.destination(routine, edges[0].target)
-                    } else {
-                        Label::Edge(routine, index)
-                    };
-                    let operands = self.places(routine, allocated.test);
-                    self.list(|| {
-                        format!(
-                            "    if {}{test}{} jump {taken}",
-                            if *when { "" } else { "not " },
-                            Shown(None, operands)
-                        )
-                    });
-                    self.jumps.push((self.assembler.branch(test, operands, *when), taken));
+                End::Branch { .. } => {
+                    self.branch(routine, index, true, self.taken(routine, index));
                     edge = 1;
                 }
                 &End::Goto(routine) => return self.go(Label::Block(routine, 0), next),
@@ -196,9 +193,54 @@ impl Emitter<'_> {
         }
         self.steps(routine, &[], &allocated.edges[edge]);
         let target = block.end.edges()[edge].target;
-        if next != Some(Label::Block(routine, target)) {
+        if target <= index && self.is_rotated(routine, target) {
+            let (header, allocated) =
+                (&routines[routine].0.blocks[target], &routines[routine].1.blocks[target]);
+            self.steps(routine, &header.insts, &allocated.steps);
+            if index == target + 1 && edge == 0 && !block.is_cold {
+                let body = &routines[routine].1.blocks[index];
+                for _ in 1..(UNROLLED_STEPS / (body.steps.len() + allocated.steps.len() + 1)).min(4) {
+                    self.branch(routine, target, true, self.taken(routine, target));
+                    self.steps(routine, &block.insts, &body.steps);
+                    self.steps(routine, &[], &body.edges[0]);
+                    self.steps(routine, &header.insts, &allocated.steps);
+                }
+            }
+            self.branch(routine, target, false, Label::Block(routine, target + 1));
+            self.go(self.taken(routine, target), next);
+        } else if next != Some(Label::Block(routine, target)) {
             self.go(self.destination(routine, target), next);
         }
+    }
+
+    /// Whether a loop's first block is a short test, which is repeated at its end to save a jump on each pass.
+    fn is_rotated(&self, routine: usize, header: usize) -> bool {
+        let (code, allocation) = &self.routines[routine];
+        let allocated = &allocation.blocks[header];
+        matches!(&code.blocks[header].end, End::Branch { edges, .. } if edges[0].target > header)
+            && allocated.steps.len() <= 4
+            && allocated.edges[1].is_empty()
+    }
+
+    /// Where a block's first edge leads.
+    fn taken(&self, routine: usize, block: usize) -> Label {
+        let (code, allocation) = &self.routines[routine];
+        if allocation.blocks[block].edges[0].is_empty() {
+            self.destination(routine, code.blocks[block].end.edges()[0].target)
+        } else {
+            Label::Edge(routine, block)
+        }
+    }
+
+    /// Makes a block's test, and jumps if that does or does not choose the first edge.
+    fn branch(&mut self, routine: usize, block: usize, on_first: bool, to: Label) {
+        let (code, allocation) = &self.routines[routine];
+        let End::Branch { test, when, .. } = &code.blocks[block].end else { unreachable!("it has a test") };
+        let (operands, when) = (self.places(routine, allocation.blocks[block].test), *when == on_first);
+        self.list(|| {
+            format!("    if {}{test}{} jump {to}", if when { "" } else { "not " }, Shown(None, operands))
+        });
+        self.jumps.push((self.assembler.branch(test, operands, when), to));
     }
 
     fn place(&self, routine: usize, location: Location) -> Place {

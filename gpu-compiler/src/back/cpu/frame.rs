@@ -32,7 +32,7 @@ pub const THREADS: i32 = 88;
 /// `grid_dim()`, in three words.
 pub const BLOCKS: i32 = 112;
 
-/// Holds one register while others trade places.
+/// Holds one register for a moment, as while others trade places.
 pub const SWAP: i32 = 192;
 /// Slots with a word for each thread of a gang, by which lanes get to scalar code or to the host.
 pub const EXCHANGE: i32 = 256;

@@ -70,7 +70,7 @@ impl List {
                 used: Use::Operation,
                 inst,
                 access: None,
-                result: (!matches!(opcode, Store(_) | Fence | Call)).then_some(class),
+                result: (!matches!(opcode, Store(_) | Prefetch(_) | Fence | Call)).then_some(class),
                 operands,
             });
         }
@@ -128,6 +128,7 @@ pub fn all(isa: &dyn InstructionSet) -> Vec<Operation> {
         list.add(&[CountOnes, LeadingZeros, TrailingZeros].map(Alu), sizes, class, &[class]);
         list.add(&[RotateLeft], sizes, class, &[class, Scalar]);
     }
+    list.add(&[Add, Sub, Mul].map(Alu), &[U32], Scalar, &[Scalar; 2]);
     list.add(&[Alu(Div), AddScaled(1), AddScaled(8)], &[U64], Scalar, &[Scalar; 2]);
     list.add(&comparisons, &words, Scalar, &[Scalar; 2]);
     list.add(&[Select], &[U64], Scalar, &[Scalar; 3]);
@@ -174,8 +175,9 @@ pub fn all(isa: &dyn InstructionSet) -> Vec<Operation> {
     for mask in [None, Some(Mask)] {
         list.access(Load, &[U8, I8, U16, I16, U32, I32, F32, U64, I64, F64], Vector, [None, mask]);
         list.access(Store, &unsigned, Vector, [Some(Vector), mask]);
-        list.access(Gather, &widths, Vector, [None, mask]);
     }
+    list.access(Gather, &widths, Vector, [None; 2]);
+    list.access(Prefetch, &[U64], Scalar, [None; 2]);
     list.0.retain(|operation| operation.used != Use::Operation || isa.has(&operation.inst));
     list.0
 }

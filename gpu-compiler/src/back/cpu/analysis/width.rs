@@ -71,6 +71,7 @@ impl Widths {
             Expr::Unary(Op::CountOnes | Op::LeadingZeros | Op::TrailingZeros, _) => Some(64),
             Expr::Binary(op, a, b) => match op {
                 Op::Add => natural(a)?.checked_add(natural(b)?),
+                Op::Sub => function.constant(a).and(natural(a)).filter(|&a| a >= most(b)),
                 Op::Mul => natural(a)?.checked_mul(natural(b)?),
                 Op::BitAnd => Some(most(a).min(most(b))),
                 Op::BitOr | Op::BitXor => {

@@ -161,6 +161,13 @@ impl Builder {
         self.bind(join)
     }
 
+    fn is_in_closed_loop(&self, reg: Reg) -> bool {
+        let scope = &self.scopes[self.definitions[reg.0 as usize].1];
+        std::iter::successors(Some(scope), |scope| Some(&self.scopes[scope.parent]))
+            .take_while(|scope| !scope.is_open)
+            .any(|scope| scope.preheader.is_some())
+    }
+
     fn bind(&mut self, join: Join) -> Option<Values> {
         debug_assert!(!self.is_reachable, "control cannot fall into a join");
         let (target, mut parameters) = (self.routine.blocks.len(), Vec::new());
@@ -170,7 +177,10 @@ impl Builder {
             let incoming = || join.edges.iter().map(|(.., values)| values[index]);
             let Some(first) = incoming().flatten().next() else { continue };
             let is_fixed = self.routine[first].origin != Origin::Computed;
-            if incoming().all(|value| value.map_or(is_fixed, |value| value == first)) {
+            // What leaves a loop gets a register of its own, or the loop could not reuse that of its variable.
+            if incoming().all(|value| value.map_or(is_fixed, |value| value == first))
+                && !self.is_in_closed_loop(first)
+            {
                 *merged = Some(first);
                 continue;
             }

@@ -1,8 +1,8 @@
-//! Integer division: by multiplication for a constant divisor, and in floating point for vectors.
+//! Integer division: by multiplication for a constant divisor, and in floating point for most vectors.
 
-use super::{Builder, Pointer, arithmetic::container};
+use super::{Builder, arithmetic::container};
 use crate::{
-    back::cpu::vir::{Class, Reg},
+    back::cpu::vir::{Class, Inst, Opcode, Reg},
     scalar::{Op, Type, Word},
 };
 
@@ -41,7 +41,10 @@ impl Builder {
                 self.alu(Op::Div, ty, a, divisor)
             }
             _ if ty == Type::U32 => self.divide_as_floats(a, b, most),
-            _ => self.divide_lane_by_lane(a, b),
+            _ if self.isa.has(&Inst::new(Opcode::Alu(Op::Mul), ty, Class::Vector, &[a, b])) => {
+                self.divide_in_steps(a, b)
+            }
+            _ => return self.divide_lane_by_lane(op, a, b),
         };
         if op == Op::Div {
             return quotient;
@@ -85,14 +88,29 @@ impl Builder {
         self.convert(float, integer, &quotients)[0]
     }
 
-    fn divide_lane_by_lane(&mut self, a: Reg, b: Reg) -> Reg {
-        let (dividends, divisors) = (self.spread(0, Type::U64, &[a]), self.spread(1, Type::U64, &[b]));
-        for lane in 0..self.lanes(Type::U64) {
-            let at = |slot: Pointer| slot.advanced(8 * lane as i32);
-            let [a, b] =
-                [dividends, divisors].map(|slot| self.load(Class::Scalar, Type::U64, at(slot), None));
-            let quotient = self.divide_unsigned(Op::Div, Type::U64, a, b, Word::MAX);
-            self.store(Type::U64, at(dividends), quotient, None);
+    /// A reciprocal that errs low gives all but 15 bits of the quotient. The same on the remainder leaves at most 1.
+    fn divide_in_steps(&mut self, a: Reg, b: Reg) -> Reg {
+        let (ty, almost_one) = (Type::U64, self.float(Type::F64, 1.0 - 4.0 * f64::EPSILON));
+        let divisor = self.convert(ty, Type::F64, &[b])[0];
+        let reciprocal = self.alu(Op::Div, Type::F64, almost_one, divisor);
+        let (mut quotient, mut rest) = (self.constant_like(a, ty, 0), a);
+        for _ in 0..2 {
+            let float = self.convert(ty, Type::F64, &[rest])[0];
+            let estimate = self.alu(Op::Mul, Type::F64, float, reciprocal);
+            let part = self.convert(Type::F64, ty, &[estimate])[0];
+            let product = self.alu(Op::Mul, ty, part, b);
+            (quotient, rest) = (self.alu(Op::Add, ty, quotient, part), self.alu(Op::Sub, ty, rest, product));
+        }
+        let (is_short, next) = (self.compare(Op::Ge, ty, rest, b), self.alu_by(Op::Add, ty, quotient, 1));
+        self.select(ty, is_short, next, quotient)
+    }
+
+    fn divide_lane_by_lane(&mut self, op: Op, a: Reg, b: Reg) -> Reg {
+        let slots = [self.spread(0, Type::U64, &[a]), self.spread(1, Type::U64, &[b])];
+        for lane in 0..self.lanes(Type::U64) as i32 {
+            let [a, b] = slots.map(|slot| self.load(Class::Scalar, Type::U64, slot.advanced(8 * lane), None));
+            let result = self.divide_unsigned(op, Type::U64, a, b, Word::MAX);
+            self.store(Type::U64, slots[0].advanced(8 * lane), result, None);
         }
         self.collect(0, Type::U64, 1)[0]
     }

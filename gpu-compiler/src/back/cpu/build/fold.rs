@@ -53,8 +53,14 @@ impl Builder {
                 Some(self.wrap(ty, scalar))
             }
             Opcode::Wrap => {
-                let inner = self.definition(a).filter(|inner| inner.opcode == Opcode::Wrap)?;
-                (inner.ty.size() >= ty.size()).then(|| self.wrap(ty, inner.operand(0)))
+                let inner = self.definition(a)?;
+                match inner.opcode {
+                    Opcode::Wrap if inner.ty.size() >= ty.size() => Some(self.wrap(ty, inner.operand(0))),
+                    Opcode::Alu(Op::Add | Op::Sub | Op::Mul) if ty == Type::U32 => {
+                        Some(self.pure(Inst { ty, ..inner }))
+                    }
+                    _ => None,
+                }
             }
             _ => None,
         }
@@ -112,6 +118,11 @@ impl Builder {
             (Op::Mul | Op::BitAnd, Some(0)) => Some(b),
             (Op::BitAnd, Some(word)) if word == ones => Some(a),
             (Op::BitOr, Some(word)) if word == ones => Some(b),
+            (Op::BitAnd, Some(word)) => {
+                let [inner, earlier] = self.operands_of(a, Opcode::Alu(op), ty)?;
+                let both = self.known(earlier, ty)? & word;
+                Some(self.alu_by(op, ty, inner, both))
+            }
             (Op::BitAnd | Op::BitOr, _) if a == b => Some(a),
             (Op::Sub | Op::BitXor, _) if a == b => Some(self.constant_like(a, ty, 0)),
             (Op::Mul, Some(factor)) if factor.is_power_of_two() => {
@@ -191,13 +202,23 @@ impl Builder {
         if let Some(opposite) = self.negated(test, ty) {
             return Some(self.select(ty, opposite, b, a));
         }
-        let comparison = self.definition(test).filter(|inst| inst.ty.is_float())?;
-        let compared = [comparison.operand(0), comparison.operand(1)];
-        let opcode = match comparison.opcode {
-            Opcode::Compare(Op::Lt) if compared == [a, b] => Opcode::Lesser,
-            Opcode::Compare(Op::Gt) if compared == [b, a] => Opcode::Lesser,
-            Opcode::Compare(Op::Gt) if compared == [a, b] => Opcode::Greater,
-            Opcode::Compare(Op::Lt) if compared == [b, a] => Opcode::Greater,
+        let comparison = self.definition(test)?;
+        let (Opcode::Compare(op), [Some(left), Some(right), ..]) = (comparison.opcode, comparison.operands)
+        else {
+            return None;
+        };
+        let op = if [left, right] == [a, b] {
+            op
+        } else if [left, right] == [b, a] {
+            op.mirrored()
+        } else {
+            return None;
+        };
+        let opcode = match (op, comparison.ty.is_float()) {
+            (Op::Lt, true) => Opcode::Lesser,
+            (Op::Gt, true) => Opcode::Greater,
+            (Op::Lt | Op::Le, false) => Opcode::Alu(Op::Min),
+            (Op::Gt | Op::Ge, false) => Opcode::Alu(Op::Max),
             _ => return None,
         };
         let inst = Inst::new(opcode, comparison.ty, Class::Vector, &[a, b]);

@@ -14,15 +14,22 @@ pub struct Pointer {
     pub base: Reg,
     index: Option<Reg>,
     mode: Mode,
+    /// Whether nothing writes there, so that equal loads are one.
+    pub is_immutable: bool,
 }
 
 impl Pointer {
     pub fn new(base: Reg, offset: i32) -> Self {
-        Self { base, index: None, mode: Mode { scale: 1, offset } }
+        Self { base, index: None, mode: Mode { scale: 1, offset }, is_immutable: false }
     }
 
     pub fn frame(offset: i32) -> Self {
         Self::new(Reg::FRAME, offset)
+    }
+
+    /// Another address in the same memory.
+    pub fn rebased(self, base: Reg) -> Self {
+        Self { is_immutable: self.is_immutable, ..Self::new(base, 0) }
     }
 
     pub fn advanced(self, bytes: i32) -> Self {
@@ -54,12 +61,21 @@ impl Builder {
         let is_near = (term as i64).unsigned_abs() < MAX_OFFSET / size as u64;
         let (index, start) =
             if is_near { (rest, start.advanced(term as i32 * size as i32)) } else { (Some(index), start) };
-        let Some(index) = index else { return start };
-        let start = if start.index.is_some() { Pointer::new(self.address(start), 0) } else { start };
+        let Some(mut index) = index else { return start };
+        let mut start = self.flattened(start);
+        // A term that does not change in the loop joins the base, and the two leave it together.
+        if let Some([a, b]) = self.operands_of(index, Opcode::Alu(Op::Add), Type::U64)
+            && self.is_invariant(start.base)
+            && self.is_invariant(a) != self.is_invariant(b)
+        {
+            let fixed;
+            (fixed, index) = if self.is_invariant(a) { (a, b) } else { (b, a) };
+            start.base = self.op(Opcode::AddScaled(size as u8), Type::U64, &[start.base, fixed]);
+        }
         Pointer { index: Some(index), mode: Mode { scale: size as u8, ..start.mode }, ..start }
     }
 
-    pub fn address(&mut self, Pointer { base, index, mode }: Pointer) -> Reg {
+    pub fn address(&mut self, Pointer { base, index, mode, .. }: Pointer) -> Reg {
         let start = index.map_or(base, |index| {
             let bytes = self.alu_by(Op::Mul, Type::U64, index, mode.scale.into());
             self.alu(Op::Add, Type::U64, base, bytes)
@@ -114,11 +130,20 @@ impl Builder {
 
     pub fn load(&mut self, class: Class, ty: Type, at: Pointer, mask: Option<Reg>) -> Reg {
         let inst = self.access(at, Opcode::Load, class, ty, [None, self.needed(mask)]);
-        self.read(inst, false)
+        self.read(at, inst)
     }
 
-    fn read(&mut self, inst: Inst, is_invariant: bool) -> Reg {
-        if is_invariant { self.pure(inst) } else { self.push(inst, true).expect("it has a result") }
+    fn read(&mut self, at: Pointer, inst: Inst) -> Reg {
+        if at.is_immutable {
+            self.shared(inst, false)
+        } else {
+            self.push(inst, true).expect("it has a result")
+        }
+    }
+
+    /// The same place, with its index in its base.
+    fn flattened(&mut self, at: Pointer) -> Pointer {
+        if at.index.is_some() { at.rebased(self.address(at)) } else { at }
     }
 
     /// One value for all threads: a float in each lane of a vector, and anything else as a scalar. An invariant one
@@ -127,7 +152,7 @@ impl Builder {
         let (opcode, class): (fn(_) -> _, _) =
             if ty.is_float() { (Opcode::Broadcast, Class::Vector) } else { (Opcode::Load, Class::Scalar) };
         let inst = self.access(at, opcode, class, ty, [None; 2]);
-        self.read(inst, is_invariant)
+        if is_invariant { self.pure(inst) } else { self.read(at, inst) }
     }
 
     pub fn load_invariant(&mut self, class: Class, ty: Type, at: Pointer) -> Reg {
@@ -138,27 +163,38 @@ impl Builder {
     pub fn broadcast(&mut self, ty: Type, at: Pointer) -> Reg {
         if ty.size() >= 4 {
             let inst = self.access(at, Opcode::Broadcast, Class::Vector, ty, [None; 2]);
-            return self.read(inst, false);
+            return self.read(at, inst);
         }
         let scalar = self.load(Class::Scalar, ty, at, None);
         self.splat(ty, scalar)
     }
 
-    pub fn gather(&mut self, ty: Type, start: Pointer, indices: Reg, mask: Reg) -> Reg {
-        let start = if start.index.is_some() { Pointer::new(self.address(start), 0) } else { start };
+    pub fn gather(&mut self, ty: Type, start: Pointer, indices: Reg) -> Reg {
+        let start = self.flattened(start);
         let at =
             Pointer { index: Some(indices), mode: Mode { scale: ty.size() as u8, ..start.mode }, ..start };
-        let inst =
-            self.access(at, Opcode::Gather, Class::Vector, ty.unsigned(), [None, self.needed(Some(mask))]);
-        self.read(inst, false)
+        let inst = self.access(at, Opcode::Gather, Class::Vector, ty.unsigned(), [None; 2]);
+        self.read(at, inst)
     }
 
     pub fn store(&mut self, ty: Type, at: Pointer, value: Reg, mask: Option<Reg>) {
         let class = self.class(value);
+        let wrapped = self
+            .definition(value)
+            .filter(|inner| inner.opcode == Opcode::Wrap && inner.ty.size() >= ty.size());
+        let value = wrapped.map_or(value, |inner| inner.operand(0));
         let value =
             if class == Class::Vector && ty.is_signed() { self.wrap(ty.unsigned(), value) } else { value };
         let inst = self.access(at, Opcode::Store, class, ty.unsigned(), [Some(value), self.needed(mask)]);
         self.push(inst, false);
+    }
+
+    /// Does nothing if the instruction set has no use for it.
+    pub fn prefetch(&mut self, at: Pointer) {
+        let inst = at.inst(Opcode::Prefetch, Class::Scalar, Type::U64, [None; 2]);
+        if self.isa.has(&inst) {
+            self.push(inst, false);
+        }
     }
 
     /// Sets a word of the frame.
@@ -176,7 +212,7 @@ impl Builder {
         b: Option<Reg>,
     ) -> Reg {
         let inst = self.access(at, opcode, Class::Scalar, ty.unsigned(), [Some(a), b]);
-        let old = self.read(inst, false);
+        let old = self.push(inst, true).expect("it has a result");
         self.wrap(ty, old)
     }
 
@@ -228,19 +264,45 @@ impl Builder {
 
     /// Runs `body` for each bit of `lanes`, of which there is at least one, from the lowest up. It takes the lane and
     /// a scalar that starts as `first`, and gives that scalar's next value. Returns the last.
+    ///
+    /// A short body is worth a second, unrolled loop for when all of `width` lanes are there.
     pub fn for_each_lane(
         &mut self,
         lanes: Reg,
+        width: Option<usize>,
         first: Reg,
-        body: impl FnOnce(&mut Self, Reg, Reg) -> Reg,
+        body: impl Fn(&mut Self, Reg, Reg) -> Reg,
     ) -> Reg {
-        let (repeat, variables) =
-            self.begin_loop(&[(Class::Scalar, Some(lanes)), (Class::Scalar, Some(first))]);
-        let lane = self.unary(Op::TrailingZeros, Type::U64, variables[0]);
-        let next = body(self, lane, variables[1]);
-        let less = self.alu_by(Op::Sub, Type::U64, variables[0], 1);
-        let left = self.alu(Op::BitAnd, Type::U64, variables[0], less);
-        self.end_loop(repeat, Test::scalar(left), vec![Some(left), Some(next)]);
-        next
+        const UNROLL: usize = 4;
+        let by_bits = |this: &mut Self| {
+            let (repeat, variables) = this.begin_loop(&[lanes, first].map(|reg| (Class::Scalar, Some(reg))));
+            let lane = this.unary(Op::TrailingZeros, Type::U64, variables[0]);
+            let next = body(this, lane, variables[1]);
+            let less = this.alu_by(Op::Sub, Type::U64, variables[0], 1);
+            let left = this.alu(Op::BitAnd, Type::U64, variables[0], less);
+            this.end_loop(repeat, Test::scalar(left), vec![Some(left), Some(next)]);
+            vec![next]
+        };
+        let zero = self.word(0);
+        let width = match width {
+            _ if self.known(lanes, Type::U64) == Some(1) => return body(self, zero, first),
+            Some(width) => width,
+            None => return by_bits(self)[0],
+        };
+        let by_count = |this: &mut Self| {
+            let (repeat, variables) = this.begin_loop(&[zero, first].map(|reg| (Class::Scalar, Some(reg))));
+            let next = (0..UNROLL as Word).fold(variables[1], |carried, step| {
+                let lane = this.alu_by(Op::Add, Type::U64, variables[0], step);
+                body(this, lane, carried)
+            });
+            let (done, end) =
+                (this.alu_by(Op::Add, Type::U64, variables[0], UNROLL as Word), this.word(width as Word));
+            let has_more = this.test(Op::Lt, Type::U64, done, end);
+            this.end_loop(repeat, has_more, vec![Some(done), Some(next)]);
+            vec![next]
+        };
+        let all = self.word(Word::MAX >> (64 - width));
+        let are_all = self.test(Op::Eq, Type::U64, lanes, all);
+        Self::either(self, &[are_all], by_count, by_bits).first().copied().unwrap_or(first)
     }
 }

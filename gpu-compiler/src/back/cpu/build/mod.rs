@@ -131,12 +131,16 @@ impl Builder {
     }
 
     fn pure(&mut self, inst: Inst) -> Reg {
+        self.shared(inst, true)
+    }
+
+    fn shared(&mut self, inst: Inst, may_move: bool) -> Reg {
         if let Some(&known) = self.computed.get(&inst)
             && self.scopes[self.definitions[known.0 as usize].1].is_open
         {
             return known;
         }
-        let (scope, block) = self.placement(&inst);
+        let (scope, block) = self.placement(&inst, may_move);
         let result = self.register(inst.class, Origin::Computed, scope);
         if self.is_reachable {
             self.definitions[result.0 as usize].0 = Some(inst);
@@ -146,21 +150,28 @@ impl Builder {
         result
     }
 
+    /// That of the innermost open scope around a register's definition.
+    fn depth(&self, reg: Reg) -> usize {
+        let mut scope = &self.scopes[self.definitions[reg.0 as usize].1];
+        while !scope.is_open {
+            scope = &self.scopes[scope.parent];
+        }
+        scope.depth
+    }
+
+    /// Whether an operation on this register alone would leave a loop.
+    fn is_invariant(&self, reg: Reg) -> bool {
+        self.placement(&Inst::new(Opcode::Wrap, Type::U32, Class::Scalar, &[reg]), true).0 != self.scope
+    }
+
     /// The scope and the block for a pure operation. It leaves an arm of a branch only if it then leaves all loops,
     /// since the arm may run less often than the code around an inner loop.
-    fn placement(&self, inst: &Inst) -> (usize, usize) {
+    fn placement(&self, inst: &Inst, may_move: bool) -> (usize, usize) {
         let mut best = (self.scope, self.routine.blocks.len() - 1);
-        if self.is_cold {
+        if self.is_cold || !may_move {
             return best;
         }
-        let depth = |reg: Reg| {
-            let mut scope = &self.scopes[self.definitions[reg.0 as usize].1];
-            while !scope.is_open {
-                scope = &self.scopes[scope.parent];
-            }
-            scope.depth
-        };
-        let floor = inst.uses().map(depth).max().unwrap_or(0);
+        let floor = inst.uses().map(|reg| self.depth(reg)).max().unwrap_or(0);
         let (mut scope, mut is_in_arm) = (&self.scopes[self.scope], false);
         while scope.depth > floor {
             is_in_arm |= scope.is_conditional;

@@ -45,6 +45,10 @@ pub trait InstructionSet: Sync {
     }
     /// Whether a scalar operand can be this constant.
     fn takes_immediate(&self, inst: &Inst, position: usize, word: Word) -> bool;
+    /// Whether a vector operand that is a constant becomes part of the code, and so stays in the pool.
+    fn takes_constant(&self, _inst: &Inst, _position: usize) -> bool {
+        false
+    }
     /// Whether an operand can be in the frame or the pool. At most one will be.
     fn takes_memory(&self, inst: &Inst, position: usize) -> bool;
     /// Whether it costs a copy to give the result this operand's register.

@@ -46,16 +46,16 @@ impl Gang<'_> {
         let give = |b: &mut Builder, lane: Reg, old: Reg| is_used.then(|| b.set_lane(RESULTS, ty, lane, old));
         if self.shapes[place.offset].is_uniform() && !place.is_private {
             // The gang takes its turns in a register, and memory sees them as one.
-            let (at, lanes) = (self.first_element(&place), self.active_bits());
+            let (at, lanes, width) = (self.first_element(&place), self.active_bits(), Some(self.width()));
             update(&mut self.b, &place, at, |b, old| {
-                b.for_each_lane(lanes, old, |b, lane, old| {
+                b.for_each_lane(lanes, width, old, |b, lane, old| {
                     give(b, lane, old);
                     let operands = operands(b, lane);
                     apply(b, op, ty, old, operands)
                 })
             });
         } else {
-            self.for_each_element(&place, |b, lane, at| {
+            self.for_each_element(&place, place.is_own, |b, lane, at| {
                 let operands = operands(b, lane);
                 let old = if op == AtomicOp::Add && ty.is_integer() && !place.is_own {
                     b.atomic(Opcode::FetchAdd, ty, at, operands[0], None)

@@ -11,7 +11,7 @@ use crate::{
         build::{Join, Test, Values},
         vir::{Class, Opcode, Reg},
     },
-    ir::{Label, Region, ValueId},
+    ir::{Label, Region, Stmt, ValueId},
     scalar::{Op, Type},
 };
 
@@ -78,6 +78,14 @@ impl<'a> Gang<'a> {
 
     fn repeat(&mut self, region: &'a Region, first: Moves<'a>) {
         let info = &self.structure[region.label];
+        if self.arrivals.is_some() && region.body.iter().any(Stmt::is_barrier) {
+            // The routine ends before this pass does.
+            let values: Vec<_> = first.iter().map(|&(phi, value)| (phi, self.coerce(value, phi))).collect();
+            values.into_iter().for_each(|(phi, regs)| self.values[phi.0 as usize] = Some(regs));
+            self.open.last_mut().expect("the loop is open").passes = Some(self.b.word(1));
+            self.block(&region.body, &[]);
+            return;
+        }
         let mut changing = Vec::new();
         for open in
             self.open.iter_mut().filter(|open| open.is_divergent && info.targets.contains(&open.label))

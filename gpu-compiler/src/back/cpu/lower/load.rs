@@ -6,17 +6,33 @@ use super::{
 };
 use crate::{
     back::cpu::{
+        Walk,
         analysis::is_always_readable,
         build::{Builder, Pointer},
         vir::{Class, Opcode, Reg},
     },
-    ir::{Address, ValueId},
+    ir::{Address, Expr, ValueId},
     scalar::{Op, Type, Word},
 };
+
+/// How many loads back one looks for the same.
+const RECENT_LOADS: usize = 16;
+/// How far ahead a stream is fetched.
+const PREFETCH_BYTES: i32 = 1024;
 
 impl Gang<'_> {
     pub(super) fn load(&mut self, value: ValueId, address: Address) -> Vec<Reg> {
         let ty = self.function[value].ty;
+        let is_same = |&&earlier: &&ValueId| {
+            self.function[earlier].expr.address() == Some(address)
+                && self.function[earlier].ty == ty
+                && self.form(earlier) == self.form(value)
+                && self.widths.holder(earlier) == self.widths.holder(value)
+        };
+        if let Some(&earlier) = self.loaded.iter().rev().take(RECENT_LOADS).find(is_same) {
+            return self.held(earlier);
+        }
+        self.loaded.push(value);
         let place = self.place(address, ty);
         if self.shapes[value].is_uniform() {
             let at = self.first_element(&place);
@@ -42,6 +58,13 @@ impl Gang<'_> {
     fn windows(&self, place: &Place, run: &Run) -> Option<Vec<Vec<i64>>> {
         let (lanes, (least, most)) = (self.b.lanes(place.ty) as i64, run.extremes());
         let last_start = if run.is_harmless(place) { most } else { most + 1 - lanes };
+        // The fields of a struct share the vectors that the structs fill.
+        if let Some((stride, field)) =
+            self.field(place, run).filter(|&(stride, _)| stride <= self.b.lookup_limit() as i64)
+        {
+            let windows = |part: &[i64]| (0..stride).map(|window| part[0] - field + window * lanes).collect();
+            return Some(run.offsets.chunks(lanes as usize).map(windows).collect());
+        }
         let cover = |part: &[i64]| {
             let (mut sorted, mut starts) = (part.to_vec(), Vec::<i64>::new());
             sorted.sort_unstable();
@@ -61,6 +84,12 @@ impl Gang<'_> {
 
     fn load_run(&mut self, place: &Place, run: &Run) -> Vec<Reg> {
         let (ty, lanes) = (place.ty, self.b.lanes(place.ty));
+        self.prefetch(place, run);
+        if let Some(unit) =
+            run.packing(ty).filter(|&unit| self.is_full() || self.b.has_access(Opcode::Load, unit, true))
+        {
+            return self.load_packed(place, unit, run);
+        }
         if run.is_harmless(place) || run.extremes() == (0, 0) {
             return self.load_windows(place, run);
         }
@@ -72,6 +101,71 @@ impl Gang<'_> {
         }
         let all = self.all_active();
         Builder::either(self, &[all], |this| this.load_windows(place, run), |this| this.gather(place))
+    }
+
+    /// Asks for what a later gang will load here, unless an access nearby has. A loop mostly goes over data that is in
+    /// the cache, but not one that strides through the grid.
+    fn prefetch(&mut self, place: &Place, run: &Run) {
+        let (least, most) = run.extremes();
+        let bytes = (most - least + 1) as usize * place.ty.size();
+        let is_near = |other: &Pointer| {
+            other.distance_to(run.first).is_some_and(|distance| distance.unsigned_abs() < 64)
+        };
+        let is_in_rows = self.variant.walk == Walk::Rows || self.variant.block[1..] == [1, 1];
+        let strides = self.function[place.offset].expr == Expr::Phi;
+        let is_streaming = strides || self.open.iter().all(|open| open.passes.is_none());
+        if is_in_rows
+            && !place.is_own
+            && is_streaming
+            && least == 0
+            && bytes >= 64
+            && !self.prefetched.iter().any(is_near)
+        {
+            self.prefetched.push(run.first);
+            (0..bytes as i32)
+                .step_by(64)
+                .for_each(|line| self.b.prefetch(run.first.advanced(PREFETCH_BYTES + line)));
+        }
+    }
+
+    /// Where each lane has a struct of its own, side by side: how many elements one has, and which this field is.
+    fn field(&self, place: &Place, run: &Run) -> Option<(i64, i64)> {
+        let (stride, function) = (run.stride()?, self.function);
+        let (start, field) = match function[place.offset].expr {
+            Expr::Binary(Op::Add, start, field) => (start, function.constant(field)?),
+            _ => (place.offset, 0),
+        };
+        let is_whole = matches!(function[start].expr, Expr::Binary(Op::Mul, _, size) if function.constant(size) == Some(stride as Word));
+        let is_element = !place.is_private && place.granule == stride as usize * place.ty.size();
+        (is_whole && is_element && field < stride as Word).then_some((stride, field as i64))
+    }
+
+    /// Cuts each element out of the `unit` around it: its struct, or else an aligned one, which is on the same page.
+    fn load_packed(&mut self, place: &Place, unit: Type, run: &Run) -> Vec<Reg> {
+        let (ty, field, b) = (place.ty, self.field(place, run), &mut self.b);
+        let (first, bytes) = match field {
+            Some((_, field)) => (run.at(ty, -field), b.word(field as Word * ty.size() as Word)),
+            None => {
+                let (address, low) = (b.address(run.first), unit.size() as Word - 1);
+                let [aligned, excess] =
+                    [!low, low].map(|bits| b.alu_by(Op::BitAnd, Type::U64, address, bits));
+                (run.first.rebased(aligned), excess)
+            }
+        };
+        let bits = b.shift(Op::Shl, Type::U64, bytes, 3);
+        let (is_top, bits) =
+            (b.known(bits, Type::U64) == Some((unit.bits() - ty.bits()).into()), b.splat(Type::U32, bits));
+        let load = |(part, &mask)| {
+            let units = b.load(
+                Class::Vector,
+                unit,
+                first.advanced((part * b.isa.lanes() * unit.size()) as i32),
+                Some(mask),
+            );
+            let shifted = b.alu(Op::Shr, Type::U32, units, bits);
+            if is_top && !ty.is_signed() { shifted } else { b.wrap(ty, shifted) }
+        };
+        self.mask.iter().enumerate().map(load).collect()
     }
 
     /// Loads for all lanes, active or not.
@@ -138,37 +232,42 @@ impl Gang<'_> {
                 .map(|indices| self.b.lookup(&table, indices))
                 .collect();
         }
-        let lane_by_lane = |this: &mut Self| {
-            this.for_each_element(place, |b, lane, at| {
+        if !self.variant.is_small && !place.is_own {
+            self.for_each_element(place, true, |b, lane, at| {
                 let word = b.load(Class::Scalar, if ty.is_float() { ty.unsigned() } else { ty }, at, None);
                 b.set_lane(2, ty, lane, word);
             });
-            this.b.collect(2, ty, parts)
-        };
-        if !self.variant.is_small && !place.is_own {
-            return lane_by_lane(self);
+            return self.b.collect(2, ty, parts);
         }
-        let tests =
-            Vec::from_iter((!self.b.has_access(Opcode::Gather, Type::U32, true)).then(|| self.all_active()));
-        let vectors = |this: &mut Self| {
-            let all = this.b.mask(true);
-            let (masks, (_, indices)) =
-                (if tests.is_empty() { this.mask_for(ty) } else { vec![all; parts] }, this.indices(place));
-            let indices = this.resize(Type::U32, ty, indices);
-            indices
-                .into_iter()
-                .zip(masks)
-                .map(|(indices, mask)| this.gather_part(place, indices, mask))
-                .collect()
-        };
-        Builder::either(self, &tests, vectors, lane_by_lane)
+        if let Some(run) =
+            self.certain_run(place).filter(|run| ty.size() >= 4 && (self.is_full() || run.is_harmless(place)))
+        {
+            let least = run.extremes().0;
+            let gather = |part: &[i64]| {
+                let indices = self.b.constant(Class::Vector, ty, |lane| (part[lane] - least) as Word);
+                self.b.gather(ty, run.at(ty, least), indices)
+            };
+            return run.offsets.chunks(lanes).map(gather).collect();
+        }
+        // Some lane is active, so the allocation has a first element for the others to take.
+        let (zero, mask) = (self.b.constant(Class::Vector, Type::U32, |_| 0), self.mask.clone());
+        let (_, indices) = self.indices(place);
+        let indices = indices
+            .into_iter()
+            .zip(mask)
+            .map(|(index, mask)| self.b.select(Type::U32, mask, index, zero))
+            .collect();
+        self.resize(Type::U32, ty, indices)
+            .into_iter()
+            .map(|indices| self.gather_part(place, indices))
+            .collect()
     }
 
     /// A short element is cut out of the aligned 32 bits around it, which cannot be on another page.
-    fn gather_part(&mut self, place: &Place, indices: Reg, mask: Reg) -> Reg {
+    fn gather_part(&mut self, place: &Place, indices: Reg) -> Reg {
         let (b, ty) = (&mut self.b, place.ty);
         if ty.size() >= 4 {
-            return b.gather(ty, place.start, indices, mask);
+            return b.gather(ty, place.start, indices);
         }
         let address = b.address(place.start);
         let [aligned, excess] = [!3, 3].map(|bits| b.alu_by(Op::BitAnd, Type::U64, address, bits));
@@ -176,7 +275,7 @@ impl Gang<'_> {
             (b.alu_by(Op::Mul, Type::U32, indices, ty.size() as Word), b.splat(Type::U32, excess));
         let bytes = b.alu(Op::Add, Type::U32, bytes, excess);
         let (words, bits) = (b.shift(Op::Shr, Type::U32, bytes, 2), b.shift(Op::Shl, Type::U32, bytes, 3));
-        let words = b.gather(Type::U32, Pointer::new(aligned, 0), words, mask);
+        let words = b.gather(Type::U32, place.start.rebased(aligned), words);
         let shifted = b.binary(Op::Shr, Type::U32, words, bits);
         b.wrap(ty, shifted)
     }

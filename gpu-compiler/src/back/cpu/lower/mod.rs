@@ -67,6 +67,9 @@ struct Gang<'a> {
     /// Whether a pass of a loop can end without meeting the barriers in it.
     may_miss_barriers: bool,
     deferred: Vec<store::Strided>,
+    /// The loads that nothing has come between since, and that all the active lanes have made.
+    loaded: Vec<ValueId>,
+    prefetched: Vec<Pointer>,
 }
 
 impl AsMut<Builder> for Gang<'_> {
@@ -91,6 +94,14 @@ impl<'a> Gang<'a> {
                 break;
             }
             self.flush_before(statement);
+            let keeps_memory = match *statement {
+                Stmt::Let(value) => !self.function[value].expr.has_effect(),
+                Stmt::Region(ref region) => !region.repeats,
+                _ => matches!(statement, Stmt::Assign(_) | Stmt::Exit { .. } | Stmt::Check { .. }),
+            };
+            if !keeps_memory {
+                self.loaded.clear();
+            }
             match *statement {
                 Stmt::Let(value) if self.function[value].expr == Expr::Phi => {}
                 Stmt::Let(value) => self.define(value),
@@ -106,6 +117,7 @@ impl<'a> Gang<'a> {
             }
         }
         self.flush();
+        self.loaded.clear();
         moves
     }
 

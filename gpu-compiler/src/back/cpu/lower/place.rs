@@ -26,6 +26,8 @@ pub struct Place {
     /// How many elements it has, if it is in the frame or a table and the code knows.
     pub len: Option<usize>,
     pub is_table: bool,
+    /// The size of what the allocation has a whole number of.
+    pub granule: usize,
 }
 
 /// The element of the first lane, and each lane's distance from that.
@@ -45,6 +47,19 @@ impl Run {
         self.offsets
             .chunks(lanes)
             .all(|part| part.iter().zip(part[0]..).all(|(&offset, next)| offset == next))
+    }
+
+    /// The distance between all neighbouring lanes, if they have gaps of one size.
+    pub fn stride(&self) -> Option<i64> {
+        let is_even =
+            |&stride: &i64| self.offsets.iter().zip(0..).all(|(&offset, lane)| offset == lane * stride);
+        self.offsets.get(1).copied().filter(|&stride| stride > 1).filter(is_even)
+    }
+
+    /// The type of lane that reaches from one lane's element to the next's, if there is one.
+    pub fn packing(&self, ty: Type) -> Option<Type> {
+        let bytes = self.stride()? as usize * ty.size();
+        [Type::U16, Type::U32].into_iter().find(|unit| unit.size() == bytes)
     }
 
     pub fn at(&self, ty: Type, offset: i64) -> Pointer {
@@ -69,12 +84,13 @@ impl Gang<'_> {
             is_private: false,
             len: None,
             is_table: false,
+            granule: 0,
         };
         let Expr::Allocation(id) = self.function[allocation].expr else {
             unreachable!("`prepare` names each allocation")
         };
         let start = self.layout.starts[id.0 as usize] as i32;
-        place.len = Some(self.function[id].size / ty.size());
+        (place.len, place.granule) = (Some(self.function[id].size / ty.size()), self.function[id].size);
         match self.function[id].kind {
             AllocationKind::Local => (place.start, place.is_private) = (self.record.advanced(start), true),
             AllocationKind::Shared => place.start = Pointer::frame(start - self.layout.shared_bytes as i32),
@@ -86,6 +102,7 @@ impl Gang<'_> {
                 (place.is_own, place.len) = (passing == Passing::Shared, None);
             }
         }
+        place.start.is_immutable = !self.function[id].is_writable();
         place
     }
 
@@ -166,15 +183,35 @@ impl Gang<'_> {
     }
 
     /// Runs `body` for each active lane, with its number and its element. It may use the slots from 2 on.
-    pub(super) fn for_each_element(&mut self, place: &Place, body: impl FnOnce(&mut Builder, Reg, Pointer)) {
+    pub(super) fn for_each_element(
+        &mut self,
+        place: &Place,
+        is_short: bool,
+        body: impl Fn(&mut Builder, Reg, Pointer),
+    ) {
         let (ty, indices) = self.indices(place);
         let (slot, lanes) = (self.b.spread(1, ty, &indices), self.active_bits());
-        self.b.for_each_lane(lanes, lanes, |b, lane, unused| {
+        self.b.for_each_lane(lanes, is_short.then_some(self.shapes.lanes.count), lanes, |b, lane, unused| {
             let index = b.get_lane(slot, ty, lane);
             let at = b.element(place.start, index, place.ty.size());
             body(b, lane, at);
             unused
         });
+    }
+
+    /// The lanes' elements, if their offsets are linear and lie close together.
+    pub(super) fn certain_run(&mut self, place: &Place) -> Option<Run> {
+        let pattern = self.shapes[place.offset]
+            .linear()
+            .map(|linear| linear.pattern)
+            .filter(|&pattern| self.shapes.is_compact(pattern))?;
+        let first = self.first_element(place);
+        Some(self.run_of(place, first, pattern))
+    }
+
+    /// Whether all lanes are known to be active.
+    pub(super) fn is_full(&self) -> bool {
+        self.mask.iter().all(|&mask| self.b.is_all_set(mask))
     }
 
     pub(super) fn all_active(&mut self) -> Test {

@@ -137,6 +137,11 @@ impl Gang<'_> {
             return;
         }
         let whole = |this: &mut Self| {
+            if let Some(unit) =
+                run.packing(ty).filter(|&unit| !has_gaps && stores.len() * ty.size() == unit.size())
+            {
+                return this.store_packed(unit, run.at(ty, windows[0].0), &stores);
+            }
             for (start, picks) in &windows {
                 let value = this.b.shuffle(ty, &sources, picks);
                 let mask = this.b.constant(Class::Mask, ty, |lane| picks[lane].is_some().into());
@@ -146,6 +151,26 @@ impl Gang<'_> {
         };
         let all = self.all_active();
         Builder::either(self, &[all], whole, scattered);
+    }
+
+    /// Puts the short fields that fill a `unit` together, for all lanes.
+    fn store_packed(&mut self, unit: Type, first: Pointer, stores: &[Strided]) -> Vec<Reg> {
+        for part in 0..self.mask.len() {
+            let field = |store: &Strided| {
+                let (bytes, ty) =
+                    (first.distance_to(store.run.first).expect("they are close"), store.place.ty);
+                let bits = if ty.is_signed() {
+                    self.b.wrap(ty.unsigned(), store.parts[part])
+                } else {
+                    store.parts[part]
+                };
+                self.b.shift(Op::Shl, Type::U32, bits, 8 * bytes as u32)
+            };
+            let fields: Vec<_> = stores.iter().map(field).collect();
+            let units = self.b.reduce(Op::BitOr, Type::U32, &fields);
+            self.b.store(unit, first.advanced((part * self.b.isa.lanes() * unit.size()) as i32), units, None);
+        }
+        Vec::new()
     }
 
     /// Stores some lanes of a vector, where there is no need to test the mask first.
@@ -206,7 +231,7 @@ impl Gang<'_> {
             return Vec::new();
         }
         let values = self.b.spread(2, ty, parts);
-        self.for_each_element(place, |b, lane, at| {
+        self.for_each_element(place, true, |b, lane, at| {
             let word = b.get_lane(values, ty, lane);
             b.store(ty, at, word, None);
         });

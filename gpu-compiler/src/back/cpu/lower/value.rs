@@ -230,7 +230,7 @@ impl Gang<'_> {
                 let (work, most) = (if ty.is_signed() { work } else { work.unsigned() }, widths.most_used(a));
                 self.each(work, [a, b], |this, [a, b]| this.b.divide(op, work, a, b, most))
             }
-            Expr::Binary(op @ (Op::Add | Op::Mul), a, b)
+            Expr::Binary(op @ (Op::Add | Op::Sub | Op::Mul), a, b)
                 if ty.size() < 4 && widths.most(value) < ty.max_word() =>
             {
                 self.each(work, [a, b], |this, [a, b]| this.b.binary(op, Type::U32, a, b))
@@ -238,6 +238,12 @@ impl Gang<'_> {
             Expr::Binary(op, a, b) => self.each(work, [a, b], |this, [a, b]| this.b.binary(op, work, a, b)),
             Expr::MulAdd(a, b, c) => {
                 self.each(work, [a, b, c], |this, operands| this.b.op(Opcode::MulAdd, work, &operands))
+            }
+            Expr::Compare(op @ (Op::Eq | Op::Ne), a, b) if work == Type::Bool => {
+                self.each(work, [a, b], |this, [a, b]| {
+                    let differs = this.b.binary(Op::BitXor, work, a, b);
+                    if op == Op::Ne { differs } else { this.b.unary(Op::Not, work, differs) }
+                })
             }
             Expr::Compare(op, a, b) => self.each(work, [a, b], |this, operands| {
                 let [a, b] = operands.map(|operand| this.number(operand));

@@ -53,7 +53,8 @@ pub fn lower(kernel: Kernel<'_>) -> Lowered {
         routines: vec![start.finish(), end.finish()],
         requests: Vec::new(),
         layout: Layout::default(),
-        gang: 0, tile_width: usize::MAX,
+        gang: 0,
+        tile_width: usize::MAX,
     };
     match kernel.variant.walk {
         Walk::Rows => rows(kernel, &mut lowered),
@@ -141,6 +142,8 @@ impl<'a> Kernel<'a> {
             arrivals: None,
             may_miss_barriers: false,
             deferred: Vec::new(),
+            loaded: Vec::new(),
+            prefetched: Vec::new(),
         }
     }
 }
@@ -235,7 +238,12 @@ fn block_gang(kernel: Kernel<'_>) -> usize {
         return 1;
     }
     let widest = kernel.widest(&kernel.shapes(lanes, lanes.ilog2(), false));
-    widest.min(1 << block[0].trailing_zeros()).max(lanes)
+    match threads.next_power_of_two().max(lanes) {
+        // A block that is one gang has no need to stop at its barriers.
+        whole if whole <= widest && (block[0] == threads || block[0] % lanes != 0) => whole,
+        _ if block[0] == threads && threads >= 4 * widest => widest,
+        _ => widest.min(1 << block[0].trailing_zeros()).max(lanes),
+    }
 }
 
 /// A block has a routine from its start and one from each barrier, which each take all gangs to the next.

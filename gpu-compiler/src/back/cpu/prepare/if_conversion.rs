@@ -7,7 +7,7 @@ use super::{
     term::Term,
 };
 use crate::{
-    ir::{Expr, Function, Region, Stmt, ValueId},
+    ir::{self, Expr, Function, Region, Stmt, ValueId},
     scalar::{Op, Type},
 };
 
@@ -34,6 +34,12 @@ fn cost(function: &Function, statement: &Stmt) -> Option<usize> {
     }
 }
 
+/// Whether a statement may belong to the exit or the region after it.
+fn is_preamble(function: &Function, statement: &Stmt) -> bool {
+    matches!(statement, Stmt::Assign(_))
+        || matches!(*statement, Stmt::Let(value) if function[value].expr == Expr::Phi)
+}
+
 /// `a & b`, where `None` is true.
 fn both<'a>(a: Option<Term<'a>>, b: Option<Term<'a>>) -> Option<Term<'a>> {
     a.zip(b).map(|(a, b)| a & b).or(a).or(b)
@@ -53,7 +59,17 @@ fn select<'a>(test: Term<'a>, a: Term<'a>, b: Term<'a>) -> Term<'a> {
 }
 
 impl Pass for IfConversion {
-    fn region(&self, editor: &Editor, region: Region) {
+    fn region(&self, editor: &Editor, mut region: Region) {
+        // What comes before the first way out is not conditional, whatever it does.
+        let leaves =
+            |statement: &Stmt| matches!(*statement, Stmt::Exit { label, .. } if label == region.label);
+        let first_exit =
+            region.body.iter().position(|statement| ir::contains(std::slice::from_ref(statement), &leaves));
+        let mut head = if region.repeats { 0 } else { first_exit.unwrap_or(0) };
+        while head > 0 && editor.read(|function| is_preamble(function, &region.body[head - 1])) {
+            head -= 1;
+        }
+        region.body.drain(..head).for_each(|statement| editor.push(statement));
         let costs = |function: &Function| {
             region.body.iter().map(|statement| cost(function, statement)).sum::<Option<usize>>()
         };

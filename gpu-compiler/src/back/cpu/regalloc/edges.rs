@@ -3,8 +3,8 @@
 use super::{Allocator, Bank, Held, Location, State, Step, liveness::Position};
 use crate::back::cpu::vir::{Class, Edge, Origin, Reg};
 
-/// The registers that a loop's variables leave for the operands of one operation.
-const SPARE: usize = 3;
+/// The registers that a block's parameters leave for other values to pass through.
+const SPARE: usize = 2;
 /// How soon a value must be used for it to be worth loading on one way into a block.
 const SOON: u32 = 32;
 
@@ -59,18 +59,20 @@ impl Allocator<'_> {
             }
         }
         homeless.sort_by_cached_key(|&parameter| self.distance(parameter));
+        let mut left = [0, 1, 2].map(|bank| self.registers(bank).len().saturating_sub(SPARE));
+        self.state
+            .all()
+            .filter(|(.., held)| !self.outlives(held.reg, start))
+            .for_each(|(bank, ..)| left[bank] = left[bank].saturating_sub(1));
+        homeless.retain(|&parameter| {
+            let left = &mut left[self.bank(parameter)];
+            std::mem::replace(left, left.saturating_sub(1)) > 0
+        });
         for reg in homeless.into_iter().chain(imports) {
             let bank = self.bank(reg);
-            let free =
-                self.registers(bank).iter().filter(|&&number| self.state.0[bank][number as usize].is_none());
-            let needed = if self.liveness.loops[index].is_some()
-                && self.routine.blocks[index].parameters.contains(&reg)
+            if let Some(&number) =
+                self.registers(bank).iter().rfind(|&&number| self.state.0[bank][number as usize].is_none())
             {
-                SPARE.min(self.registers(bank).len() / 4)
-            } else {
-                0
-            };
-            if let Some(&number) = free.rev().nth(needed) {
                 self.hold(reg, number);
             }
         }

@@ -32,7 +32,11 @@ pub struct Liveness {
 
 /// Whether an operand is part of its instruction, and so needs no register.
 pub fn is_immediate(routine: &Routine, isa: &dyn InstructionSet, inst: &Inst, position: usize) -> bool {
-    matches!(routine[inst.operand(position)].origin, Origin::Word(word) if isa.takes_immediate(inst, position, word))
+    match routine[inst.operand(position)].origin {
+        Origin::Word(word) => isa.takes_immediate(inst, position, word),
+        Origin::Lanes(_) => isa.takes_constant(inst, position),
+        _ => false,
+    }
 }
 
 impl Liveness {

@@ -1,6 +1,7 @@
-//! Removes what no effect depends on, and moves what only a cold block needs into that block.
+//! Removes what no effect depends on, and puts off what only a cold block or a loop's next pass needs.
 
-use super::{Inst, Reg, Routine};
+use super::{Inst, Opcode, Origin, Reg, Routine};
+use crate::scalar::Op;
 
 pub fn remove_dead_code(routine: &mut Routine) {
     let live = live_registers(routine);
@@ -16,6 +17,40 @@ pub fn remove_dead_code(routine: &mut Routine) {
         }
     }
     sink(routine);
+    delay_increments(routine);
+}
+
+/// Moves the step of a loop's variable to the end of the pass, where it can take the variable's register.
+fn delay_increments(routine: &mut Routine) {
+    let mut uses = vec![0u32; routine.registers.len()];
+    let mut homes = vec![None; routine.registers.len()];
+    for (index, block) in routine.blocks.iter().enumerate() {
+        let arguments = block.end.edges().iter().flat_map(|edge| edge.arguments.iter().flatten().copied());
+        for reg in block.insts.iter().chain(block.end.test()).flat_map(Inst::uses).chain(arguments) {
+            uses[reg.0 as usize] += 1;
+        }
+        block.insts.iter().filter_map(|inst| inst.result).for_each(|reg| homes[reg.0 as usize] = Some(index));
+    }
+    for index in 0..routine.blocks.len() {
+        let Some(back) = routine.blocks[index].end.edges().iter().find(|edge| edge.target <= index) else {
+            continue;
+        };
+        let pairs = routine.blocks[back.target].parameters.iter().zip(&back.arguments);
+        for (variable, next) in Vec::from_iter(pairs.filter_map(|(&variable, &next)| Some((variable, next?))))
+        {
+            let Some(home) = homes[next.0 as usize].filter(|_| uses[next.0 as usize] == 1) else { continue };
+            let is_step = |inst: &Inst| {
+                inst.result == Some(next)
+                    && inst.opcode == Opcode::Alu(Op::Add)
+                    && inst.operands[0] == Some(variable)
+                    && routine[inst.operand(1)].origin != Origin::Computed
+            };
+            if let Some(at) = routine.blocks[home].insts.iter().position(is_step) {
+                let step = routine.blocks[home].insts.remove(at);
+                routine.blocks[index].insts.push(step);
+            }
+        }
+    }
 }
 
 fn live_registers(routine: &Routine) -> Vec<bool> {

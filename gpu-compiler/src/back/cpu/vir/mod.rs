@@ -65,7 +65,7 @@ pub struct Mode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Opcode {
     /// As in `scalar::eval`, for any class, but that a lane's shift count is below its width and a scalar divisor is
-    /// not 0. A vector can also be shifted by a scalar constant.
+    /// not 0. A vector can also be shifted by a scalar constant, and a scalar sum, difference or product can be a `u32`.
     Alu(Op),
     /// Gives a mask, or a scalar that is 0 or 1.
     Compare(Op),
@@ -116,7 +116,7 @@ pub enum Opcode {
     Load(Mode),
     /// `[base, index]`: one element, in each lane.
     Broadcast(Mode),
-    /// `[base, indices, _, mask]`, with signed indices as wide as the elements.
+    /// `[base, indices]`, with indices below 2^31 that are as wide as the elements.
     Gather(Mode),
     /// `[base, index, value, mask]`: the inverse of `Load`. Lanes that are cut short are zero-extended beforehand.
     Store(Mode),
@@ -124,6 +124,8 @@ pub enum Opcode {
     FetchAdd(Mode),
     /// `[base, index, expected, new]`, likewise.
     CompareExchange(Mode),
+    /// `[base, index]`: asks for a cache line. The address need not be valid.
+    Prefetch(Mode),
     Fence,
     /// Has the host serve the frame's request. It keeps all registers.
     Call,
@@ -138,14 +140,15 @@ impl Opcode {
             | Gather(mode)
             | Store(mode)
             | FetchAdd(mode)
-            | CompareExchange(mode) => Some(mode),
+            | CompareExchange(mode)
+            | Prefetch(mode) => Some(mode),
             _ => None,
         }
     }
 
     pub fn has_effect(self) -> bool {
         use Opcode::*;
-        matches!(self, Store(_) | FetchAdd(_) | CompareExchange(_) | Fence | Call)
+        matches!(self, Store(_) | FetchAdd(_) | CompareExchange(_) | Prefetch(_) | Fence | Call)
     }
 
     /// Whether it may write its result before it has read all its operands.

@@ -70,7 +70,13 @@ impl Encoder {
     pub(super) fn scalar(&mut self, args: Args<'_>, to: u8) {
         let ty = args.inst.ty;
         match args.inst.opcode {
-            Opcode::Alu(op) => self.alu(op, args, to),
+            Opcode::Alu(op) => {
+                self.alu(op, args, to);
+                if ty.size() == 4 {
+                    // An instruction's top bit says that its registers have 64.
+                    *self.code.last_mut().expect("there is an instruction") &= 0x7f;
+                }
+            }
             Opcode::AndNot => self.put(0x8a20_0000, to, args.register(0), args.register(1)),
             Opcode::AddScaled(scale) => self.add_scaled(to, args.register(0), args.register(1), scale),
             Opcode::RotateLeft => self.put(

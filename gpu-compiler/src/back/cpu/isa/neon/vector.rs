@@ -172,12 +172,12 @@ impl Encoder {
             Opcode::Gather(mode) => {
                 // `movi`, so that it does not wait for whatever the register held before.
                 self.put(0x6f00_e400, to, 0, 0);
-                self.for_each_lane(args, |this, lane| {
+                for lane in 0..16 / size {
                     // `smov` or `umov`
-                    this.put(0x4e00_2c00 | u32::from(size == 8) << 12 | element(size, lane), FIRST, b, 0);
-                    this.add_scaled(FIRST, a, FIRST, mode.scale);
-                    this.transfer_lane(true, to, size, lane);
-                });
+                    self.put(0x4e00_2c00 | u32::from(size == 8) << 12 | element(size, lane), FIRST, b, 0);
+                    self.add_scaled(FIRST, a, FIRST, mode.scale);
+                    self.transfer_lane(true, to, size, lane);
+                }
             }
             _ => unreachable!("there is no {}", args.inst),
         }

@@ -78,6 +78,7 @@ impl InstructionSet for X86 {
                 (U64 | I64, F32) => false,
                 _ => self.is_512,
             },
+
             Opcode::Load(_) | Opcode::Store(_) => self.is_512 || !is_masked || ty.size() >= 4,
             _ => true,
         }
@@ -101,6 +102,10 @@ impl InstructionSet for X86 {
         }
     }
 
+    fn takes_constant(&self, inst: &Inst, _: usize) -> bool {
+        matches!(inst.opcode, Opcode::Gather(_))
+    }
+
     fn takes_memory(&self, inst: &Inst, position: usize) -> bool {
         let is_in_mask_register = self.is_512 && inst.class == Class::Mask;
         match inst.opcode {
@@ -116,7 +121,7 @@ impl InstructionSet for X86 {
                 position == 1
             }
             Opcode::AndNot => position == 0,
-            Opcode::Select => position == 1,
+            Opcode::Select | Opcode::Gather(_) => position == 1,
             Opcode::MulAdd => position > 0,
             Opcode::PermutePair => position == 0,
             _ => false,

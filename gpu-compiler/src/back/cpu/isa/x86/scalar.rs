@@ -51,19 +51,19 @@ impl Encoder {
     }
 
     /// One of the eight operations from `add` to `cmp`, by its number.
-    fn classic(&mut self, number: u8, to: u8, operand: Place) {
+    fn classic(&mut self, size: usize, number: u8, to: u8, operand: Place) {
         let Place::Immediate(word) = operand else {
-            return self.legacy(8, &[number << 3 | 3], to, operand.into());
+            return self.legacy(size, &[number << 3 | 3], to, operand.into());
         };
         let is_short = word as i64 == word as i8 as i64;
-        self.legacy(8, &[if is_short { 0x83 } else { 0x81 }], number, Operand::Register(to));
+        self.legacy(size, &[if is_short { 0x83 } else { 0x81 }], number, Operand::Register(to));
         self.code.extend(&word.to_le_bytes()[..if is_short { 1 } else { 4 }]);
     }
 
     /// Sets the flags, and returns the condition.
     pub(super) fn compare(&mut self, args: Args<'_>) -> u8 {
         let Opcode::Compare(op) = args.inst.opcode else { unreachable!("{} is no comparison", args.inst) };
-        self.classic(7, args.register(0), args.place(1));
+        self.classic(8, 7, args.register(0), args.place(1));
         condition(op, args.inst.ty)
     }
 
@@ -133,6 +133,7 @@ impl Encoder {
                 self.legacy(8, &[0x85], args.register(0), args.any(0));
                 self.choose(to, NOT_EQUAL, args.place(1), args.place(2));
             }
+            Opcode::Prefetch(_) => self.legacy(4, &[0x0f, 0x18], 1, args.address()),
             Opcode::Wrap => self.extend(ty, to, args.any(0)),
             Opcode::Load(_) => self.extend(ty, to, args.address()),
             Opcode::Store(_) => match args.place(2) {
@@ -164,30 +165,31 @@ impl Encoder {
             };
             return self.legacy(8, &[0x0f, opcode], to, a.into());
         };
+        let size = args.inst.ty.size();
         let sum = |index, scale, offset| Operand::Memory { base: args.register(0), index, scale, offset };
         match (op, b) {
             (Op::Add, Place::Immediate(word)) if a != Place::Register(to) => {
-                self.legacy(8, &[0x8d], to, sum(None, 1, word as i32))
+                self.legacy(size, &[0x8d], to, sum(None, 1, word as i32))
             }
             (Op::Add, Place::Register(b)) if a != Place::Register(to) => {
-                self.legacy(8, &[0x8d], to, sum(Some(b), 1, 0))
+                self.legacy(size, &[0x8d], to, sum(Some(b), 1, 0))
             }
             (Op::Mul, Place::Immediate(factor @ (3 | 5 | 9))) => {
-                self.legacy(8, &[0x8d], to, sum(args.maybe(0), factor as u8 - 1, 0))
+                self.legacy(size, &[0x8d], to, sum(args.maybe(0), factor as u8 - 1, 0))
             }
             (Op::Mul, Place::Immediate(factor)) => {
-                self.legacy(8, &[0x69], to, a.into());
+                self.legacy(size, &[0x69], to, a.into());
                 self.code.extend((factor as u32).to_le_bytes());
             }
             (Op::Mul, _) => {
-                self.in_place(to, a, b, true, |this, to, b| this.legacy(8, &[0x0f, 0xaf], to, b.into()))
+                self.in_place(to, a, b, true, |this, to, b| this.legacy(size, &[0x0f, 0xaf], to, b.into()))
             }
             (Op::Add | Op::BitOr | Op::BitAnd | Op::Sub | Op::BitXor, _) => {
                 let number = [(Op::Add, 0), (Op::BitOr, 1), (Op::BitAnd, 4), (Op::Sub, 5)]
                     .iter()
                     .find(|pair| pair.0 == op)
                     .map_or(6, |pair| pair.1);
-                self.in_place(to, a, b, op != Op::Sub, |this, to, b| this.classic(number, to, b));
+                self.in_place(to, a, b, op != Op::Sub, |this, to, b| this.classic(size, number, to, b));
             }
             (Op::Shl | Op::Shr, Place::Immediate(count)) => {
                 self.set(to, a);
@@ -210,7 +212,7 @@ impl Encoder {
                 self.vector(form(bytes).vex(0).wide(true), to, args.register(1), a.into());
             }
             (Op::Min | Op::Max, _) => {
-                self.classic(7, args.register(0), b);
+                self.classic(8, 7, args.register(0), b);
                 self.choose(to, condition(if op == Op::Min { Op::Gt } else { Op::Lt }, args.inst.ty), b, a);
             }
             (Op::MulHigh, _) => {

@@ -1,11 +1,14 @@
 //! Operations on vectors and masks.
 
 use super::{
-    Args, Assembler, Place,
+    Args, Assembler, Place, RAX,
     encode::{Encoder, Form, Operand, Operand::Register, form},
 };
 use crate::{
-    back::cpu::vir::{Class, Opcode},
+    back::cpu::{
+        frame,
+        vir::{Class, Opcode},
+    },
     scalar::{Op, Type},
 };
 
@@ -53,7 +56,7 @@ impl Encoder {
             self.vector(form(0x0f_98).vex(0), mask, 0, Register(mask));
             return if is_any { 0x5 } else { 0x2 };
         }
-        self.vector(form(0x0f_50), super::RAX, 0, Register(mask));
+        self.vector(form(0x0f_50), RAX, 0, Register(mask));
         // `cmp al, imm8`
         self.code.extend([0x3c, if is_any { 0 } else { 0xff }]);
         if is_any { 0x5 } else { 0x4 }
@@ -353,23 +356,46 @@ impl Encoder {
         self.vector(form(if ty.size() == 1 { 0x66_0f_d6 } else { 0xf3_0f_7f }).length(half), spare, 0, at);
     }
 
-    /// A gather clears its mask, and would wait for whatever its result's register held before.
+    /// Lane by lane. The gather instructions are slower than this on AMD's CPUs, and on many of Intel's.
     fn gather(&mut self, args: Args<'_>, to: u8) {
-        let is_wide = args.inst.ty.size() == 8;
-        let (gather, mask) = (
-            form(0x66_0f38_90 + u32::from(is_wide)).wide(is_wide).partial(),
-            if self.is_512 { SPARE_MASK } else { self.spare() },
-        );
-        match args.places[3] {
-            Some(active) => self.copy(Class::Mask, Place::Register(mask), active),
-            None if self.is_512 => self.vector(form(0x0f_46).vex(1), mask, 0, Register(0)),
-            None => self.vector(form(0x66_0f_76), mask, mask, Register(mask)),
-        }
-        self.vector(form(0x66_0f_ef).length(0), to, to, Register(to));
-        if self.is_512 {
-            self.vector(gather.masked(Some(mask), false), to, 0, args.address());
-        } else {
-            self.vector(gather, to, mask, args.address());
+        let (size, mode) = (args.inst.ty.size(), args.inst.opcode.mode().expect("it is an access"));
+        let indices = match args.place(1) {
+            register @ Place::Register(_) => {
+                self.copy(Class::Vector, Place::Frame(frame::SWAP), register);
+                Place::Frame(frame::SWAP)
+            }
+            memory => memory,
+        };
+        for (byte, quarter) in (0..32 << self.half()).step_by(size).map(|byte| (byte, byte / 16)) {
+            let (work, lane) = (if quarter == 0 { to } else { self.spare() }, byte as u8 % 16 / size as u8);
+            let (index, offset) = match indices {
+                Place::Pool(start) => {
+                    let constant =
+                        self.code[(start + byte) as usize..].first_chunk().expect("it is in the pool");
+                    let index = i32::from_le_bytes(*constant);
+                    match index
+                        .checked_mul(mode.scale.into())
+                        .and_then(|bytes| bytes.checked_add(mode.offset))
+                    {
+                        Some(offset) => (None, offset),
+                        None => {
+                            self.copy_scalar(Place::Register(RAX), Place::Immediate(index as u32 as u64));
+                            (Some(RAX), mode.offset)
+                        }
+                    }
+                }
+                Place::Frame(start) => {
+                    self.legacy(8, &[0x63], RAX, Place::Frame(start + byte).into());
+                    (Some(RAX), mode.offset)
+                }
+                _ => unreachable!("the indices are in memory"),
+            };
+            let at = Operand::Memory { base: args.register(0), index, scale: mode.scale, offset };
+            let load = if lane == 0 { form(0x66_0f_6e) } else { form(0x66_0f3a_22).immediate(lane) };
+            self.vector(load.length(0).wide(size == 8), work, if lane == 0 { 0 } else { work }, at);
+            if quarter > 0 && byte as usize % 16 + size == 16 {
+                self.vector(form(0x66_0f3a_38).immediate(quarter as u8), to, to, Register(work));
+            }
         }
     }
 }
