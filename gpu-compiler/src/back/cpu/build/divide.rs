@@ -1,8 +1,8 @@
-//! Integer division: by multiplication for a constant divisor, and in floating point for most vectors.
+//! Integer division: by multiplication for a constant divisor, and in floating point for vectors.
 
 use super::{Builder, arithmetic::container};
 use crate::{
-    back::cpu::vir::{Class, Inst, Opcode, Reg},
+    back::cpu::vir::{Class, Reg},
     scalar::{Op, Type, Word},
 };
 
@@ -41,10 +41,7 @@ impl Builder {
                 self.alu(Op::Div, ty, a, divisor)
             }
             _ if ty == Type::U32 => self.divide_as_floats(a, b, most),
-            _ if self.isa.has(&Inst::new(Opcode::Alu(Op::Mul), ty, Class::Vector, &[a, b])) => {
-                self.divide_in_steps(a, b)
-            }
-            _ => return self.divide_lane_by_lane(op, a, b),
+            _ => return self.divide_in_steps(op, a, b),
         };
         if op == Op::Div {
             return quotient;
@@ -88,30 +85,36 @@ impl Builder {
         self.convert(float, integer, &quotients)[0]
     }
 
-    /// A reciprocal that errs low gives all but 15 bits of the quotient. The same on the remainder leaves at most 1.
-    fn divide_in_steps(&mut self, a: Reg, b: Reg) -> Reg {
-        let (ty, almost_one) = (Type::U64, self.float(Type::F64, 1.0 - 4.0 * f64::EPSILON));
-        let divisor = self.convert(ty, Type::F64, &[b])[0];
+    /// A reciprocal that errs low gives all but 16 bits of the quotient. The same on the remainder leaves at most 1.
+    fn divide_in_steps(&mut self, op: Op, a: Reg, b: Reg) -> Reg {
+        // Added to a smaller whole number, it leaves that in the low bits.
+        const BIAS: f64 = (1u64 << 52) as f64;
+        let (ty, bias) = (Type::U64, self.float(Type::F64, BIAS));
+        let (divisor, almost_one) =
+            (self.convert(ty, Type::F64, &[b])[0], self.float(Type::F64, 1.0 - 4.0 * f64::EPSILON));
         let reciprocal = self.alu(Op::Div, Type::F64, almost_one, divisor);
         let (mut quotient, mut rest) = (self.constant_like(a, ty, 0), a);
-        for _ in 0..2 {
+        for dropped in [12, 0] {
+            let scale = self.float(Type::F64, 1.0 / f64::from(1 << dropped));
+            let factor =
+                if dropped > 0 { self.alu(Op::Mul, Type::F64, reciprocal, scale) } else { reciprocal };
             let float = self.convert(ty, Type::F64, &[rest])[0];
-            let estimate = self.alu(Op::Mul, Type::F64, float, reciprocal);
-            let part = self.convert(Type::F64, ty, &[estimate])[0];
+            let estimate = self.alu(Op::Mul, Type::F64, float, factor);
+            let whole = self.unary(Op::Floor, Type::F64, estimate);
+            let biased = self.alu(Op::Add, Type::F64, whole, bias);
+            let part = if dropped > 0 {
+                self.shift(Op::Shl, ty, biased, dropped)
+            } else {
+                self.alu(Op::BitXor, ty, biased, bias)
+            };
             let product = self.alu(Op::Mul, ty, part, b);
             (quotient, rest) = (self.alu(Op::Add, ty, quotient, part), self.alu(Op::Sub, ty, rest, product));
         }
-        let (is_short, next) = (self.compare(Op::Ge, ty, rest, b), self.alu_by(Op::Add, ty, quotient, 1));
-        self.select(ty, is_short, next, quotient)
-    }
-
-    fn divide_lane_by_lane(&mut self, op: Op, a: Reg, b: Reg) -> Reg {
-        let slots = [self.spread(0, Type::U64, &[a]), self.spread(1, Type::U64, &[b])];
-        for lane in 0..self.lanes(Type::U64) as i32 {
-            let [a, b] = slots.map(|slot| self.load(Class::Scalar, Type::U64, slot.advanced(8 * lane), None));
-            let result = self.divide_unsigned(op, Type::U64, a, b, Word::MAX);
-            self.store(Type::U64, slots[0].advanced(8 * lane), result, None);
-        }
-        self.collect(0, Type::U64, 1)[0]
+        let is_done = self.compare(Op::Lt, ty, rest, b);
+        let (done, next) = match op {
+            Op::Div => (quotient, self.alu_by(Op::Add, ty, quotient, 1)),
+            _ => (rest, self.alu(Op::Sub, ty, rest, b)),
+        };
+        self.select(ty, is_done, done, next)
     }
 }
