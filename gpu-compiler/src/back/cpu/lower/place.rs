@@ -109,8 +109,11 @@ impl Gang<'_> {
     /// The element of the first lane, for a linear offset.
     pub(super) fn first_element(&mut self, place: &Place) -> Pointer {
         let index = self.held(place.offset)[0];
-        // A valid offset is below 2^31 wherever one can be modular, and an inactive first lane is near it.
-        let index = if self.domain(place.offset).size() == 4 { self.b.wrap(Type::I32, index) } else { index };
+        // In a small launch a valid offset is below 2^31, and an inactive first lane is near it.
+        let index = match self.domain(place.offset) {
+            domain if domain.size() == 4 && self.variant.is_small => self.b.wrap(Type::I32, index),
+            domain => self.b.wrap(domain, index),
+        };
         self.element(place, index)
     }
 
@@ -139,7 +142,8 @@ impl Gang<'_> {
     ) -> Vec<Reg> {
         let (shapes, shape) = (self.shapes, self.shapes[place.offset]);
         let pattern = match shape {
-            Shape::Linear(linear) => Some(linear.pattern),
+            // In a large launch, lanes on both sides of the end of 32 bits can be valid.
+            Shape::Linear(linear) => (!linear.is_modular || self.variant.is_small).then_some(linear.pattern),
             Shape::Varying { likely } => likely.filter(|_| self.variant.is_small),
         };
         let is_good = |&pattern: &Pattern| {

@@ -49,8 +49,11 @@ impl Gang<'_> {
         };
         let linear = |this: &mut Self, run: Run| {
             let joins = |first: &Strided| {
-                let is_alike = first.place.ty.size() == ty.size() && first.run.offsets == run.offsets;
+                // Short lanes are extended by their sign, which the store has to know.
+                let is_alike = first.place.ty == ty || first.place.ty.size() == ty.size() && ty.size() >= 4;
                 is_alike
+                    && first.run.offsets == run.offsets
+                    && this.function[first.allocation].expr == this.function[address.allocation].expr
                     && first.run.first.distance_to(run.first).is_some_and(|bytes| bytes.unsigned_abs() < 64)
             };
             if !is_certain || !this.deferred.first().is_none_or(joins) {
