@@ -33,9 +33,9 @@ pub struct Options {
     /// Stop after so many kernels have failed
     #[arg(long, default_value_t = 1)]
     failures: usize,
-    /// The seconds after which a kernel counts as hung
+    /// The seconds of CPU time after which a kernel counts as hung
     #[arg(long, default_value_t = 20)]
-    timeout: u32,
+    timeout: u16,
     /// Only name the seeds that fail
     #[arg(long)]
     no_shrink: bool,
@@ -91,10 +91,14 @@ fn isolated(body: impl FnOnce() -> bool) -> ExitStatus {
     ExitStatus::from_raw(status)
 }
 
-/// Ends this process after so long, unless it is called again.
-fn alarm(seconds: u32) {
-    // SAFETY: it has no conditions.
-    unsafe { libc::alarm(seconds) };
+/// Ends this process after so much more CPU time, unless it is called again. The clock would depend on the load.
+fn alarm(seconds: u16) {
+    let [it_interval, it_value] =
+        [0, seconds].map(|seconds| libc::timeval { tv_sec: seconds.into(), tv_usec: 0 });
+    // SAFETY: the timer is valid, and the old one may be left out.
+    unsafe {
+        libc::setitimer(libc::ITIMER_PROF, &libc::itimerval { it_interval, it_value }, std::ptr::null_mut())
+    };
 }
 
 impl Options {
