@@ -15,6 +15,8 @@ mod hosts;
 mod kernels;
 mod launches;
 mod leaks;
+#[cfg(target_os = "linux")]
+mod machine_code;
 mod memory;
 mod mirror;
 mod modules;
