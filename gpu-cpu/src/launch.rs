@@ -5,7 +5,20 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use gpu_compiler::{Fault, FaultKind, Report, Site};
+use gpu_compiler::{Fault, FaultKind, Geometry, Program, Report, Site};
+
+/// The most threads in a block.
+pub const MAX_BLOCK_THREADS: usize = 1024;
+/// The most shared memory that a block can have.
+pub const MAX_SHARED_BYTES: usize = 256 << 10;
+
+/// A launch of native code.
+pub struct Launch<'a> {
+    pub program: &'static Program,
+    pub geometry: Geometry,
+    pub arguments: &'a [HostArgument],
+    pub outcome: Outcome,
+}
 
 /// An argument in host memory.
 #[derive(Clone, Copy, Debug)]

@@ -4,11 +4,18 @@
 //! wrote, one thread at a time, and is also the emulator.
 
 mod compiled;
+mod emulator;
+mod fiber;
 mod isa;
+mod job;
 mod launch;
-mod native;
+mod position;
+mod rendezvous;
+mod spin_loops;
+mod thread;
 
 pub use compiled::{CompiledJob, MachineCode};
+pub use emulator::Checks;
 pub use isa::{Isa, compiler_isa};
-pub use launch::HostArgument;
-pub use native::{Checks, Entries, Executable, Job};
+pub use job::{Entries, Executable, Job};
+pub use launch::{HostArgument, MAX_BLOCK_THREADS, MAX_SHARED_BYTES};

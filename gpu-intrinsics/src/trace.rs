@@ -14,7 +14,8 @@ use gpu_compiler::{
 };
 
 use crate::semantics::{
-    Bytes, Coordinate, Distance, Entry, Machine, Mark, Message, On, Prim, Shuffle, Site, Storage, Value,
+    Bytes, Code, Coordinate, Distance, Entry, Frame, Machine, Mark, Message, On, Prim, Shuffle, Site,
+    Storage, Value, invoke,
 };
 
 /// The most statements that a kernel can have once all its calls are inlined.
@@ -196,7 +197,7 @@ impl Tracer {
         body(self, index);
         let next = self.value(Expr::Binary(Op::Add, index, one), Type::U64);
         self.write(counter, next);
-        self.leave(region, None);
+        self.leave(region);
     }
 
     fn warp(&mut self, op: WarpOp, value: ValueId, by: ValueId, ty: Type) -> ValueId {
@@ -229,6 +230,22 @@ impl Tracer {
         function.allocations.pop();
         function.values.truncate(new.allocation.0 as usize);
         same
+    }
+
+    /// A kernel is recorded once, so that code had better be small than fast: one copy of each function.
+    #[inline(never)]
+    fn call(&mut self, callee: &TypeId, code: fn(&mut Self, Frame), frame: Frame) {
+        self.owner = self.next_owner.take();
+        if self.calls.contains(callee) {
+            self.refuse(format_args!(
+                "this call is recursion, which GPUs cannot run; use a loop, with an array as its stack"
+            ));
+        }
+        if self.trace.refusal.is_none() {
+            self.calls.push(*callee);
+            code(self, frame);
+            self.calls.pop();
+        }
     }
 
     fn second_word(&mut self, at: Address) -> Address {
@@ -265,6 +282,7 @@ impl Storage for Tracer {
     type Block<C: Copy> = Address;
 }
 
+// Each kernel has hundreds of calls of these, and builds sooner if the generic ones stay calls.
 #[expect(clippy::not_unsafe_ptr_arg_deref, reason = "only a machine's caller has a slot to pass")]
 impl Machine for Tracer {
     type Cells = Bytes;
@@ -281,34 +299,42 @@ impl Machine for Tracer {
         self.site
     }
 
+    #[inline(never)]
     fn constant<T: Prim>(&mut self, value: T) -> ValueId {
         self.value(Expr::Const(value.into_scalar_word()), T::SCALAR_TYPE)
     }
 
+    #[inline(never)]
     fn unary<O: Operation, T: Prim>(&mut self, a: ValueId) -> ValueId {
         self.value(Expr::Unary(O::OP, a), T::SCALAR_TYPE)
     }
 
+    #[inline(never)]
     fn binary<O: Operation, T: Prim>(&mut self, a: ValueId, b: ValueId) -> ValueId {
         self.value(Expr::Binary(O::OP, a, b), T::SCALAR_TYPE)
     }
 
+    #[inline(never)]
     fn compare<O: Operation, T: Prim>(&mut self, a: ValueId, b: ValueId) -> ValueId {
         self.value(Expr::Compare(O::OP, a, b), Type::Bool)
     }
 
+    #[inline(never)]
     fn mul_add<T: Prim>(&mut self, a: ValueId, b: ValueId, c: ValueId) -> ValueId {
         self.value(Expr::MulAdd(a, b, c), T::SCALAR_TYPE)
     }
 
+    #[inline(never)]
     fn select<T: Prim>(&mut self, test: ValueId, a: ValueId, b: ValueId) -> ValueId {
         self.value(Expr::Select(test, a, b), T::SCALAR_TYPE)
     }
 
+    #[inline(never)]
     fn cast<A: Prim, B: Prim>(&mut self, a: ValueId) -> ValueId {
         if A::SCALAR_TYPE == B::SCALAR_TYPE { a } else { self.value(Expr::Cast(a), B::SCALAR_TYPE) }
     }
 
+    #[inline(never)]
     fn reinterpret<A: Prim, B: Prim>(&mut self, a: ValueId) -> ValueId {
         self.value(Expr::Reinterpret(a), B::SCALAR_TYPE)
     }
@@ -336,7 +362,7 @@ impl Machine for Tracer {
         true
     }
 
-    fn leave(&mut self, open: OpenRegion, _: Option<&OpenRegion>) -> bool {
+    fn leave(&mut self, open: OpenRegion) -> bool {
         let region = self.open.pop().expect("regions are left in order");
         self.alive = open.exited || (self.alive && !region.repeats);
         self.open.last_mut().expect("the body is open").body.push(Stmt::Region(region));
@@ -354,6 +380,7 @@ impl Machine for Tracer {
         local
     }
 
+    #[inline(never)]
     fn new_block<T: Value, C: Copy>(&mut self, slot: *mut Address) -> Address {
         let local = self.allocation(AllocationKind::Local, size_of::<On<Bytes, T>>(), T::visit_leaf_types);
         // SAFETY: lowered code passes room for a block.
@@ -374,10 +401,6 @@ impl Machine for Tracer {
         }
     }
 
-    fn claim(&mut self, local: Address) -> Address {
-        local
-    }
-
     fn local_field(&mut self, local: Address, offset: usize) -> Address {
         if offset == 0 {
             local
@@ -394,7 +417,7 @@ impl Machine for Tracer {
         self.load::<T>(local)
     }
 
-    fn store_local<T: Prim, const FRESH: bool>(&mut self, local: Address, value: ValueId) {
+    fn store_local<T: Prim>(&mut self, local: Address, value: ValueId) {
         self.write(local, value);
     }
 
@@ -402,7 +425,7 @@ impl Machine for Tracer {
         self.load_pointer(local)
     }
 
-    fn store_local_pointer<const FRESH: bool>(&mut self, local: Address, value: Address) {
+    fn store_local_pointer(&mut self, local: Address, value: Address) {
         self.store_pointer(local, value);
     }
 
@@ -422,6 +445,7 @@ impl Machine for Tracer {
         self.advance(pointer, Some(index), stride)
     }
 
+    #[inline(never)]
     fn load<T: Prim>(&mut self, pointer: Address) -> ValueId {
         self.value(Expr::Load(pointer), T::SCALAR_TYPE)
     }
@@ -443,10 +467,12 @@ impl Machine for Tracer {
         self.write(second, value.offset);
     }
 
+    #[inline(never)]
     fn atomic<T: Prim>(&mut self, op: AtomicOp, at: Address, a: ValueId, b: ValueId) -> ValueId {
         self.value(Expr::Atomic(op, at, a, b), T::SCALAR_TYPE)
     }
 
+    #[inline(never)]
     fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Address {
         if passing == Passing::Shared {
             self.in_whole_blocks("a `SharedSlice`");
@@ -518,6 +544,7 @@ impl Machine for Tracer {
         self.push(Stmt::Fence);
     }
 
+    #[inline(never)]
     fn shuffle<T: Prim>(&mut self, shuffle: Shuffle, value: ValueId, by: ValueId) -> ValueId {
         self.warp(WarpOp::Shuffle(shuffle), value, by, T::SCALAR_TYPE)
     }
@@ -530,6 +557,7 @@ impl Machine for Tracer {
         self.warp(WarpOp::Barrier, NOTHING, NOTHING, Type::U32);
     }
 
+    #[inline(never)]
     fn check<const N: usize>(&mut self, test: ValueId, message: Message, words: [ValueId; N]) {
         self.check_words(test, message, &words);
     }
@@ -548,20 +576,8 @@ impl Machine for Tracer {
         self.owner
     }
 
-    fn begin_call(&mut self, callee: Mark) -> bool {
-        self.owner = self.next_owner.take();
-        if self.calls.contains(&callee()) {
-            self.refuse(format_args!(
-                "this call is recursion, which GPUs cannot run; use a loop, with an array as its stack"
-            ));
-        }
-        let goes_on = self.trace.refusal.is_none();
-        self.calls.extend(goes_on.then(callee));
-        goes_on
-    }
-
-    fn end_call(&mut self) {
-        self.calls.pop();
+    fn run_code<C: Code<Self>>(&mut self, frame: Frame) {
+        self.call(const { &TypeId::of::<C>() }, invoke::<Self, C>, frame);
     }
 
     #[inline(never)]

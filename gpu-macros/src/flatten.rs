@@ -7,9 +7,10 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-/// Forces inlining, except in debug builds, where it would only make frames huge.
+/// Only a hint. LLVM then simplifies each function before it inlines it, and takes a third of the time that it would
+/// with `inline(always)`.
 pub fn inline() -> TokenStream {
-    quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+    quote!(#[inline])
 }
 
 pub fn expand(item: TokenStream) -> TokenStream {

@@ -62,7 +62,7 @@ pub fn derive_device_copy(item: TokenStream) -> TokenStream {
 /// | Option | Meaning |
 /// |---|---|
 /// | `host` | Also emit the item. A free function's body becomes a panic, as for an intrinsic. |
-/// | `local_self` | `&mut self` points into one variable for all threads, and `self` names that place. |
+/// | `local_self` | `&mut self` points into a variable, and `self` names that place. |
 /// | `extension = Name` | The inherent impl is on a type of `core`, and becomes a trait of this name. |
 /// | `through = Name` | A second trait gives its methods to this stand-in from `semantics::lookup`. |
 /// | `no_markers` | The trait's markers are in another trait, so that a bound does not bring them. |
@@ -94,8 +94,7 @@ pub fn max_message_words(_: TokenStream) -> TokenStream {
     quote::ToTokens::into_token_stream(lower::MAX_WORDS).into()
 }
 
-/// Inlines every function and closure of an item in optimised builds. Lanes code must end up in one
-/// function: that is where its target features are, and where LLVM folds its tags.
+/// Puts `#[inline]` on every function and closure of an item that does not say how it is to be inlined.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn flatten(_: TokenStream, item: TokenStream) -> TokenStream {

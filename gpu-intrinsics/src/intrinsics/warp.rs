@@ -11,14 +11,14 @@ use gpu_macros::library;
 use crate::{
     Scalar,
     library::primitive::select,
-    semantics::{Seat, Shuffle, Val, shuffled, unit},
+    semantics::{Seat, Shuffle, Val, seat, shuffled, unit},
 };
 
 macro_rules! seats {
     ($($name:ident = $seat:ident;)*) => {$(
         #[library]
         pub(super) fn $name() -> u32 {
-            machine!(|m| Val(m.seat(Seat::$seat)))
+            machine!(|m| Val(seat(Seat::$seat, m)))
         }
     )*};
 }

@@ -7,9 +7,7 @@ use half::{bf16, f16};
 use super::operators::NeedsImport;
 use crate::{
     DeviceCopy,
-    semantics::{
-        Direct, Fresh, Handle, LeftOperand, Machine, MachineExt, Place, Pointee, Storage, Val, Value, ops,
-    },
+    semantics::{Direct, Handle, LeftOperand, Machine, MachineExt, Place, Pointee, Storage, Val, Value, ops},
 };
 
 /// `f16` or `bf16`.
@@ -101,7 +99,7 @@ macro_rules! halves {
                 u16::copy_place(from, to, m);
             }
 
-            fn write_host_value<M: Machine>(&self, to: Fresh<M>, m: &mut M) {
+            fn write_host_value<M: Machine>(&self, to: Direct<M>, m: &mut M) {
                 self.to_bits().write_host_value(to, m);
             }
 

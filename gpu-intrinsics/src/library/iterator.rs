@@ -207,21 +207,14 @@ impl<C: Cursor> C {
         Some(self.map(|item| (key(&item), item)).reduce(|a, b| if exceeds(&a.0, &b.0) { a } else { b })?.1)
     }
 
-    /// Each thread writes the cursor back as it leaves, so the copy can stay uniform for the others.
     fn find_map<B, F: FnMut(C::Item) -> Option<B>>(&mut self, mut find: F) -> Option<B> {
-        let mut cursor = *self;
-        loop {
-            claim!(cursor);
-            if !cursor.has_item() {
-                *self = cursor;
-                return None;
-            }
-            let found = find(cursor.take_item());
+        while self.has_item() {
+            let found = find(self.take_item());
             if found.is_some() {
-                *self = cursor;
                 return found;
             }
         }
+        None
     }
 
     fn find<P: FnMut(&C::Item) -> bool>(&mut self, mut test: P) -> Option<C::Item> {

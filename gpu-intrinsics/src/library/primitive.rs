@@ -106,7 +106,7 @@ pub fn default<T: Default>() -> T {
     machine!(|m| {
         let mut slot = semantics::slot::<_, T>();
         let variable = T::new_variable(slot.as_mut_ptr(), m);
-        T::write_default(semantics::Direct(variable.0), m);
+        T::write_default(variable, m);
         T::read_place(variable, m)
     })
 }

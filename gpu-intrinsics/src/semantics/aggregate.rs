@@ -3,9 +3,7 @@
 use gpu_compiler::scalar::{Type, Word, op};
 use gpu_macros::flatten;
 
-use super::{
-    Direct, Distance, Fresh, Handle, Machine, MachineExt, Place, Prim, Slot, Val, Value, Witness, assign,
-};
+use super::{Direct, Distance, Handle, Machine, MachineExt, Place, Prim, Slot, Val, Value, Witness, assign};
 
 /// The cells of an aggregate.
 pub trait Layout: Copy {
@@ -143,7 +141,7 @@ fn has_tag<M: Machine, T: Value>(tag: M::Reg<T::VariantTag>, wanted: Word, m: &m
 }
 
 #[flatten]
-fn set_tag<M: Machine, T: Value>(to: Fresh<M>, tag: Word, m: &mut M) {
+fn set_tag<M: Machine, T: Value>(to: Direct<M>, tag: Word, m: &mut M) {
     if const { T::VARIANT_TABLE.is_enum } {
         let tag = m.constant(T::VariantTag::from_scalar_word(tag));
         to.store::<T::VariantTag>(tag, m);
@@ -170,9 +168,9 @@ pub fn construct<const VARIANT: Key, M: Machine, T: Value>(
     _: Witness<T>,
     slot: &mut Slot<M, T>,
     m: &mut M,
-) -> Place<M, T, Fresh<M>> {
+) -> Place<M, T, Direct<M>> {
     const { assert!(!std::mem::needs_drop::<T>(), "a kernel cannot hold a type that implements `Drop`") };
-    let handle = Direct(T::new_variable(slot.as_mut_ptr(), m).0);
+    let handle = T::new_variable(slot.as_mut_ptr(), m);
     set_tag::<M, T>(handle, const { T::VARIANT_TABLE.variant(VARIANT).tag }, m);
     Place::sized(handle)
 }
@@ -180,7 +178,7 @@ pub fn construct<const VARIANT: Key, M: Machine, T: Value>(
 #[flatten]
 pub fn set_field<const VARIANT: Key, const FIELD: Key, M: Machine, A: Value, T: Value, F: Value>(
     value: Val<M, A>,
-    whole: Place<M, T, Fresh<M>>,
+    whole: Place<M, T, Direct<M>>,
     ty: Witness<F>,
     m: &mut M,
 ) {
@@ -189,7 +187,7 @@ pub fn set_field<const VARIANT: Key, const FIELD: Key, M: Machine, A: Value, T: 
 
 /// Takes the aggregate that was built in `slot`.
 #[flatten]
-pub fn constructed<M: Machine, T: Value>(_: Place<M, T, Fresh<M>>, slot: &mut Slot<M, T>) -> Val<M, T> {
+pub fn constructed<M: Machine, T: Value>(_: Place<M, T, Direct<M>>, slot: &mut Slot<M, T>) -> Val<M, T> {
     // SAFETY: the variable is proof that the slot was initialised.
     unsafe { slot.assume_init_read() }
 }
@@ -277,7 +275,7 @@ impl<M: Machine, T: Value, A: Handle<M>, B: Handle<M>, Action: PairAction<M>> Fi
             if self.m.exit_unless(held, &mut region) {
                 fields(self);
             }
-            self.m.leave(region, None);
+            self.m.leave(region);
         }
     }
 
@@ -345,7 +343,7 @@ fn transfer<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(
 /// Gives a struct's field its default.
 #[flatten]
 pub fn default_field<M: Machine, T: Value, F: super::ops::Default, const INDEX: usize>(
-    whole: Fresh<M>,
+    whole: Direct<M>,
     m: &mut M,
 ) {
     F::write_default(part::<M, T, _, INDEX>(whole, m), m);
@@ -381,8 +379,8 @@ pub(super) fn fields_equal<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(
 }
 
 #[flatten]
-pub(super) fn write_constant<M: Machine, T: Value>(value: &T, to: Fresh<M>, m: &mut M) {
-    struct Writing<'a, M: Machine, T>(Fresh<M>, Witness<T>, &'a mut M);
+pub(super) fn write_constant<M: Machine, T: Value>(value: &T, to: Direct<M>, m: &mut M) {
+    struct Writing<'a, M: Machine, T>(Direct<M>, Witness<T>, &'a mut M);
 
     impl<M: Machine, T: Value> PartVisitor for Writing<'_, M, T> {
         fn variant<const INDEX: usize>(&mut self) {

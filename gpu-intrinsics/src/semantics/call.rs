@@ -63,27 +63,14 @@ pub fn run<M: Machine, C: Code<M>, A, R: Value>(_: Witness<C>, arguments: A, m: 
     // A recorder comes back from a function that always panics, and all zeros is one of its values.
     let mut result =
         if const { M::RECORDS } { MaybeUninit::zeroed() } else { MaybeUninit::<Val<M, R>>::uninit() };
-    if const { !M::RECORDS } || m.begin_call(typeid::of::<C>) {
-        let caller = if const { M::EMULATES } { m.descend() } else { 0 };
-        let frame = Frame { arguments: (&raw const arguments).cast(), result: result.as_mut_ptr().cast() };
-        if const { M::RECORDS } {
-            record::<M, C>(m, frame)
-        } else {
-            conjure::<C>()(m, frame)
-        }
-        if const { M::EMULATES } {
-            m.ascend(caller);
-        }
-        m.end_call();
-    }
+    m.run_code::<C>(Frame { arguments: (&raw const arguments).cast(), result: result.as_mut_ptr().cast() });
     // SAFETY: on any other machine, code that returns has called `Frame::finish`.
     unsafe { result.assume_init() }
 }
 
-/// A kernel is recorded once, so that code had better be small than fast: one copy of each function.
-#[cold]
-#[inline(never)]
-fn record<M: Machine, C: Code<M>>(m: &mut M, frame: Frame) {
+/// For [`Machine::run_code`], which a machine may do through a pointer to this.
+#[inline]
+pub fn invoke<M: Machine, C: Code<M>>(m: &mut M, frame: Frame) {
     conjure::<C>()(m, frame);
 }
 

@@ -210,8 +210,7 @@ pub fn captured<M: Machine, A: Value, Rest: Value>(
     (field::<0, 0, _, _, _, _>(list, witness(), m), field::<0, 1, _, _, _, _>(list, witness(), m))
 }
 
-/// The variable that a closure has borrowed. A closure cannot leave the call that made it, so all threads
-/// that hold one of this type have borrowed the same variable.
+/// The variable that a closure has borrowed.
 #[flatten]
 pub fn borrowed<M: Machine, T: Value>(capture: Variable<M, &T>, m: &mut M) -> Variable<M, T> {
     super::local_referent(read(capture, m), m)

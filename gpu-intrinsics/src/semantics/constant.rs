@@ -3,7 +3,7 @@
 use gpu_compiler::scalar::Operation;
 use gpu_macros::flatten;
 
-use super::{Direct, Handle, Indirect, Machine, Mark, Place, Prim, Slot, Val, Value, Witness, ops, read};
+use super::{Handle, Indirect, Machine, Mark, Place, Prim, Slot, Val, Value, Witness, ops, read};
 
 #[flatten]
 pub fn constant<M: Machine, T: Value>(value: &T, _: Witness<T>, m: &mut M) -> Val<M, T> {
@@ -64,7 +64,7 @@ pub fn constant_place<M: Machine, T: Value>(
             && align_of::<Slot<M, T>>() <= align_of::<ConstantSlot<M>>()
     };
     let slot = if fits && !lasting { slot.as_mut_ptr().cast() } else { m.lasting_slot(mark) };
-    let variable = Direct(T::new_variable(slot, m).0);
+    let variable = T::new_variable(slot, m);
     value.write_host_value(variable, m);
     Place::sized(Indirect(variable.pointer(m)))
 }

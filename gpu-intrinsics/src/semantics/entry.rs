@@ -15,7 +15,7 @@ pub unsafe trait Entry: 'static {
     const SITE: super::Site;
     const PARAMETERS: &'static [Parameter];
     const FLOATS: FloatMode;
-    /// Whether the CPU may run it in lanes.
+    /// Whether the CPU may run it as generated SIMD code.
     const SIMD: bool;
 
     fn run<M: Machine>(m: &mut M);

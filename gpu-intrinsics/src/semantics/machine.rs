@@ -9,16 +9,16 @@ use gpu_compiler::{
 pub use gpu_compiler::{Site, ir::Coordinate};
 use gpu_macros::flatten;
 
-use super::{Message, Prim, Seat, Shuffle, Value};
+use super::{Code, Frame, Message, Prim, Shuffle, Value};
 
 /// Identifies one place in one instantiation of a function.
 pub type Mark = fn() -> TypeId;
 
 /// How values are held.
 pub trait Storage: 'static {
-    /// One scalar for each thread.
+    /// A scalar.
     type Reg<T: Prim>: Copy;
-    /// One address for each thread, in any kind of memory.
+    /// An address in any kind of memory.
     type Ptr: Copy;
     /// An aggregate, whose parts are laid out as `C`.
     type Block<C: Copy>: Copy;
@@ -41,22 +41,17 @@ pub struct Distance {
     pub local: usize,
 }
 
-/// Runs or records a group of threads that follow structured control flow together.
-///
-/// Operations are called only while some thread is active, and affect only the active ones.
+/// Runs or records one thread, which follows structured control flow.
 pub trait Machine: Storage + Sized {
     /// The layout of variables.
     type Cells: Storage;
-    /// The address of a variable, or of a part of it that is the same for all threads.
+    /// The address of a variable, or of a part of it.
     type Local: Copy;
     /// An open region of control flow.
     type Region;
 
     /// Whether the machine only takes notes, and so goes on past code that never returns.
     const RECORDS: bool = false;
-
-    /// Whether the machine may be the emulator, and so is told of calls and of integer operators.
-    const EMULATES: bool = false;
 
     /// Sets the place that faults and accesses are put down to.
     fn locate(&mut self, site: Site);
@@ -78,19 +73,18 @@ pub trait Machine: Storage + Sized {
     /// Between a float and the unsigned integer of its size.
     fn reinterpret<A: Prim, B: Prim>(&mut self, a: Self::Reg<A>) -> Self::Reg<B>;
 
-    /// Opens a region that threads can leave early.
+    /// Opens a region that the thread can leave early.
     fn enter(&mut self) -> Self::Region;
     /// Opens a region that starts over at its end.
     fn enter_loop(&mut self) -> Self::Region;
     /// Whether to go through the body of the innermost loop again.
     fn repeats(&mut self) -> bool;
-    /// Sends all active threads to the end of `region`.
+    /// Sends the thread to the end of `region`.
     fn exit(&mut self, region: &mut Self::Region);
-    /// Sends the threads that fail `test` to the end of `region`, and says whether any are left.
+    /// Sends the thread to the end of `region` if it fails `test`, and says whether the code after this is to run.
     fn exit_unless(&mut self, test: Self::Reg<bool>, region: &mut Self::Region) -> bool;
-    /// Closes the innermost region, and says whether any thread gets past its end. `escape` is the
-    /// innermost other region that code in it exits.
-    fn leave(&mut self, region: Self::Region, escape: Option<&Self::Region>) -> bool;
+    /// Closes the innermost region, and says whether the thread gets past its end.
+    fn leave(&mut self, region: Self::Region) -> bool;
     /// Runs `body` for each index below `count`.
     fn count_to(&mut self, count: usize, body: impl FnMut(&mut Self, Self::Reg<usize>));
 
@@ -106,17 +100,14 @@ pub trait Machine: Storage + Sized {
     }
     /// Gives a variable the user's name for it.
     fn name(&mut self, _local: Self::Local, _name: &'static str) {}
-    /// Promises that threads which are not active now will not use the variable again.
-    fn claim(&mut self, local: Self::Local) -> Self::Local;
 
     fn local_field(&mut self, local: Self::Local, offset: usize) -> Self::Local;
     /// `index` comes from [`count_to`](Self::count_to).
     fn local_element(&mut self, local: Self::Local, index: Self::Reg<usize>, stride: usize) -> Self::Local;
     fn load_local<T: Prim>(&mut self, local: Self::Local) -> Self::Reg<T>;
-    /// With `FRESH`, no thread that is not active needs what was there.
-    fn store_local<T: Prim, const FRESH: bool>(&mut self, local: Self::Local, value: Self::Reg<T>);
+    fn store_local<T: Prim>(&mut self, local: Self::Local, value: Self::Reg<T>);
     fn load_local_pointer(&mut self, local: Self::Local) -> Self::Ptr;
-    fn store_local_pointer<const FRESH: bool>(&mut self, local: Self::Local, value: Self::Ptr);
+    fn store_local_pointer(&mut self, local: Self::Local, value: Self::Ptr);
     fn address(&mut self, local: Self::Local) -> Self::Ptr;
     /// The inverse of [`address`](Self::address).
     fn assume_local(&mut self, pointer: Self::Ptr) -> Self::Local;
@@ -164,15 +155,11 @@ pub trait Machine: Storage + Sized {
     /// A bit for each lane that passes `test`.
     fn ballot(&mut self, test: Self::Reg<bool>) -> Self::Reg<u32>;
     fn warp_barrier(&mut self);
-    /// Only for kernels that use one of those three.
-    fn seat(&mut self, seat: Seat) -> Self::Reg<u32> {
-        super::warp::seat(seat, self)
-    }
 
     /// Faults unless `test` holds.
     fn check<const N: usize>(&mut self, test: Self::Reg<bool>, message: Message, words: [Self::Reg<u64>; N]);
     /// [`element`](Self::element), after a fault unless `index < len`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn checked_element(
         &mut self,
         pointer: Self::Ptr,
@@ -195,22 +182,14 @@ pub trait Machine: Storage + Sized {
     }
     fn print<const N: usize>(&mut self, message: Message, words: [Self::Reg<u64>; N]);
 
-    /// Starts a call of the function `callee`, unless that would be recursion.
-    fn begin_call(&mut self, _callee: Mark) -> bool {
-        true
-    }
-    fn end_call(&mut self) {}
+    /// Calls the function whose code is `C`, by [`invoke`](super::invoke). A recorder refuses recursion instead.
+    fn run_code<C: Code<Self>>(&mut self, frame: Frame);
     /// Notes that the next call finds its callee through `owner`, which is empty for a method call.
     fn name_owner(&mut self, _owner: &'static str) {}
     /// What was noted for the call that began last. Only a recorder is asked.
     fn owner(&self) -> Option<&'static str> {
         None
     }
-    /// Starts a call, and returns what [`ascend`](Self::ascend) needs at its end.
-    fn descend(&mut self) -> usize {
-        0
-    }
-    fn ascend(&mut self, _caller: usize) {}
     /// Announces an operator that can overflow, with its operands as words.
     fn operator(&mut self, _op: Op, _ty: Type, _a: Self::Reg<u64>, _b: Self::Reg<u64>) {}
     /// Rejects the kernel. Every kernel is recorded before it runs, so only a recorder gets here.
@@ -220,13 +199,13 @@ pub trait Machine: Storage + Sized {
 /// Shorthands over [`Machine`].
 #[flatten]
 pub trait MachineExt: Machine {
-    /// Runs `body` for the threads that pass `test`.
+    /// Runs `body` if `test` holds.
     fn when(&mut self, test: Self::Reg<bool>, body: impl FnOnce(&mut Self)) {
         let mut region = self.enter();
         if self.exit_unless(test, &mut region) {
             body(self);
         }
-        self.leave(region, None);
+        self.leave(region);
     }
 
     fn and(&mut self, a: Self::Reg<bool>, b: Self::Reg<bool>) -> Self::Reg<bool> {

@@ -48,7 +48,7 @@ pub use lookup::*;
 pub use machine::*;
 pub use message::*;
 pub use place::*;
-pub use prim::{Class, Prim};
+pub use prim::Prim;
 pub use reference::*;
 pub use rival::*;
 pub use scalar::*;

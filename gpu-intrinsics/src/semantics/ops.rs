@@ -10,7 +10,7 @@ use gpu_compiler::scalar::{Op, Operation, op};
 use gpu_macros::flatten;
 
 use super::{
-    Access, Code, Frame, Fresh, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee,
+    Access, Code, Direct, Frame, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee,
     Prim, Val, Value, Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run,
 };
 
@@ -40,7 +40,7 @@ pub fn arithmetic<O: Operation, M: Machine, T: Prim>(a: M::Reg<T>, b: M::Reg<T>,
             m.check(fits, overflow, []);
         }
     }
-    if const { M::EMULATES && matches!(O::OP, Op::Add | Op::Sub | Op::Mul) && T::SCALAR_TYPE.is_integer() } {
+    if const { !M::RECORDS && matches!(O::OP, Op::Add | Op::Sub | Op::Mul) && T::SCALAR_TYPE.is_integer() } {
         let (a, b) = (m.word::<T>(a), m.word::<T>(b));
         m.operator(O::OP, T::SCALAR_TYPE, a, b);
     }
@@ -51,7 +51,7 @@ pub fn arithmetic<O: Operation, M: Machine, T: Prim>(a: M::Reg<T>, b: M::Reg<T>,
 #[flatten]
 fn right<O: Operation, M: Machine, T: Prim, B: Operand>(b: Val<M, B>, m: &mut M) -> M::Reg<T> {
     let b = B::into_register(b, m);
-    if const { M::EMULATES && matches!(O::OP, Op::Shl | Op::Shr) } {
+    if const { !M::RECORDS && matches!(O::OP, Op::Shl | Op::Shr) } {
         let count = m.word::<B::OperandScalar>(b);
         m.operator(O::OP, T::SCALAR_TYPE, count, count);
     }
@@ -132,7 +132,7 @@ macro_rules! unary {
         impl<A: Operand + core::ops::$name> $name for A {
             fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
                 let a = A::into_register(a, m);
-                if const { M::EMULATES && matches!(Op::$name, Op::Neg) && A::OperandScalar::SCALAR_TYPE.is_integer() } {
+                if const { !M::RECORDS && matches!(Op::$name, Op::Neg) && A::OperandScalar::SCALAR_TYPE.is_integer() } {
                     let a = m.word::<A::OperandScalar>(a);
                     m.operator(Op::Neg, A::OperandScalar::SCALAR_TYPE, a, a);
                 }
@@ -175,7 +175,7 @@ pub fn equal<M: Machine, A: Value + PartialEq<B>, B: Value>(
 pub trait Default: Value {
     operator_code!();
 
-    fn write_default<M: Machine>(to: Fresh<M>, m: &mut M) {
+    fn write_default<M: Machine>(to: Direct<M>, m: &mut M) {
         Self::write_place(run(code_of(<Self as Default>::operator_code::<M>), (), m), to, m);
     }
 }
@@ -186,7 +186,7 @@ macro_rules! constant_defaults {
         #[gpu_macros::flatten]
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $crate::semantics::ops::Default for $ty {
-            fn write_default<M: Machine>(to: Fresh<M>, m: &mut M) {
+            fn write_default<M: Machine>(to: Direct<M>, m: &mut M) {
                 <Self as core::default::Default>::default().write_host_value(to, m);
             }
         }
@@ -208,7 +208,7 @@ macro_rules! overrides {
             }
         )*
 
-        #[cfg_attr(not(debug_assertions), inline(always))]
+        #[inline]
         fn order_places<O: Operation, M: Machine, H: Handle<M>, G: Handle<M>>(
             a: Place<M, Self, H>,
             b: Place<M, B, G>,

@@ -8,7 +8,7 @@ use super::{Distance, Machine, Pointee, Prim, Size, Slot, Val, Value, Witness, c
 
 /// Where a place is.
 pub trait Handle<M: Machine>: Copy {
-    /// Whether the place is known to be in a variable, and the same one for all threads.
+    /// Whether the place is known to be in a variable.
     const DIRECT: bool;
 
     fn field(self, offset: Distance, m: &mut M) -> Self;
@@ -25,10 +25,7 @@ pub trait Handle<M: Machine>: Copy {
 
 /// A place in a variable, reached without a reference. Being a type of its own, it costs rustc and
 /// LLVM none of the work that a pointer's many cases do.
-pub struct Direct<M: Machine, const FRESH: bool = false>(pub M::Local);
-
-/// A place that is getting its first value, so that no other thread's value has to be kept.
-pub type Fresh<M> = Direct<M, true>;
+pub struct Direct<M: Machine>(pub M::Local);
 
 /// A place behind a pointer.
 pub struct Indirect<M: Machine>(pub M::Ptr);
@@ -56,10 +53,10 @@ macro_rules! copy {
 }
 pub(super) use copy;
 
-copy!([M: Machine, const FRESH: bool] Direct<M, FRESH>, [M: Machine] Indirect<M>, [M: Machine, T: Pointee + ?Sized, H: Copy] Place<M, T, H>);
+copy!([M: Machine] Direct<M>, [M: Machine] Indirect<M>, [M: Machine, T: Pointee + ?Sized, H: Copy] Place<M, T, H>);
 
 #[flatten]
-impl<M: Machine, const FRESH: bool> Handle<M> for Direct<M, FRESH> {
+impl<M: Machine> Handle<M> for Direct<M> {
     const DIRECT: bool = true;
 
     fn field(self, offset: Distance, m: &mut M) -> Self {
@@ -75,7 +72,7 @@ impl<M: Machine, const FRESH: bool> Handle<M> for Direct<M, FRESH> {
     }
 
     fn store<T: Prim>(self, value: M::Reg<T>, m: &mut M) {
-        m.store_local::<T, FRESH>(self.0, value);
+        m.store_local::<T>(self.0, value);
     }
 
     fn load_pointer(self, m: &mut M) -> M::Ptr {
@@ -83,7 +80,7 @@ impl<M: Machine, const FRESH: bool> Handle<M> for Direct<M, FRESH> {
     }
 
     fn store_pointer(self, value: M::Ptr, m: &mut M) {
-        m.store_local_pointer::<FRESH>(self.0, value);
+        m.store_local_pointer(self.0, value);
     }
 
     fn pointer(self, m: &mut M) -> M::Ptr {
@@ -185,18 +182,6 @@ fn named<M: Machine, T: Value>(handle: Direct<M>, name: &'static str, m: &mut M)
         m.name(handle.0, name);
     }
     Place::sized(handle)
-}
-
-/// The variable, for use where the threads that are not active will never read it.
-#[flatten]
-pub fn claim<M: Machine, T: Value>(variable: Variable<M, T>, m: &mut M) -> Variable<M, T> {
-    Place::sized(Direct(m.claim(variable.handle.0)))
-}
-
-/// The variable, for giving it its first value.
-#[inline(always)]
-pub fn fresh<M: Machine, T: Value>(variable: Variable<M, T>) -> Place<M, T, Fresh<M>> {
-    Place::sized(Direct(variable.handle.0))
 }
 
 #[flatten]

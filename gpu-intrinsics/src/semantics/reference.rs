@@ -6,8 +6,8 @@ use gpu_compiler::scalar::Type;
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Distance, Fresh, Handle, Indirect, Layout, Machine, Place, Pointee, Size, Storage, Thin, Val,
-    Value, Variable, build, inspect, place::copy,
+    Direct, Distance, Handle, Indirect, Layout, Machine, Place, Pointee, Size, Storage, Thin, Val, Value,
+    Variable, build, inspect, place::copy,
 };
 use crate::{ConstantSlice, SharedSlice};
 
@@ -75,7 +75,7 @@ pub fn referent<M: Machine, R: Reference>(value: Val<M, R>, m: &mut M) -> Place<
     inspect(value, m, |reference, m| follow(reference, m))
 }
 
-/// What a reference points to, where that is known to be in one variable for all threads.
+/// What a reference points to, where that is known to be in a variable.
 #[flatten]
 pub fn local_referent<M: Machine, R: Reference<Referent: Value>>(
     value: Val<M, R>,
@@ -176,7 +176,7 @@ macro_rules! references {
                 point(to, follow::<M, $referent, A>(from, m), m);
             }
 
-            fn write_host_value<M: Machine>(&self, to: Fresh<M>, m: &mut M) {
+            fn write_host_value<M: Machine>(&self, to: Direct<M>, m: &mut M) {
                 point(to, <$referent>::static_place(self, m), m);
             }
 

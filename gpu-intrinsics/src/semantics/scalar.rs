@@ -4,7 +4,7 @@ use gpu_compiler::scalar::{Operation, Type, Word, op};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Fresh, Handle, Machine, Place, Pointee, Prim, Storage, Val, Value, Witness, read, referent,
+    Direct, Handle, Machine, Place, Pointee, Prim, Storage, Val, Value, Witness, read, referent,
     refuse_mixed_equality,
 };
 
@@ -63,7 +63,7 @@ macro_rules! scalars {
                 to.store::<Self>(from.load::<Self>(m), m);
             }
 
-            fn write_host_value<M: Machine>(&self, to: Fresh<M>, m: &mut M) {
+            fn write_host_value<M: Machine>(&self, to: Direct<M>, m: &mut M) {
                 to.store::<Self>(m.constant(*self), m);
             }
 

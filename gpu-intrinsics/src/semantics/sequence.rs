@@ -6,8 +6,8 @@ use gpu_compiler::scalar::{Type, Word, op};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Fat, Fresh, Handle, Indirect, Layout, Machine, MachineExt, On, Place, Pointee, Storage, Thin,
-    Val, Value, Variable, Witness, assign, build, coerce, inspect, ops, place::copy, retype, stride, table,
+    Direct, Fat, Handle, Indirect, Layout, Machine, MachineExt, On, Place, Pointee, Storage, Thin, Val,
+    Value, Variable, Witness, assign, build, coerce, inspect, ops, place::copy, retype, stride, table,
     witness,
 };
 
@@ -113,7 +113,7 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
         });
     }
 
-    fn write_host_value<M: Machine>(&self, to: Fresh<M>, m: &mut M) {
+    fn write_host_value<M: Machine>(&self, to: Direct<M>, m: &mut M) {
         if const { T::HAS_HOST_LAYOUT } {
             return Self::copy_place(table(self, m), to, m);
         }
@@ -161,7 +161,6 @@ fn slices_equal<M: Machine, A: Value, B: Value>(
         inspect(0usize.lift_host_value(m), m, |counter, m| {
             let mut region = m.enter_loop();
             loop {
-                let counter = Direct::<M>(m.claim(counter.0));
                 let (index, so_far) = (counter.load::<usize>(m), result.load::<bool>(m));
                 let more = m.compare::<op::Lt, usize>(index, a.len);
                 let more = m.and(more, so_far);
@@ -175,7 +174,7 @@ fn slices_equal<M: Machine, A: Value, B: Value>(
                     break;
                 }
             }
-            m.leave(region, None);
+            m.leave(region);
         });
         result.load::<bool>(m)
     })
@@ -220,7 +219,7 @@ impl<T: Value, I: Value + SliceIndex<[T]>, const N: usize> ops::IndexMut<I> for 
 
 #[flatten]
 impl<T: ops::Default, const N: usize> ops::Default for [T; N] {
-    fn write_default<M: Machine>(to: Fresh<M>, m: &mut M) {
+    fn write_default<M: Machine>(to: Direct<M>, m: &mut M) {
         m.count_to(N, |m, index| T::write_default(to.element(index, stride::<M, T>(), m), m));
     }
 }
@@ -243,7 +242,7 @@ pub fn repeat<M: Machine, A: Value, T: Value, const N: usize>(
 #[flatten]
 pub fn set_element<M: Machine, A: Value, T: Value, const N: usize>(
     value: Val<M, A>,
-    array: Place<M, [T; N], Fresh<M>>,
+    array: Place<M, [T; N], Direct<M>>,
     index: usize,
     m: &mut M,
 ) {

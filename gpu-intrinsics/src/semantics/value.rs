@@ -6,11 +6,11 @@ use gpu_compiler::scalar::{Type, Word};
 use gpu_macros::flatten;
 
 use super::{
-    Direct, Distance, FieldVisitor, Fresh, Handle, Indirect, Layout, Machine, PartVisitor, Place, Prim,
-    Storage, Variants, Witness, aggregate,
+    Direct, Distance, FieldVisitor, Handle, Indirect, Layout, Machine, PartVisitor, Place, Prim, Storage,
+    Variants, Witness, aggregate,
 };
 
-/// A `T` for each thread. Generated code uses each one once, so a machine may move it into a variable.
+/// A `T` as a machine holds it. Generated code uses each one once, so a machine may move it into a variable.
 #[repr(transparent)]
 pub struct Val<S: Storage, T: Value>(pub T::OnMachine<S>);
 
@@ -188,7 +188,7 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
         unreachable!("the type's clone is a copy")
     }
 
-    fn write_host_value<M: Machine>(&self, to: Fresh<M>, m: &mut M) {
+    fn write_host_value<M: Machine>(&self, to: Direct<M>, m: &mut M) {
         aggregate::write_constant(self, to, m);
     }
 
@@ -258,20 +258,13 @@ pub(crate) unsafe fn retype<A, B>(value: A) -> B {
     if const { size_of::<A>() != size_of::<B>() } {
         unreachable!("a value changed its type");
     }
-    // The union costs a debug build no calls, but LLVM several copies of lanes.
-    if const { size_of::<A>() > 64 } {
-        // SAFETY: the sizes are equal, and the caller vouches for the rest.
-        let same = unsafe { std::mem::transmute_copy(&value) };
-        std::mem::forget(value);
-        return same;
-    }
-    // SAFETY: as above.
+    // SAFETY: the sizes are equal, and the caller vouches for the rest.
     ManuallyDrop::into_inner(unsafe { Either { from: ManuallyDrop::new(value) }.to })
 }
 
 /// Makes an aggregate by filling in a temporary variable.
 #[flatten]
-pub fn build<M: Machine, T: Value>(m: &mut M, fill: impl FnOnce(Fresh<M>, &mut M)) -> Val<M, T> {
+pub fn build<M: Machine, T: Value>(m: &mut M, fill: impl FnOnce(Direct<M>, &mut M)) -> Val<M, T> {
     const { assert!(!std::mem::needs_drop::<T>(), "a kernel cannot hold a type that implements `Drop`") };
     let mut slot = Slot::<M, T>::uninit();
     // A reference is always filled in whole, and there are so many that clearing them shows in build times.
@@ -280,7 +273,7 @@ pub fn build<M: Machine, T: Value>(m: &mut M, fill: impl FnOnce(Fresh<M>, &mut M
     } else {
         T::new_variable(slot.as_mut_ptr(), m)
     };
-    fill(Direct(variable.0), m);
+    fill(variable, m);
     // SAFETY: every cell has been cleared or filled in.
     unsafe { slot.assume_init() }
 }
@@ -364,7 +357,7 @@ macro_rules! __plain_pointee {
 macro_rules! held_as {
     ([$($generics:tt)*] $ty:ty => $inner:ty, |$constant:ident| $convert:expr) => {
         const _: () = {
-            use $crate::semantics::{Fresh, Handle, Machine, Place, Pointee, Storage, Value};
+            use $crate::semantics::{Direct, Handle, Machine, Place, Pointee, Storage, Value};
 
             // SAFETY: the type is not a reference.
             #[gpu_macros::flatten]
@@ -408,7 +401,7 @@ macro_rules! held_as {
                     <$inner>::clone_place(from, to, m);
                 }
 
-                fn write_host_value<N: Machine>(&self, to: Fresh<N>, m: &mut N) {
+                fn write_host_value<N: Machine>(&self, to: Direct<N>, m: &mut N) {
                     let $constant = self;
                     <$inner>::write_host_value(&$convert, to, m);
                 }

@@ -19,9 +19,9 @@ pub enum Seat {
     LastLen,
 }
 
-/// [`Machine::seat`], from the thread's coordinates.
+/// Answers from the thread's coordinates.
 #[flatten]
-pub(super) fn seat<M: Machine>(seat: Seat, m: &mut M) -> M::Reg<u32> {
+pub(crate) fn seat<M: Machine>(seat: Seat, m: &mut M) -> M::Reg<u32> {
     let (one, mut rank) = (m.constant(1u32), m.constant(0u32));
     let mut threads = one;
     for axis in [2, 1, 0] {

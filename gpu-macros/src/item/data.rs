@@ -340,7 +340,7 @@ fn default(data: &Data, generics: &Generics, ty: &TokenStream, context: Context)
     quote! {
         impl #declared #private::ops::Default for #ty #clause {
             #inline
-            fn write_default<__M: #private::Machine>(__to: #private::Fresh<__M>, __machine: &mut __M) { #write }
+            fn write_default<__M: #private::Machine>(__to: #private::Direct<__M>, __machine: &mut __M) { #write }
         }
     }
 }

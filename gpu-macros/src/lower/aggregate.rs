@@ -40,7 +40,7 @@ impl Lowering<'_> {
             stores.extend(quote_spanned!(span=> __gpu::set_field::<#variant, #key, _, _, _, _>(#name, #place, #witness, #m);));
         }
         let start = match base(self) {
-            Some(base) => quote_spanned!(span=> __gpu::fresh(__gpu::declare(#base, &mut #slot, "", #m))),
+            Some(base) => quote_spanned!(span=> __gpu::declare(#base, &mut #slot, "", #m)),
             None => quote_spanned!(span=> __gpu::construct::<#variant, _, _>(#whole, &mut #slot, #m)),
         };
         let live = quote_spanned!(span=> {
@@ -103,7 +103,7 @@ impl Lowering<'_> {
         let (m, indices) = (&self.m, 0..values.len());
         let live = quote_spanned!(span=> {
             let mut #slot = __gpu::slot();
-            let #place = __gpu::fresh(__gpu::variable(#witness, &mut #slot, "", #m));
+            let #place = __gpu::variable(#witness, &mut #slot, "", #m);
             #(__gpu::set_element(#values, #place, #indices, #m);)*
             __gpu::constructed(#place, &mut #slot)
         });

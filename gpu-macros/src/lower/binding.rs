@@ -22,8 +22,6 @@ struct Bound {
 pub struct Bindings {
     variables: Vec<Bound>,
     pub refutable: bool,
-    /// Whether alternatives bind, so that threads may give one variable its value at different times.
-    in_turns: bool,
 }
 
 impl Bindings {
@@ -32,8 +30,7 @@ impl Bindings {
     pub fn assignment(&self, name: &Ident, place: &Ident, m: &Ident, span: Span) -> Option<TokenStream> {
         let Bound { hidden, witness, .. } =
             self.variables.iter().find(|bound| bound.binding.ident.unraw() == name.unraw())?;
-        let variable = if self.in_turns { quote!(#hidden) } else { quote!(__gpu::fresh(#hidden)) };
-        Some(quote_spanned!(span=> __gpu::assign(__gpu::adjust(#place, #witness, #m), #variable, #m);))
+        Some(quote_spanned!(span=> __gpu::assign(__gpu::adjust(#place, #witness, #m), #hidden, #m);))
     }
 }
 
@@ -60,12 +57,12 @@ pub fn binds(binding: &PatIdent, refutable: bool) -> bool {
 struct Names {
     refutable: bool,
     found: Vec<PatIdent>,
-    in_turns: bool,
+    binds_in_alternatives: bool,
 }
 
 impl Names {
     fn of(pattern: &Pat, refutable: bool) -> Self {
-        let mut names = Self { refutable, found: Vec::new(), in_turns: false };
+        let mut names = Self { refutable, found: Vec::new(), binds_in_alternatives: false };
         names.visit_pat(pattern);
         names
     }
@@ -83,7 +80,7 @@ impl Visit<'_> for Names {
         // All alternatives bind the same names.
         let (before, outer) = (self.found.len(), std::mem::replace(&mut self.refutable, true));
         alternatives.cases.iter().take(1).for_each(|first| self.visit_pat(first));
-        self.in_turns |= self.found.len() > before;
+        self.binds_in_alternatives |= self.found.len() > before;
         self.refutable = outer;
     }
 
@@ -119,7 +116,7 @@ pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
         fn visit_pat_mut(&mut self, pattern: &mut Pat) {
             match &*pattern {
                 _ if self.1.is_some() => {}
-                Pat::Or(or) if Names::of(pattern, true).in_turns => {
+                Pat::Or(or) if Names::of(pattern, true).binds_in_alternatives => {
                     self.1 = Some(or.cases.len());
                     *pattern = or.cases[self.0].clone();
                 }
@@ -147,12 +144,12 @@ impl Lowering<'_> {
         subject: &Subject,
         refutable: bool,
     ) -> (Pair, Bindings) {
-        let (Names { found, in_turns, .. }, whole) = (Names::of(pattern, refutable), &subject.witness);
+        let (Names { found, .. }, whole) = (Names::of(pattern, refutable), &subject.witness);
         let mut proven = pattern.clone();
         ProveBindings(refutable).visit_pat_mut(&mut proven);
         let mut pair = Pair::new(quote!(let (#proven) = *#whole.by_ref() else { loop {} };), quote!());
         let variables = found.into_iter().map(|binding| self.declare_binding(binding, &mut pair)).collect();
-        (pair, Bindings { variables, refutable, in_turns })
+        (pair, Bindings { variables, refutable })
     }
 
     fn declare_binding(&mut self, binding: PatIdent, pair: &mut Pair) -> Bound {
@@ -175,7 +172,7 @@ impl Lowering<'_> {
             .into_iter()
             .map(|binding| self.declare_binding(binding, &mut pair))
             .collect();
-        pair.live.extend(self.expose(&Bindings { variables, refutable: false, in_turns: true }));
+        pair.live.extend(self.expose(&Bindings { variables, refutable: false }));
         pair
     }
 

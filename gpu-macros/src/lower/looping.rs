@@ -81,9 +81,7 @@ impl Lowering<'_> {
                 }
             };
             let head = |this: &mut Self, region| {
-                // Threads that have left the loop never see its state again, so it stays uniform without them.
-                let mut head = Pair::new(quote!(), quote!(let #state = __gpu::claim(#state, #m);));
-                head.extend(this.condition(&ready, region));
+                let mut head = this.condition(&ready, region);
                 let item = this.value(&item);
                 head.extend(this.bind_value(&iteration.pat, None, item, None));
                 head

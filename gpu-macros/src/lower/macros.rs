@@ -89,7 +89,6 @@ impl Lowering<'_> {
                 let Pair { probe, live } = self.message(text, quote!(#kind), span);
                 Pair::new(quote!({ let _: bool = #condition_probe; #probe }), quote!(__gpu::#action(#condition, #live, #m);))
             }
-            ("claim", [name]) if self.is_library() => Pair::new(quote!(()), quote!(let #name = __gpu::claim(#name, #m);)),
             ("assert" | "assert_eq" | "assert_ne", _) => self.refuse(&call.path, format!("`{name}!` is missing an argument")),
             ("vec" | "format", _) => self.refuse(&call.path, "a kernel cannot allocate; use an array, or a slice parameter"),
             ("eprintln" | "eprint" | "dbg", _) => self.refuse(&call.path, "a kernel can only write to standard output; use `println!`"),

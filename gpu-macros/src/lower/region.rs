@@ -1,7 +1,7 @@
-//! Regions: all control flow is a block or a loop that threads leave early.
+//! Regions: all control flow is a block or a loop that a thread leaves early.
 //!
-//! The live copy has a Rust label for each region. When no thread is left it breaks out of the innermost
-//! one, so that code only ever runs for at least one thread.
+//! The live copy has a Rust label for each region. An exit breaks out of the innermost one, and then
+//! out of each other one that the machine says the thread does not get past.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -36,8 +36,8 @@ struct Region {
     name: Ident,
     kind: Kind,
     exited: bool,
-    /// The innermost other region that code in this one exits.
-    escape: Option<usize>,
+    /// Whether code in it exits an outer region.
+    escapes: bool,
 }
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl Regions {
     fn target(&mut self, RegionId(index): RegionId) -> Ident {
         self.0[index].exited = true;
         for inner in &mut self.0[index + 1..] {
-            inner.escape = inner.escape.max(Some(index));
+            inner.escapes = true;
         }
         self.0[index].name.clone()
     }
@@ -77,7 +77,7 @@ impl Regions {
         label(&self.0.last().expect("a body has an outermost region").name)
     }
 
-    /// The statement for when no thread is left.
+    /// The statement that skips the rest of the innermost region.
     pub fn abandon(&self) -> TokenStream {
         let label = self.innermost_label();
         quote!(break #label;)
@@ -88,7 +88,7 @@ impl Lowering<'_> {
     fn open(&mut self, kind: Kind, lower: impl FnOnce(&mut Self, RegionId) -> Pair) -> (Region, Pair) {
         let name = self.name("region");
         let id = RegionId(self.body.regions.0.len());
-        self.body.regions.0.push(Region { name, kind, exited: false, escape: None });
+        self.body.regions.0.push(Region { name, kind, exited: false, escapes: false });
         let pair = lower(self, id);
         (self.body.regions.0.pop().expect("pushed above"), pair)
     }
@@ -102,7 +102,7 @@ impl Lowering<'_> {
 
     /// Wraps the live statements of `lower` in a region.
     pub(super) fn region(&mut self, kind: Kind, lower: impl FnOnce(&mut Self, RegionId) -> Pair) -> Pair {
-        let (Region { name, kind, escape, .. }, Pair { probe, live }) = self.open(kind, lower);
+        let (Region { name, kind, escapes, .. }, Pair { probe, live }) = self.open(kind, lower);
         let (m, label) = (&self.m, label(&name));
         let body = match kind {
             Kind::Loop { .. } => quote! {
@@ -111,12 +111,11 @@ impl Lowering<'_> {
             },
             _ => quote!(let mut #name = #m.enter(); #label: { #live }),
         };
-        let leave = match escape {
-            None => quote!(#m.leave(#name, ::core::option::Option::None);),
-            Some(escape) => {
-                let (escape, abandon) = (&self.body.regions.0[escape].name, self.body.regions.abandon());
-                quote!(if !#m.leave(#name, ::core::option::Option::Some(&#escape)) { #abandon })
-            }
+        let leave = if escapes {
+            let abandon = self.body.regions.abandon();
+            quote!(if !#m.leave(#name) { #abandon })
+        } else {
+            quote!(#m.leave(#name);)
         };
         Pair::new(probe, quote!(#body #leave))
     }

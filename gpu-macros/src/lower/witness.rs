@@ -82,7 +82,7 @@ impl Lowering<'_> {
         Start { witness: self.witnesses.len(), slot: self.body.prologue.len(), variable: self.scope.len() }
     }
 
-    /// The closure hands back the variables that the run declares, unless no thread gets to its end. Around
+    /// The closure hands back the variables that the run declares, unless the thread leaves it early. Around
     /// it are as few `let`s as can be: each is a nested scope, and LLVM recurses over those for debug information.
     fn set_apart(&mut self, Pair { probe, live }: Pair, start: Start) -> Pair {
         let (names, types) = self.take_witnesses(start.witness);

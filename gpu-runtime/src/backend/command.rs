@@ -163,7 +163,7 @@ pub(crate) struct Prepared {
     pub shared_bytes: usize,
     /// Which of the device's loaded variants it is.
     #[cfg_attr(not(any(feature = "cuda", feature = "opencl")), expect(dead_code))]
-    pub text: usize,
+    pub variant: usize,
 }
 
 #[derive(Clone, Copy)]

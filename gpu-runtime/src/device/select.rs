@@ -193,9 +193,9 @@ impl Device {
         OPENCL.get(index)
     }
 
-    /// The host's processor, with the widest instruction set that it has.
+    /// The host's CPU, with the widest instruction set that it has.
     ///
-    /// `GPU_CPU_ISA` = `baseline`, `avx2`, `avx512` or `neon` picks another. If that is one which the processor
+    /// `GPU_CPU_ISA` = `baseline`, `avx2`, `avx512` or `neon` picks another. If that is one which the CPU
     /// lacks, every launch returns the error.
     pub fn cpu() -> Self {
         static UNUSABLE: OnceLock<Device> = OnceLock::new();
@@ -203,11 +203,11 @@ impl Device {
             .unwrap_or_else(|error| UNUSABLE.get_or_init(|| native("cpu".into(), Err(error))).clone())
     }
 
-    /// The host's processor with one instruction set. Each set is a device of its own.
+    /// The host's CPU with one instruction set. Each set is a device of its own.
     pub fn cpu_with(isa: Isa) -> Result<Self> {
         static DEVICES: [OnceLock<Device>; Isa::ALL.len()] = [const { OnceLock::new() }; Isa::ALL.len()];
         if !isa.is_available() {
-            return Err(Error::NoDevice(format!("this processor lacks {}", isa_name(isa))));
+            return Err(Error::NoDevice(format!("this CPU lacks {}", isa_name(isa))));
         }
         let device = DEVICES[isa as usize].get_or_init(|| {
             let id = if *DEFAULT_ISA == Ok(isa) { "cpu".into() } else { format!("cpu:{}", isa_name(isa)) };
@@ -216,7 +216,7 @@ impl Device {
         Ok(device.clone())
     }
 
-    /// The host's processor, running one thread at a time and checking each.
+    /// The host's CPU, running one thread at a time and checking each.
     pub fn emulator() -> Self {
         Self::emulator_with(EmulatorOptions::default())
     }
@@ -257,7 +257,7 @@ static DEFAULT_ISA: LazyLock<Result<Isa>> = LazyLock::new(|| {
     };
     match isa_named(&name.to_string_lossy()) {
         Some(isa) if isa.is_available() => Ok(isa),
-        Some(_) => Err(Error::NoDevice(format!("GPU_CPU_ISA is {name:?}, which this processor lacks"))),
+        Some(_) => Err(Error::NoDevice(format!("GPU_CPU_ISA is {name:?}, which this CPU lacks"))),
         None => {
             Err(Error::InvalidInput(format!("GPU_CPU_ISA is {name:?}; write baseline, avx2, avx512 or neon")))
         }

@@ -136,7 +136,7 @@ fn gpu_cpu_isa_caps_the_cpu_or_is_an_error() {
     let choose = |isa| choice(&[("GPU_DEVICE", "cpu"), ("GPU_CPU_ISA", isa)]);
     assert!(choose("Baseline").contains("threads, baseline"));
     assert!(choose("mmx").contains("GPU_CPU_ISA is \"mmx\"; write baseline, avx2 or avx512"));
-    let expected = if Isa::Avx512.is_available() { "threads, avx512" } else { "which this processor lacks" };
+    let expected = if Isa::Avx512.is_available() { "threads, avx512" } else { "which this CPU lacks" };
     assert!(choose("avx512").contains(expected));
     child::output(
         child::plain("devices::the_cpu_returns_a_wrong_setting_from_launches").env("GPU_CPU_ISA", "mmx"),

@@ -32,7 +32,7 @@ pub struct Options {
     /// Optimise the kernels' CPU code, which takes some seconds a kernel
     #[arg(long)]
     release: bool,
-    /// Give each launch the C text that only large ones get otherwise
+    /// Give each launch the variant that only large ones get otherwise
     #[arg(long)]
     large: bool,
     /// How many kernels go into one executable

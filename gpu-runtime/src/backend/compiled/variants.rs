@@ -59,7 +59,7 @@ impl<D: Driver> Compiled<D> {
     }
 
     pub(super) fn loaded(&self, prepared: Prepared) -> Arc<Loaded<D>> {
-        self.loaded.read().unwrap_or_else(PoisonError::into_inner)[prepared.text].clone()
+        self.loaded.read().unwrap_or_else(PoisonError::into_inner)[prepared.variant].clone()
     }
 
     fn variants(&self, program: &Program) -> Arc<Variants> {
@@ -103,8 +103,11 @@ impl<D: Driver> Compiled<D> {
                 self.build(program, Variant { block_threads: Some(threads.next_power_of_two()), ..variant })?;
         }
         let mut all = self.loaded.write().unwrap_or_else(PoisonError::into_inner);
-        let prepared =
-            Prepared { max_threads: loaded.max_threads, shared_bytes: loaded.shared_bytes, text: all.len() };
+        let prepared = Prepared {
+            max_threads: loaded.max_threads,
+            shared_bytes: loaded.shared_bytes,
+            variant: all.len(),
+        };
         all.push(Arc::new(loaded));
         known.loaded.push((proof, prepared));
         Ok(prepared)

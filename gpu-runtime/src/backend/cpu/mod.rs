@@ -1,4 +1,4 @@
-//! The host's own processor, as the fast fallback and as the emulator.
+//! The host's CPU, as the fast fallback and as the emulator.
 
 mod emulator;
 mod pool;
@@ -52,11 +52,11 @@ impl Cpu {
             Ok(Engine::Native(isa)) => (Api::Cpu, format!("{cores} threads, {}", isa_name(isa)), cores),
             Err(_) => (Api::Cpu, "unusable instruction set".into(), cores),
         };
-        let threads = Job::MAX_BLOCK_THREADS;
+        let threads = gpu_cpu::MAX_BLOCK_THREADS;
         let info = DeviceInfo {
             id,
             uuid: None,
-            name: if api == Api::Emulator { "Emulator".into() } else { processor_name() },
+            name: if api == Api::Emulator { "Emulator".into() } else { cpu_name() },
             description,
             api,
             kind: DeviceKind::Cpu,
@@ -65,7 +65,7 @@ impl Cpu {
             max_buffer_bytes: isize::MAX as u64,
             compute_units,
             max_block: BlockLimits { threads, extent: (threads, threads, threads).into() },
-            shared_memory: Job::MAX_SHARED_BYTES,
+            shared_memory: gpu_cpu::MAX_SHARED_BYTES,
             // What GPUs have, so that a launch which works here works there.
             constant_memory: 64 << 10,
             warp_size: Some(32),
@@ -144,7 +144,7 @@ impl Backend for Cpu {
         operands: &[Operand],
     ) -> Result<Prepared> {
         self.options.admit(program)?;
-        let prepared = Prepared { max_threads: Job::MAX_BLOCK_THREADS, shared_bytes: 0, text: 0 };
+        let prepared = Prepared { max_threads: gpu_cpu::MAX_BLOCK_THREADS, shared_bytes: 0, variant: 0 };
         machine_code(program, self.engine.clone()?, &geometry, operands).map(|_| prepared)
     }
 
@@ -274,13 +274,13 @@ pub(crate) fn isa_name(isa: Isa) -> String {
 }
 
 #[cfg(target_arch = "x86_64")]
-fn processor_name() -> String {
+fn cpu_name() -> String {
     let leaves = (0x8000_0002..=0x8000_0004).map(std::arch::x86_64::__cpuid);
     let bytes = leaves.flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx]).flat_map(u32::to_le_bytes);
     bytes.take_while(|&byte| byte != 0).map(char::from).collect::<String>().trim().into()
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn processor_name() -> String {
-    format!("{} processor", std::env::consts::ARCH)
+fn cpu_name() -> String {
+    format!("{} CPU", std::env::consts::ARCH)
 }

@@ -1,5 +1,9 @@
-//! The machine that runs one thread at a time: for debug builds, for `no_simd` kernels and those whose threads
-//! wait on atomics, and as the emulator.
+//! The thread machine, which runs the native Rust that the macro wrote, one thread at a time.
+//!
+//! It serves the emulator, `no_simd` kernels, those with spin loops, and hosts for which no code is generated. Every
+//! kernel compiles its methods again, so they do little besides calling code that is not generic.
+
+mod memory;
 
 use std::sync::atomic::{Ordering, fence};
 
@@ -8,22 +12,34 @@ use gpu_compiler::{
     ir::{Coordinate, Shuffle},
     scalar::{AtomicOp, Op, Operation, Type, Word, eval},
 };
-use gpu_intrinsics::__private::{Direct, Distance, Entry, Machine, Mark, Prim, Storage, Val, Value};
+use gpu_intrinsics::__private::{
+    Code, Direct, Distance, Entry, Frame, Machine, Mark, Prim, Storage, Val, Value, invoke,
+};
 use gpu_macros::flatten;
 
-use super::{
-    emulator::{Checks, ThreadId, Watcher},
+use crate::{
+    emulator::{Checks, Emulator, Watcher},
     fiber::Fiber,
-    memory,
-    rendezvous::{Halt, Member},
-    tiles::Position,
-    waiting::Spinner,
+    position::{Position, ThreadId},
+    rendezvous::{Halt, Member, Warps},
+    spin_loops::{Spinner, Waiters},
 };
 
+/// What the threads of a fiber run in.
+pub struct Surroundings<'a> {
+    pub fiber: &'a Fiber<'a>,
+    pub warps: &'a Warps,
+    /// If the kernel has spin loops.
+    pub waiters: Option<&'a Waiters<'a>>,
+    pub emulator: Option<&'a Emulator>,
+}
+
+/// Unless it is `WATCHED`, it has neither a spinner nor a watcher, and LLVM leaves plain scalar code.
 #[derive(Clone, Copy)]
-pub struct Thread {
-    /// It outlives the machine, whatever the type says.
+pub struct Thread<const WATCHED: bool> {
+    /// All that it borrows outlives it, whatever the types say.
     fiber: &'static Fiber<'static>,
+    warps: &'static Warps,
     position: Position,
     alive: bool,
     site: Site,
@@ -47,7 +63,7 @@ const MIXER: usize = 0x9e37_79b9_7f4a_7c15;
 enum Space {
     Local,
     ReadOnly,
-    /// Memory that no other processor writes.
+    /// Memory that no other core writes.
     Shared,
     Racy,
 }
@@ -66,71 +82,114 @@ pub struct Region {
     calls: Option<usize>,
 }
 
-pub fn start<E: Entry>(fiber: &Fiber) {
-    // LLVM keeps the copy in registers, as long as the machine's address never leaves the function. So its methods
-    // must be inlined.
-    run(fiber, |thread| E::run(&mut { *thread }));
+pub fn start_watched<E: Entry>(surroundings: &Surroundings) {
+    run_watched(surroundings, |thread| E::run(thread));
 }
 
-/// A second copy of the kernel, in which LLVM sees that there is no watcher and leaves plain scalar code.
-#[flatten]
-pub fn start_unwatched<E: Entry>(fiber: &Fiber) {
+fn run_watched(surroundings: &Surroundings, kernel: fn(&mut Thread<true>)) {
     // SAFETY: the machines end before this function does.
-    let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
-    fiber.for_each_tile(|position| {
-        let mut thread = Thread { spinner: Spinner::start(fiber, position), ..Thread::new(fiber, position) };
+    let (mut first, &Surroundings { fiber, waiters, emulator, .. }) = unsafe { Thread::new(surroundings) };
+    first.checks = emulator.map(|emulator| emulator.checks).unwrap_or_default();
+    fiber.for_each_thread(|position| {
+        let spinner = waiters.map(|waiters| Spinner::start(fiber, waiters, &position));
+        let watcher = emulator.map(|emulator| Watcher::start(emulator, fiber, &position));
+        let mut thread = Thread { position, spinner, watcher, ..first };
+        kernel(&mut thread);
+        thread.leave_warp(Halt::End);
+        thread.watcher().inspect(|watcher| watcher.finish());
+    });
+}
+
+pub fn start_unwatched<E: Entry>(surroundings: &Surroundings) {
+    // SAFETY: the machines end before this function does.
+    let (first, _) = unsafe { Thread::<false>::new(surroundings) };
+    first.fiber.for_each_thread(|position| {
+        let mut thread = Thread { position, ..first };
         E::run(&mut thread);
         thread.leave_warp(Halt::End);
     });
 }
 
-fn run(fiber: &Fiber, kernel: fn(&Thread)) {
-    // SAFETY: the machines end before this function does.
-    let fiber = unsafe { std::mem::transmute::<&Fiber, &'static Fiber<'static>>(fiber) };
-    let (emulator, mut round) = (fiber.job.emulator.as_deref(), None);
-    let mut thread = Thread::new(fiber, Position { block: [0; 3], thread: [0; 3] });
-    thread.checks = emulator.map(|emulator| emulator.checks).unwrap_or_default();
-    fiber.for_each_tile(|position| {
-        emulator.inspect(|emulator| emulator.wait_out(round, fiber));
-        (thread.position, thread.spinner) = (position, Spinner::start(fiber, position));
-        thread.watcher = emulator.map(|emulator| Watcher::start(emulator, fiber, &position));
-        kernel(&thread);
-        thread.leave_warp(Halt::End);
-        round = thread.watcher.and_then(Watcher::finish);
-    });
-    emulator.inspect(|emulator| emulator.wait_out(round, fiber));
-}
-
 #[flatten]
-impl Thread {
-    fn new(fiber: &'static Fiber<'static>, position: Position) -> Self {
-        Self {
+impl<const WATCHED: bool> Thread<WATCHED> {
+    /// # Safety
+    /// Neither result is used once the surroundings are gone.
+    unsafe fn new(surroundings: &Surroundings) -> (Self, &'static Surroundings<'static>) {
+        // SAFETY: the caller's.
+        let surroundings =
+            unsafe { std::mem::transmute::<&Surroundings, &Surroundings<'static>>(surroundings) };
+        let &Surroundings { fiber, warps, .. } = surroundings;
+        let thread = Self {
             fiber,
-            position,
+            warps,
+            position: Position::default(),
             alive: true,
-            site: fiber.job.program.signature().site,
+            site: fiber.launch.program.signature().site,
             mark: typeid::of::<()>,
             calls: 0,
-            uses_warps: fiber.job.program.facts().uses_warps,
+            uses_warps: fiber.launch.program.facts().uses_warps,
             spinner: None,
             watcher: None,
             checks: Checks::default(),
-        }
+        };
+        (thread, surroundings)
     }
 
-    fn float_watcher(&self) -> Option<Watcher<'static>> {
-        if self.checks.non_finite { self.watcher } else { None }
+    #[inline(always)]
+    fn spinner(&self) -> Option<&Spinner<'static>> {
+        if let (true, Some(spinner)) = (WATCHED, &self.spinner) { Some(spinner) } else { None }
+    }
+
+    #[inline(always)]
+    fn watcher(&self) -> Option<&Watcher<'static>> {
+        if let (true, Some(watcher)) = (WATCHED, &self.watcher) { Some(watcher) } else { None }
+    }
+
+    fn float_watcher(&self) -> Option<&Watcher<'static>> {
+        if self.checks.non_finite { self.watcher() } else { None }
+    }
+
+    /// # Safety
+    /// As for [`memory::load`].
+    #[inline(never)]
+    unsafe fn watched_load<T: Prim>(&self, address: *mut u8) -> Word {
+        if let Some(watcher) = self.watcher() {
+            watcher.load(self.site, address, size_of::<T>());
+            // Another thread cannot change what a plain load gives without a race, which ends the launch.
+            if let Some(spinner) = self.spinner() {
+                spinner.observe(self.site, 0);
+            }
+        }
+        // SAFETY: the caller's.
+        unsafe { memory::load::<T>(address, true) }
+    }
+
+    /// # Safety
+    /// As for [`memory::store`].
+    #[inline(never)]
+    unsafe fn watched_store<T: Prim>(&self, address: *mut u8, word: Word) {
+        // SAFETY: the caller's.
+        unsafe {
+            if let Some(watcher) = self.watcher() {
+                watcher.store(self.site, address, size_of::<T>(), memory::load::<T>(address, false) == word);
+            }
+            memory::store::<T>(address, word, true);
+        }
     }
 
     fn leave_loop(&mut self, calls: usize) {
         self.calls = calls | self.calls & OWN_CODE;
-        if let Some(spinner) = self.spinner {
+        if let Some(spinner) = self.spinner() {
             spinner.leave_loop();
         }
     }
 
     fn member(&self) -> Member<'static> {
-        Member { fiber: self.fiber, thread: ThreadId::at(&self.position, &self.fiber.job.geometry) }
+        Member {
+            fiber: self.fiber,
+            warps: self.warps,
+            thread: ThreadId::at(&self.position, &self.fiber.launch.geometry),
+        }
     }
 
     /// Tells the warp that this thread will not come to an operation that others may be waiting at.
@@ -141,8 +200,9 @@ impl Thread {
     }
 
     /// Leaves a word for the warp, and reads those of all its lanes. The last thread to come calls `complete`.
+    #[inline(never)]
     fn exchange<R>(&self, word: Word, complete: impl FnOnce(), read: impl FnOnce(&[Word], usize) -> R) -> R {
-        if let Some(spinner) = self.spinner {
+        if let Some(spinner) = self.spinner() {
             spinner.pause();
         }
         let member = self.member();
@@ -154,19 +214,17 @@ impl Thread {
     }
 }
 
-impl Storage for Thread {
+impl<const WATCHED: bool> Storage for Thread<WATCHED> {
     type Reg<T: Prim> = T;
     type Ptr = Pointer;
     type Block<C: Copy> = C;
 }
 
 #[flatten]
-impl Machine for Thread {
+impl<const WATCHED: bool> Machine for Thread<WATCHED> {
     type Cells = Self;
     type Local = *mut u8;
     type Region = Region;
-
-    const EMULATES: bool = true;
 
     #[inline(always)]
     fn locate(&mut self, site: Site) {
@@ -256,7 +314,7 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn enter_loop(&mut self) -> Region {
-        if let Some(spinner) = self.spinner {
+        if let Some(spinner) = self.spinner() {
             spinner.enter_loop();
         }
         Region { exited: false, calls: Some(self.calls) }
@@ -264,7 +322,7 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn repeats(&mut self) -> bool {
-        if let Some(spinner) = self.spinner {
+        if let Some(spinner) = self.spinner() {
             spinner.repeat();
         }
         self.calls = (self.calls | OWN_CODE).wrapping_mul(MIXER) & !OWN_CODE | self.calls & OWN_CODE;
@@ -283,7 +341,7 @@ impl Machine for Thread {
     }
 
     #[inline(always)]
-    fn leave(&mut self, region: Region, _: Option<&Region>) -> bool {
+    fn leave(&mut self, region: Region) -> bool {
         if let Some(calls) = region.calls {
             self.leave_loop(calls);
         }
@@ -321,11 +379,6 @@ impl Machine for Thread {
     }
 
     #[inline(always)]
-    fn claim(&mut self, local: *mut u8) -> *mut u8 {
-        local
-    }
-
-    #[inline(always)]
     fn local_field(&mut self, local: *mut u8, offset: usize) -> *mut u8 {
         local.wrapping_add(offset)
     }
@@ -341,7 +394,7 @@ impl Machine for Thread {
     }
 
     #[inline(always)]
-    fn store_local<T: Prim, const FRESH: bool>(&mut self, local: *mut u8, value: T) {
+    fn store_local<T: Prim>(&mut self, local: *mut u8, value: T) {
         self.new_cell(local.cast(), value);
     }
 
@@ -351,7 +404,7 @@ impl Machine for Thread {
     }
 
     #[inline(always)]
-    fn store_local_pointer<const FRESH: bool>(&mut self, local: *mut u8, value: Pointer) {
+    fn store_local_pointer(&mut self, local: *mut u8, value: Pointer) {
         // SAFETY: as in `read_block`.
         unsafe { *local.cast() = value };
     }
@@ -377,38 +430,26 @@ impl Machine for Thread {
         Pointer { address: self.local_element(pointer.address, index, stride), ..pointer }
     }
 
-    fn load<T: Prim>(&mut self, pointer: Pointer) -> T {
-        if let Some(watcher) = self.watcher
-            && let Space::Shared | Space::Racy = pointer.space
-        {
-            watcher.load(self.site, pointer.address, size_of::<T>());
-            // Another thread cannot change what a plain load gives without a race, which ends the launch.
-            if let Some(spinner) = self.spinner {
-                spinner.observe(self.site, 0);
-            }
-        }
+    fn load<T: Prim>(&mut self, Pointer { address, space }: Pointer) -> T {
         // SAFETY: lowered code has checked every index on the way to this address.
         T::from_scalar_word(unsafe {
-            memory::load::<T>(pointer.address, matches!(pointer.space, Space::Racy))
+            match space {
+                Space::Shared | Space::Racy if WATCHED => self.watched_load::<T>(address),
+                _ => memory::load::<T>(address, matches!(space, Space::Racy)),
+            }
         })
     }
 
-    fn store<T: Prim>(&mut self, pointer: Pointer, value: T) {
-        if let Some(watcher) = self.watcher
-            && let Space::Shared | Space::Racy = pointer.space
-        {
-            // SAFETY: as in `load`.
-            let held = unsafe { memory::load::<T>(pointer.address, false) };
-            watcher.store(self.site, pointer.address, size_of::<T>(), held == value.into_scalar_word());
-        }
+    fn store<T: Prim>(&mut self, Pointer { address, space }: Pointer, value: T) {
         // SAFETY: as in `load`, and rustc has checked that the place is mutable.
         unsafe {
-            memory::store::<T>(
-                pointer.address,
-                value.into_scalar_word(),
-                matches!(pointer.space, Space::Racy),
-            )
-        };
+            match space {
+                Space::Shared | Space::Racy if WATCHED => {
+                    self.watched_store::<T>(address, value.into_scalar_word())
+                }
+                _ => memory::store::<T>(address, value.into_scalar_word(), matches!(space, Space::Racy)),
+            }
+        }
     }
 
     #[inline(always)]
@@ -418,20 +459,20 @@ impl Machine for Thread {
 
     #[inline(always)]
     fn store_pointer(&mut self, pointer: Pointer, value: Pointer) {
-        self.store_local_pointer::<false>(pointer.address, value);
+        self.store_local_pointer(pointer.address, value);
     }
 
     fn atomic<T: Prim>(&mut self, op: AtomicOp, at: Pointer, a: T, b: T) -> T {
-        if let Some(spinner) = self.spinner {
+        if let Some(spinner) = self.spinner() {
             spinner.before_atomic(self.site, op != AtomicOp::Load);
         }
         let (a, b) = (a.into_scalar_word(), b.into_scalar_word());
-        if let Some(watcher) = self.watcher {
+        if let Some(watcher) = self.watcher() {
             watcher.atomic(self.site, at.address, size_of::<T>(), op);
         }
         // SAFETY: as in `store`.
         let old = unsafe { memory::atomic::<T>(op, at.address, a, b, at.space == Space::Racy) };
-        if let Some(spinner) = self.spinner {
+        if let Some(spinner) = self.spinner() {
             spinner.observe(self.site, old);
         }
         if const { T::SCALAR_TYPE.is_float() }
@@ -444,16 +485,19 @@ impl Machine for Thread {
 
     fn argument<T: Value>(&mut self, index: usize, passing: Passing) -> Pointer {
         match passing {
-            Passing::Shared => Pointer { address: self.fiber.shared_argument(index), space: Space::Shared },
+            Passing::Shared => Pointer {
+                address: self.fiber.scratch.shared_argument(self.fiber.launch, index),
+                space: Space::Shared,
+            },
             Passing::Global { mutable: true, .. } => {
-                Pointer { address: self.fiber.job.arguments[index].address, space: Space::Racy }
+                Pointer { address: self.fiber.launch.arguments[index].address, space: Space::Racy }
             }
-            _ => Pointer { address: self.fiber.job.arguments[index].address, space: Space::ReadOnly },
+            _ => Pointer { address: self.fiber.launch.arguments[index].address, space: Space::ReadOnly },
         }
     }
 
     fn extent(&mut self, index: usize, axis: usize) -> usize {
-        self.fiber.job.arguments[index].extents[axis]
+        self.fiber.launch.arguments[index].extents[axis]
     }
 
     #[inline(always)]
@@ -462,7 +506,7 @@ impl Machine for Thread {
     }
 
     fn large_constant<T: Value>(&mut self, value: &T, mark: Mark) -> Option<Pointer> {
-        let (slot, is_new) = self.fiber.constant(mark, size_of::<Val<Self, T>>());
+        let (slot, is_new) = self.fiber.scratch.constants.get(mark, size_of::<Val<Self, T>>());
         if is_new {
             value.write_host_value(Direct(slot), self);
         }
@@ -470,7 +514,7 @@ impl Machine for Thread {
     }
 
     fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C {
-        self.fiber.lasting(mark, size_of::<C>()).cast()
+        self.fiber.lasting.get(mark, size_of::<C>()).0.cast()
     }
 
     #[inline(always)]
@@ -479,33 +523,31 @@ impl Machine for Thread {
     }
 
     fn shared<T: Value>(&mut self) -> Pointer {
-        let address = self.fiber.shared(self.mark, size_of::<T>());
-        if let Some(watcher) = self.watcher {
+        let address = self.fiber.scratch.shared(self.mark, size_of::<T>());
+        if let Some(watcher) = self.watcher() {
             watcher.allocation(self.site, address, size_of::<T>(), std::any::type_name::<T>());
         }
         Pointer { address, space: Space::Shared }
     }
 
     fn coordinate(&mut self, coordinate: Coordinate, axis: usize) -> usize {
-        self.position.coordinate(&self.fiber.job.geometry, coordinate, axis)
+        self.position.coordinate(&self.fiber.launch.geometry, coordinate, axis)
     }
 
     fn barrier(&mut self) {
-        if let Some(spinner) = self.spinner {
+        if let Some(spinner) = self.spinner() {
             spinner.pause();
         }
         self.leave_warp(Halt::Barrier(self.site));
-        match self.watcher {
-            Some(watcher) => watcher.barrier(self.site, self.calls | OWN_CODE),
-            None => {
-                self.member().arrive_at_barrier(self.site, self.calls | OWN_CODE);
-                self.fiber.barrier(self.site);
-            }
+        match self.watcher() {
+            Some(watcher) => watcher.arrive(Some((self.site, self.calls | OWN_CODE))),
+            None => self.member().arrive_at_barrier(self.site, self.calls | OWN_CODE),
         }
+        self.fiber.barrier(self.site);
     }
 
     fn fence(&mut self) {
-        if let Some(watcher) = self.watcher {
+        if let Some(watcher) = self.watcher() {
             watcher.fence();
         }
         fence(Ordering::SeqCst);
@@ -528,7 +570,7 @@ impl Machine for Thread {
     }
 
     fn warp_barrier(&mut self) {
-        self.exchange(0, || self.watcher.into_iter().for_each(Watcher::warp_barrier), |_, _| ());
+        self.exchange(0, || self.watcher().into_iter().for_each(Watcher::warp_barrier), |_, _| ());
     }
 
     #[inline(always)]
@@ -545,19 +587,15 @@ impl Machine for Thread {
     }
 
     fn assume<const N: usize>(&mut self, test: bool, message: Message, words: [u64; N]) {
-        self.check(test || self.watcher.is_none(), message, words);
+        self.check(test || self.watcher().is_none(), message, words);
     }
 
     #[inline(always)]
-    fn descend(&mut self) -> usize {
+    fn run_code<C: Code<Self>>(&mut self, frame: Frame) {
         let caller = self.calls;
         let both = (caller | OWN_CODE) ^ std::ptr::from_ref(self.site).addr();
         self.calls = both.wrapping_mul(MIXER) & !OWN_CODE;
-        caller
-    }
-
-    #[inline(always)]
-    fn ascend(&mut self, caller: usize) {
+        invoke::<Self, C>(self, frame);
         self.calls = caller;
     }
 
@@ -565,13 +603,13 @@ impl Machine for Thread {
     fn operator(&mut self, op: Op, ty: Type, a: u64, b: u64) {
         if self.checks.overflow
             && self.calls & OWN_CODE != 0
-            && let Some(watcher) = self.watcher
+            && let Some(watcher) = self.watcher()
         {
             watcher.operator(self.site, op, ty, a, b);
         }
     }
 
     fn print<const N: usize>(&mut self, message: Message, words: [u64; N]) {
-        self.fiber.job.print(&message.text(&words));
+        self.fiber.launch.outcome.print(&message.text(&words));
     }
 }

@@ -13,16 +13,15 @@ use std::{
 };
 
 use gpu_compiler::{
-    FaultKind, Site,
+    FaultKind, Geometry, Site,
     analysis::waits::{Poll, Waits},
     ir::WARP,
     scalar::Word,
 };
 
-use super::{
-    emulator::{ThreadId, deadlock},
+use crate::{
     fiber::Fiber,
-    tiles::Position,
+    position::{Position, ThreadId, line},
 };
 
 /// The passes of any loops after which a thread lets the others run, if it has made no atomic.
@@ -33,31 +32,38 @@ const SETTLED: u32 = 64;
 const GRACE: Duration = Duration::from_secs(2);
 
 /// Counts the host threads of a launch, and those whose block is stuck.
-#[derive(Default)]
 pub struct Stalls {
+    /// Whether no two blocks can run at once.
+    is_serial: bool,
     running: AtomicUsize,
     stuck: AtomicUsize,
 }
 
-/// Counts one host thread as running until it is dropped.
-pub struct Running<'a>(&'a AtomicUsize);
-
 impl Stalls {
-    pub fn enter(&self) -> Running<'_> {
-        self.running.fetch_add(1, Relaxed);
-        Running(&self.running)
+    pub fn new(is_serial: bool) -> Self {
+        Self { is_serial, running: AtomicUsize::new(0), stuck: AtomicUsize::new(0) }
     }
 }
 
-impl Drop for Running<'_> {
+/// The threads of the block that a host thread is running. That host thread counts as running until this is dropped.
+pub struct Waiters<'a> {
+    stalls: &'a Stalls,
+    in_lock_step: bool,
+    block: RefCell<Block>,
+}
+
+impl<'a> Waiters<'a> {
+    pub fn new(stalls: &'a Stalls, in_lock_step: bool) -> Self {
+        stalls.running.fetch_add(1, Relaxed);
+        Self { stalls, in_lock_step, block: RefCell::default() }
+    }
+}
+
+impl Drop for Waiters<'_> {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
+        self.stalls.running.fetch_sub(1, Relaxed);
     }
 }
-
-/// The threads of the block that a host thread is running.
-#[derive(Default)]
-pub struct Waiters(RefCell<Block>);
 
 #[derive(Default)]
 struct Block {
@@ -106,51 +112,44 @@ struct Stay {
 #[derive(Clone, Copy)]
 pub struct Spinner<'a> {
     fiber: &'a Fiber<'a>,
+    waiters: &'a Waiters<'a>,
     thread: ThreadId,
 }
 
 impl<'a> Spinner<'a> {
-    #[inline]
-    pub fn start(fiber: &'a Fiber<'a>, position: Position) -> Option<Self> {
-        let job = fiber.job;
-        job.program
-            .facts()
-            .waits_on_atomics
-            .then(|| Self { fiber, thread: ThreadId::at(&position, &job.geometry) }.reset())
-    }
-
-    #[inline(never)]
-    fn reset(self) -> Self {
-        self.block().threads.resize_with(self.fiber.job.geometry.block_threads(), Waiter::default);
-        let mut own = self.own();
+    pub fn start(fiber: &'a Fiber<'a>, waiters: &'a Waiters<'a>, position: &Position) -> Self {
+        let geometry = &fiber.launch.geometry;
+        let spinner = Self { fiber, waiters, thread: ThreadId::at(position, geometry) };
+        spinner.block().threads.resize_with(geometry.block_threads(), Waiter::default);
+        let mut own = spinner.own();
         own.entries.clear();
-        own.entries.resize(self.waits().loops.len(), 0);
-        self
+        own.entries.resize(spinner.waits().loops.len(), 0);
+        spinner
     }
 
-    fn waits(self) -> &'a Waits {
-        self.fiber.job.program.waits()
+    fn waits(&self) -> &'a Waits {
+        self.fiber.launch.program.waits()
     }
 
-    fn poll_at(self, site: Site) -> Option<&'a Poll> {
+    fn poll_at(&self, site: Site) -> Option<&'a Poll> {
         self.waits().polls.iter().find(|poll| poll.site == site)
     }
 
-    fn block(self) -> RefMut<'a, Block> {
-        self.fiber.scratch.waiters.0.borrow_mut()
+    fn block(&self) -> RefMut<'a, Block> {
+        self.waiters.block.borrow_mut()
     }
 
-    fn own(self) -> RefMut<'a, Waiter> {
+    fn own(&self) -> RefMut<'a, Waiter> {
         RefMut::map(self.block(), |block| &mut block.threads[self.thread.rank()])
     }
 
     #[inline(never)]
-    pub fn enter_loop(self) {
+    pub fn enter_loop(&self) {
         self.own().depth += 1;
     }
 
     #[inline(never)]
-    pub fn leave_loop(self) {
+    pub fn leave_loop(&self) {
         let mut own = self.own();
         own.depth -= 1;
         let depth = own.depth;
@@ -162,7 +161,7 @@ impl<'a> Spinner<'a> {
 
     /// Ends a pass of any loop.
     #[inline(never)]
-    pub fn repeat(self) {
+    pub fn repeat(&self) {
         let mut block = self.block();
         let Block { threads, progress, doubts, .. } = &mut *block;
         let own = &mut threads[self.thread.rank()];
@@ -181,9 +180,9 @@ impl<'a> Spinner<'a> {
     }
 
     #[inline(never)]
-    pub fn before_atomic(self, site: Site, writes: bool) {
+    pub fn before_atomic(&self, site: Site, writes: bool) {
         self.give_way();
-        if !writes || self.fiber.job.emulator.is_none() || self.poll_at(site).is_some() {
+        if !writes || !self.waiters.in_lock_step || self.poll_at(site).is_some() {
             return;
         }
         while let Some(rank) = self.holder(site) {
@@ -197,7 +196,7 @@ impl<'a> Spinner<'a> {
 
     /// Takes note of what an atomic or a load gave.
     #[inline(never)]
-    pub fn observe(self, site: Site, word: Word) {
+    pub fn observe(&self, site: Site, word: Word) {
         let Some(poll) = self.poll_at(site) else { return };
         let own = &mut *self.own();
         let depth = own.depth.saturating_sub(poll.depth);
@@ -211,7 +210,7 @@ impl<'a> Spinner<'a> {
 
     /// Ends a turn, before the thread waits for others in any way.
     #[inline(never)]
-    pub fn pause(self) {
+    pub fn pause(&self) {
         let block = &mut *self.block();
         let own = &mut block.threads[self.thread.rank()];
         own.passes = 0;
@@ -220,19 +219,19 @@ impl<'a> Spinner<'a> {
             None => {
                 block.progress += 1;
                 if block.stuck_since.take().is_some() {
-                    self.fiber.job.stalls.stuck.fetch_sub(1, Relaxed);
+                    self.waiters.stalls.stuck.fetch_sub(1, Relaxed);
                 }
             }
         }
     }
 
-    fn give_way(self) {
+    fn give_way(&self) {
         self.pause();
         self.fiber.give_way();
     }
 
     /// A thread of the warp that is in a wait which a warp in lock step would finish before the atomic at `site`.
-    fn holder(self, site: Site) -> Option<usize> {
+    fn holder(&self, site: Site) -> Option<usize> {
         let (threads, rank) = (&self.block().threads, self.thread.rank());
         let own = &threads[rank];
         let is_in = |thread: &Waiter, wait: usize| thread.stays.iter().any(|stay| stay.wait == wait);
@@ -251,14 +250,14 @@ impl<'a> Spinner<'a> {
 
     /// For a block that is stuck. It returns only if another block may yet help.
     #[cold]
-    fn stall(self) {
-        let (job, mut block) = (self.fiber.job, self.block());
-        if job.emulator.is_none() && job.units() > 1 {
+    fn stall(&self) {
+        let (stalls, mut block) = (self.waiters.stalls, self.block());
+        if !stalls.is_serial {
             let since = block.stuck_since.get_or_insert_with(|| {
-                job.stalls.stuck.fetch_add(1, Relaxed);
+                stalls.stuck.fetch_add(1, Relaxed);
                 Instant::now()
             });
-            if job.stalls.stuck.load(Relaxed) < job.stalls.running.load(Relaxed) {
+            if stalls.stuck.load(Relaxed) < stalls.running.load(Relaxed) {
                 *since = Instant::now();
             }
             if since.elapsed() < GRACE {
@@ -274,7 +273,7 @@ impl<'a> Spinner<'a> {
         self.fiber.stop(
             site,
             FaultKind::Deadlock,
-            deadlock(&job.geometry, (self.thread.with_rank(waiter), site), held),
+            deadlock(&self.fiber.launch.geometry, (self.thread.with_rank(waiter), site), held),
         )
     }
 }
@@ -301,5 +300,24 @@ impl Stay {
 
     fn is_settled(&self, progress: u64) -> bool {
         self.idle_passes >= SETTLED && self.progress == progress
+    }
+}
+
+/// `held` is a thread of the same warp that lock step keeps from making an atomic write.
+fn deadlock(geometry: &Geometry, waiter: (ThreadId, Site), held: Option<(ThreadId, Site)>) -> String {
+    let waits = format!("{} waits at {}", waiter.0.describe(geometry), line(waiter.1));
+    match held {
+        Some((id, site)) => format!(
+            "deadlock on a GPU whose warps run in lock step\n  {waits}\n  \
+             {} is of the same warp, and until that loop ends cannot get to {}\n  \
+             help: release the lock or set the flag inside the loop that waits, as in \
+             `while !done {{ if try_lock() {{ work(); unlock(); done = true; }} }}`, or let one thread of each warp wait",
+            id.describe(geometry),
+            line(site)
+        ),
+        None => format!(
+            "deadlock: no thread that is running can end this wait\n  {waits}\n  \
+             help: a device need not start a later block before this one ends; to wait for all blocks, use two launches"
+        ),
     }
 }

@@ -12,7 +12,7 @@ use super::{
     access::{Access, Kind},
     clock::{Clock, Time},
 };
-use crate::native::Job;
+use crate::launch::MAX_BLOCK_THREADS;
 
 /// What a clock has a time for.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ enum Key {
 impl Key {
     /// Neighbouring threads get neighbouring keys, which share a clock's leaves.
     fn of(self, block: usize, rank: usize) -> u64 {
-        let thread = (block * Job::MAX_BLOCK_THREADS + rank) as u64;
+        let thread = (block * MAX_BLOCK_THREADS + rank) as u64;
         match self {
             Key::Thread => thread << 1,
             Key::Flag => thread << 1 | 1,
@@ -66,7 +66,7 @@ pub struct Order {
     start: Time,
     /// When a block last passed a barrier, and when each warp passed one of its own.
     barrier: Time,
-    warp_barriers: [Time; Job::MAX_BLOCK_THREADS / WARP],
+    warp_barriers: [Time; MAX_BLOCK_THREADS / WARP],
     /// What all the block's threads had between them at its last barrier.
     common: View,
     /// The views that have changed since, by rank.

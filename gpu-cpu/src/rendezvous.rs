@@ -1,12 +1,12 @@
-//! Warp operations for threads that have a fiber each. A thread leaves its word, and waits for the others'.
+//! Where threads meet, at warp operations and barriers. In a warp, a thread leaves its word, and waits for the others'.
 
 use std::cell::{Cell, RefCell};
 
-use gpu_compiler::{FaultKind, Site, ir::WARP, scalar::Word};
+use gpu_compiler::{FaultKind, Geometry, Message, Site, ir::WARP, scalar::Word};
 
-use super::{
-    emulator::{ThreadId, divergent_warp},
+use crate::{
     fiber::Fiber,
+    position::{ThreadId, line},
 };
 
 /// The warps of the block that a host thread is running.
@@ -39,6 +39,7 @@ struct Meeting {
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
     pub fiber: &'a Fiber<'a>,
+    pub warps: &'a Warps,
     pub thread: ThreadId,
 }
 
@@ -49,13 +50,13 @@ impl Member<'_> {
 
     /// The threads of the warp.
     pub fn len(self) -> usize {
-        let block = self.fiber.job.geometry.block;
+        let block = self.fiber.launch.geometry.block;
         WARP.min(block[0] * block[1] * block[2] - (self.thread.rank() - self.lane()))
     }
 
     /// Returns the round, and whether the thread is the last of it. Does not return if the warp has split.
     pub fn arrive(self, halt: Halt, word: Word) -> (usize, bool) {
-        let (warp, mut warps) = (self.thread.rank() / WARP, self.fiber.scratch.warps.meetings.borrow_mut());
+        let (warp, mut warps) = (self.thread.rank() / WARP, self.warps.meetings.borrow_mut());
         if warps.len() <= warp {
             warps.resize(warp + 1, Meeting::default());
         }
@@ -66,7 +67,7 @@ impl Member<'_> {
                 if a_calls == b_calls && (std::ptr::eq(a, b) || a == b) => {}
             (Halt::Operation(site, _), _) | (_, Halt::Operation(site, _)) => {
                 drop(warps);
-                let message = divergent_warp(&self.fiber.job.geometry, [first, (self.thread, halt)]);
+                let message = divergent_warp(&self.fiber.launch.geometry, [first, (self.thread, halt)]);
                 self.fiber.stop(site, FaultKind::DivergentBarrier, message)
             }
             // Whether these agree is the block's concern.
@@ -83,22 +84,39 @@ impl Member<'_> {
 
     /// Does not return if another thread of the block came to the barrier in another way. A barrier in a helper, or in
     /// a loop, is a different one for each call and each pass.
-    #[inline(never)]
     pub fn arrive_at_barrier(self, site: Site, calls: usize) {
-        let (barrier, threads) = (&self.fiber.scratch.warps.barrier, self.fiber.job.geometry.block_threads());
+        let (barrier, threads) = (&self.warps.barrier, self.fiber.launch.geometry.block_threads());
         let (arrived, others) = barrier.get();
         if arrived > 0 && others != calls {
-            self.fiber.diverge(site);
+            self.fiber.fail(site, Message::DIVERGENT_BARRIER, &[]);
         }
         barrier.set((if arrived + 1 == threads { 0 } else { arrived + 1 }, calls));
     }
 
     /// Waits for the end of a round, and reads each lane's word.
     pub fn gather<R>(self, round: usize, read: impl FnOnce(&[Word]) -> R) -> R {
-        let (warp, warps) = (self.thread.rank() / WARP, &self.fiber.scratch.warps.meetings);
+        let (warp, warps) = (self.thread.rank() / WARP, &self.warps.meetings);
         while warps.borrow()[warp].round == round {
             self.fiber.give_way();
         }
         read(&warps.borrow()[warp].words[round % 2][..self.len()])
     }
+}
+
+fn divergent_warp(geometry: &Geometry, halts: [(ThreadId, Halt); 2]) -> String {
+    let same_line = matches!(halts, [(_, Halt::Operation(a, _)), (_, Halt::Operation(b, _))] if a == b);
+    let [first, second] = halts.map(|(id, halt)| {
+        let thread = id.describe(geometry);
+        match halt {
+            Halt::Operation(site, _) => format!("{thread} waits at {}", line(site)),
+            Halt::Barrier(site) => format!("{thread} waits at the barrier at {}", line(site)),
+            Halt::End => format!("{thread} has finished"),
+        }
+    });
+    format!(
+        "{}\n  {first}\n  {second}{}\n  help: let every thread make the call, and have those with nothing \
+         to add pass a neutral value, such as 0 for a sum",
+        Message::DIVERGENT_WARP.text(&[]),
+        if same_line { ", through a different call or in another pass of a loop" } else { "" }
+    )
 }

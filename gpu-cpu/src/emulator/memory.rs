@@ -3,14 +3,13 @@
 use gpu_compiler::{FaultKind, Passing, Site};
 
 use super::{
-    ThreadId,
     access::{Access, Kind, Sites},
     history::{Event, Links},
     order::Order,
     report::{self, Account},
     variable::Variable,
 };
-use crate::native::{Job, fiber::Fiber};
+use crate::{fiber::Fiber, launch::Launch, position::ThreadId};
 
 /// What an access does with the value in memory.
 #[derive(Clone, Copy)]
@@ -47,10 +46,14 @@ impl Memory {
     pub fn start_block(&mut self, fiber: &Fiber, is_first: bool) {
         self.order.start_block();
         if is_first {
-            let pairs = fiber.job.program.signature().parameters.iter().zip(fiber.job.arguments);
+            let pairs = fiber.launch.program.signature().parameters.iter().zip(fiber.launch.arguments);
             self.variables.extend(pairs.enumerate().filter_map(|(index, (parameter, argument))| {
                 let is_shared = parameter.passing == Passing::Shared;
-                let start = if is_shared { fiber.shared_argument(index) } else { argument.address };
+                let start = if is_shared {
+                    fiber.scratch.shared_argument(fiber.launch, index)
+                } else {
+                    argument.address
+                };
                 Variable::argument(parameter, argument, start.addr())
             }));
         }
@@ -91,18 +94,19 @@ impl Memory {
         true
     }
 
-    pub fn describe(&self, job: &Job, finding: &Finding) -> (Site, FaultKind, String) {
+    pub fn describe(&self, launch: &Launch, finding: &Finding) -> (Site, FaultKind, String) {
         let account = |access: Access| Account {
             site: self.sites.of(access),
             thread: ThreadId::new(self.order.block_of(access), access.rank()),
             kind: access.kind(),
         };
         let variable = self.variables.iter().find(|variable| variable.holds(finding.address));
-        let place = variable.expect("it has a history").describe(job.program, finding.address, finding.size);
+        let place =
+            variable.expect("it has a history").describe(launch.program, finding.address, finding.size);
         let own = account(finding.access);
         match finding.rival.map(account) {
-            Some(rival) => (own.site, FaultKind::DataRace, report::race(job, &place, &rival, &own)),
-            None => (own.site, FaultKind::UnwrittenRead, report::unwritten(&job.geometry, &place, &own)),
+            Some(rival) => (own.site, FaultKind::DataRace, report::race(launch, &place, &rival, &own)),
+            None => (own.site, FaultKind::UnwrittenRead, report::unwritten(&launch.geometry, &place, &own)),
         }
     }
 }
