@@ -14,6 +14,7 @@ const fn squares<const N: usize>(start: u32) -> [u32; N] {
 }
 
 static STATIC: [u32; 1 << 16] = squares(1);
+#[allow(clippy::large_const_arrays, reason = "each use of a `const` is a copy, unlike a `static`'s")]
 const CONST: [u32; 1 << 16] = squares(2);
 /// 16 MiB, which is more than any stack.
 static ROWS: [[u32; 1 << 10]; 1 << 12] = [squares(3); 1 << 12];

@@ -131,6 +131,7 @@ fn a_block_waits_for_a_later_one() {
 }
 
 #[kernel]
+#[allow(clippy::while_immutable_condition, reason = "that is the bug")]
 fn plain_flag(fixed: bool, flag: &mut u32) {
     match thread_idx().x {
         0 if fixed => wait_for(flag, 1),
