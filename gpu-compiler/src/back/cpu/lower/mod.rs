@@ -6,6 +6,7 @@
 mod atomic;
 mod barrier;
 mod control;
+mod cost;
 mod guard;
 mod layout;
 mod load;

@@ -1,8 +1,11 @@
-//! The loops around a kernel that take it through the frame's threads, and the choice of a gang's width.
+//! The loops around a kernel that take it through the frame's threads.
 
 use std::collections::BTreeSet;
 
-use super::{Gang, Kernel, Layout};
+use super::{
+    Gang, Kernel, Layout,
+    cost::{LARGE, block_gang},
+};
 use crate::{
     back::cpu::{
         Request, Walk,
@@ -12,7 +15,7 @@ use crate::{
         vir::{Class, Reg, Routine},
     },
     fault::Message,
-    ir::{self, Address, AllocationKind, Coordinate, Expr, WARP},
+    ir::Coordinate,
     scalar::{Op, Type, Word},
 };
 
@@ -30,10 +33,6 @@ const START_ROW: usize = 0;
 const END_ROW: usize = 1;
 const BODY: usize = 2;
 
-/// From so many statements on, a kernel has enough to do in one vector, and is not worth a second version.
-const LARGE: usize = 1200;
-/// What the arrays of a gang's threads may take of the first-level cache, if a narrower gang has less.
-const ARRAY_BYTES: usize = 16 << 10;
 /// So few threads of a row leave their cache lines in place for the next row's.
 const TILE_WIDTH: usize = 256;
 
@@ -75,7 +74,7 @@ fn advance(b: &mut Builder, position: i32, end: i32, routine: usize) {
 }
 
 impl<'a> Kernel<'a> {
-    fn shapes(self, count: usize, alignment: u32, is_speculative: bool) -> Shapes<'a> {
+    pub(super) fn shapes(self, count: usize, alignment: u32, is_speculative: bool) -> Shapes<'a> {
         let coordinate =
             if self.variant.walk == Walk::Rows { Coordinate::GlobalId } else { Coordinate::ThreadIdx };
         Shapes::of(
@@ -84,35 +83,6 @@ impl<'a> Kernel<'a> {
             self.widths,
             Lanes { count, coordinate, alignment, is_speculative },
         )
-    }
-
-    /// The widest gang that pays. More vectors hide latency and share the scalar work, until they no longer fit the
-    /// registers. `shapes` is for one vector.
-    fn widest(self, shapes: &Shapes<'_>) -> usize {
-        let isa = self.variant.isa.description();
-        let registers = isa.registers(Class::Vector).len();
-        let pressure = self.structure.pressure(|value| match self.widths.holder(value) {
-            _ if shapes[value].linear().is_some() => 0,
-            ty => ty.size().div_ceil(4),
-        });
-        let arrays = Layout::new(self, shapes, 1).record_bytes;
-        let fits = |&vectors: &usize| {
-            vectors * pressure <= registers * 5 / 4
-                && vectors * arrays <= ARRAY_BYTES
-                && vectors * self.structure.statements <= 2 * LARGE
-        };
-        isa.lanes() * [4, 2].into_iter().find(fits).unwrap_or(1)
-    }
-
-    /// Whether neighbouring threads may access an argument far apart, as when they walk down columns.
-    fn leaves_rows(self, shapes: &Shapes<'_>) -> bool {
-        let function = self.function;
-        ir::contains(&function.body, &|statement| {
-            function.accessed(statement).is_some_and(|Address { allocation, offset }| {
-                shapes[offset].likely().is_none_or(|pattern| !shapes.is_compact(pattern))
-                    && matches!(function[allocation].expr, Expr::Allocation(id) if matches!(function[id].kind, AllocationKind::Argument(..)))
-            })
-        })
     }
 
     fn gang<'b>(self, shapes: &'b Shapes<'b>, layout: &'b Layout, requests: &'b mut Vec<Request>) -> Gang<'b>
@@ -166,7 +136,9 @@ impl Gang<'_> {
 fn rows(kernel: Kernel<'_>, lowered: &mut Lowered) {
     let (lanes, block) = (kernel.variant.isa.description().lanes(), kernel.variant.block[0]);
     let general = kernel.shapes(lanes, lanes.ilog2(), false);
-    let has_fast = kernel.structure.statements < LARGE;
+    let (lanes, general) =
+        if kernel.walks_runs(&general) { (1, kernel.shapes(1, 0, false)) } else { (lanes, general) };
+    let has_fast = lanes > 1 && kernel.structure.statements < LARGE;
     // A gang that spans two blocks would fail its guards.
     let in_block = if block > lanes { lanes.max(1 << block.trailing_zeros()) } else { usize::MAX };
     lowered.gang = if has_fast { kernel.widest(&general).min(in_block) } else { lanes };
@@ -213,8 +185,10 @@ fn rows(kernel: Kernel<'_>, lowered: &mut Lowered) {
     let stop = if has_fast { gang.b.alu(Op::Min, Type::U64, patience, end) } else { end };
     let (repeat, x) = gang.b.begin_loop(&[(Class::Scalar, Some(first))]);
     gang.position = x[0];
-    let left = gang.b.alu(Op::Sub, Type::U64, end, x[0]);
-    gang.limit(left);
+    if lanes > 1 {
+        let left = gang.b.alu(Op::Sub, Type::U64, end, x[0]);
+        gang.limit(left);
+    }
     gang.block(&kernel.function.body, &[]);
     let mut b = gang.b;
     let next = b.alu_by(Op::Add, Type::U64, x[0], lanes as Word);
@@ -225,25 +199,6 @@ fn rows(kernel: Kernel<'_>, lowered: &mut Lowered) {
     b.set(frame::X, next);
     b.goto(BODY);
     lowered.routines.push(b.finish());
-}
-
-/// The width of the gangs of a block. Where it can be, a gang is part of one row.
-fn block_gang(kernel: Kernel<'_>) -> usize {
-    let (lanes, block) = (kernel.variant.isa.description().lanes(), kernel.variant.block);
-    let threads = block.iter().product::<usize>();
-    if kernel.function.has_warp_operations(&kernel.function.body) {
-        return WARP;
-    }
-    if threads == 1 {
-        return 1;
-    }
-    let widest = kernel.widest(&kernel.shapes(lanes, lanes.ilog2(), false));
-    match threads.next_power_of_two().max(lanes) {
-        // A block that is one gang has no need to stop at its barriers.
-        whole if whole <= widest && (block[0] == threads || block[0] % lanes != 0) => whole,
-        _ if block[0] == threads && threads >= 4 * widest => widest,
-        _ => widest.min(1 << block[0].trailing_zeros()).max(lanes),
-    }
 }
 
 /// A block has a routine from its start and one from each barrier, which each take all gangs to the next.
