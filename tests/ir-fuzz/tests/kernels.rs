@@ -2,7 +2,7 @@
 
 #![cfg(unix)]
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path, process::Command, thread};
 
 use gpu_ir_fuzz::{Case, Machine, check_file, instruction_sets};
 
@@ -11,9 +11,18 @@ fn the_first_seeds() {
     if instruction_sets().is_empty() {
         return eprintln!("skipped: the back end has no instruction set of this CPU");
     }
-    let output = Command::new(env!("CARGO_BIN_EXE_ir-fuzz")).args(["--count", "3000"]).output().unwrap();
-    let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{out}{errors}");
+    thread::scope(|scope| {
+        for seed in ["0", "750", "1500", "2250"] {
+            scope.spawn(move || {
+                let mut fuzzer = Command::new(env!("CARGO_BIN_EXE_ir-fuzz"));
+                let output =
+                    fuzzer.args(["--seed", seed, "--count", "750", "--timeout", "200"]).output().unwrap();
+                let [out, errors] =
+                    [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+                assert!(output.status.success(), "{out}{errors}");
+            });
+        }
+    });
 }
 
 #[test]

@@ -260,7 +260,7 @@ impl Generator<'_> {
         } else if is_own || choice % 3 == 2 {
             let is_below = self.binary(Op::Lt, value, len);
             return (value, Some(test.map_or(is_below, |test| self.binary(Op::BitAnd, test, is_below))));
-        } else if choice % 3 == 0 && usage != Usage::ReadInWarp {
+        } else if choice.is_multiple_of(3) && usage != Usage::ReadInWarp {
             return (self.binary(Op::Rem, value, len), None);
         }
         let last = self.by(Op::Sub, len, 1);

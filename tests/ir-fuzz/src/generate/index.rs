@@ -95,7 +95,7 @@ impl Generator<'_> {
                 let word = self.rng.u64(..8);
                 Index { value: self.constant(Type::U64, word), most: Some(word) }
             }
-            (_, ..) => {
+            _ => {
                 let sizes = [Coordinate::GlobalSize, Coordinate::GridDim, Coordinate::BlockDim];
                 let size = self.pick(&sizes[..2 + usize::from(observes_blocks)]);
                 self.coordinate(size, axis)

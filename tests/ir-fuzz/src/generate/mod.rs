@@ -209,9 +209,9 @@ impl Theme {
         let x = match rng.u16(..400) {
             0 if y * z < 4 => rng.usize(1000..1200),
             ..80 => rng.usize(1..9),
-            ..160 => rng.usize(1..64),
+            80..160 => rng.usize(1..64),
             _ if y * z > 4 => rng.usize(16..40),
-            ..220 => 64 * rng.usize(1..3),
+            160..220 => 64 * rng.usize(1..3),
             _ => rng.usize(64..if y * z > 1 { 100 } else { 220 }),
         };
         geometry([x, y, z], block)
