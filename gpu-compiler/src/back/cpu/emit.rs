@@ -172,7 +172,7 @@ impl Emitter<'_> {
                 self.assembler.align_loop();
             }
         }
-        self.bound.insert(label, self.assembler.code().len());
+        self.bound.insert(label, self.assembler.label());
         self.list(|| format!("{label}:"));
         let (Label::Block(routine, index) | Label::Edge(routine, index)) = label else {
             return self.assembler.epilogue();

@@ -69,7 +69,7 @@ fn entries(isa: Isa, objdump: &Objdump) -> Vec<String> {
     let mut ends = Vec::new();
     let mut write = |body: &dyn Fn(&mut dyn Assembler)| {
         body(&mut *assembler);
-        ends.push(assembler.code().len());
+        ends.push(assembler.label());
     };
     type Part = fn(&mut dyn Assembler);
     let fixed: [(_, Part); _] = [
@@ -82,6 +82,7 @@ fn entries(isa: Isa, objdump: &Objdump) -> Vec<String> {
                 assert!(assembler.link(jump, target));
             }
         }),
+        ("neighbouring loads, with a label before vector 4, and stores", neighbours),
     ];
     fixed.iter().for_each(|(_, part)| write(part));
     let operations = operations::all(isa.description());
@@ -106,6 +107,20 @@ fn entries(isa: Isa, objdump: &Objdump) -> Vec<String> {
         last = &operation.name;
     }
     entries.into_iter().map(|(title, text)| format!("{title}:\n{text}")).collect()
+}
+
+/// NEON pairs the accesses that it can.
+fn neighbours(assembler: &mut dyn Assembler) {
+    for (is_load, start) in [(true, 0), (false, 976)] {
+        for (index, number) in [1, 1, 2, 3, 4, 5].into_iter().enumerate() {
+            let (register, slot) = (Place::Register(number), Place::Frame(start + 16 * index as i32));
+            if is_load && number == 4 {
+                assembler.label();
+            }
+            let (to, from) = if is_load { (register, slot) } else { (slot, register) };
+            assembler.copy(Class::Vector, to, from);
+        }
+    }
 }
 
 /// A line for each case that the lines before it do not cover.

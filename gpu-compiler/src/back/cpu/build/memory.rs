@@ -98,7 +98,7 @@ impl Builder {
             (at.index, offset),
             (at.index, 0),
             (None, offset),
-            (None, offset & 0xfff),
+            (None, offset & 0x3ff),
             (None, offset & 0xff),
         ];
         let form = |(index, offset)| Pointer { index, mode: Mode { scale, offset }, ..at };

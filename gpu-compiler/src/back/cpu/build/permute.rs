@@ -1,6 +1,6 @@
 //! Picks lanes out of several vectors.
 
-use super::Builder;
+use super::{Builder, Pointer};
 use crate::{
     back::cpu::vir::{Class, Inst, Opcode, Reg},
     scalar::{Op, Type, Word},
@@ -96,6 +96,24 @@ impl Builder {
         let (a, b) = (self.permute(a, from_a), self.permute(b, from_b));
         let takes_b = self.constant(Class::Mask, Type::U32, |lane| from_b[lane].is_some().into());
         self.select(Type::U32, takes_b, b, a)
+    }
+
+    /// The lanes of `count` neighbouring bytes, if they are whole vectors that are quicker to load and take apart.
+    pub fn load_bytes(&mut self, at: Pointer, count: usize) -> Option<Vec<Reg>> {
+        let (lanes, mut parts) = (self.isa.lanes(), Vec::new());
+        let has_permute = self.isa.has(&Inst::new(Opcode::PermuteBytes, Type::U32, Class::Vector, &[]));
+        if !has_permute || !count.is_multiple_of(4 * lanes) {
+            return None;
+        }
+        for start in (0..count).step_by(4 * lanes) {
+            let bytes = self.load(Class::Vector, Type::U32, at.advanced(start as i32), None);
+            for part in 0..4 {
+                let indices =
+                    self.constant(Class::Vector, Type::U32, |lane| !0xff | (part * lanes + lane) as Word);
+                parts.push(self.op(Opcode::PermuteBytes, Type::U32, &[indices, bytes]));
+            }
+        }
+        Some(parts)
     }
 
     pub(super) fn permute_by_bytes(&mut self, indices: Reg, table: Reg) -> Reg {

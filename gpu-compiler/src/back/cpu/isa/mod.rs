@@ -84,6 +84,10 @@ pub trait Assembler {
     fn epilogue(&mut self);
     /// Pads with instructions that do nothing, up to a good start for a loop.
     fn align_loop(&mut self);
+    /// The position of what comes next, as the target of a jump.
+    fn label(&mut self) -> usize {
+        self.code().len()
+    }
     /// `to` is a register or in the frame.
     fn copy(&mut self, class: Class, to: Place, from: Place);
     fn operation(&mut self, inst: &Inst, result: Option<u8>, operands: Operands<Place>);

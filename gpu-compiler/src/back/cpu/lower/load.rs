@@ -170,6 +170,12 @@ impl Gang<'_> {
 
     /// Loads for all lanes, active or not.
     fn load_windows(&mut self, place: &Place, run: &Run) -> Vec<Reg> {
+        if place.ty == Type::U8
+            && run.is_dense(run.offsets.len())
+            && let Some(parts) = self.b.load_bytes(run.at(place.ty, run.offsets[0]), run.offsets.len())
+        {
+            return parts;
+        }
         let (ty, lanes, windows) =
             (place.ty, self.b.lanes(place.ty), self.windows(place, run).expect("the run suits"));
         let mut loaded = Vec::<(Option<i64>, i64, Reg)>::new();

@@ -289,9 +289,12 @@ impl Allocator<'_> {
         let wanted = (self.hint(reg).into_iter().chain((0..4).filter_map(held)))
             .chain(self.registers(bank).iter().copied())
             .find(|&number| self.is_free(bank, number, from) && !costs_copy(number));
-        let number = wanted
-            .or_else(|| self.free(bank, from))
-            .unwrap_or_else(|| self.evict(bank, self.victim(bank, inst).1));
+        let number = wanted.unwrap_or_else(|| {
+            // A register that costs a copy is better only than one that costs a store.
+            let victim = self.victim(bank, inst).1;
+            let is_dirty = self.state.0[bank][victim as usize].is_some_and(|held| held.is_dirty);
+            self.free(bank, from).filter(|_| is_dirty).unwrap_or_else(|| self.evict(bank, victim))
+        });
         self.state.0[bank][number as usize] = Some(Held { reg, is_dirty: true });
         number
     }

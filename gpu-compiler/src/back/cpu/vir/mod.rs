@@ -104,7 +104,7 @@ pub enum Opcode {
     PermutePair,
     /// `[a, b]`: the same with constant indices, for vectors of four lanes. One without an index gives anything.
     Shuffle([Option<u8>; 4]),
-    /// `[indices, a]`: the bytes of `a` at `indices`.
+    /// `[indices, a]`: the bytes of `a` at `indices`, or 0 for an index of 255.
     PermuteBytes,
     /// A branch's test: whether any lane of a mask is set.
     Any,

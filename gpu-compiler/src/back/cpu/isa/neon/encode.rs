@@ -3,9 +3,13 @@
 use super::{FIRST, ZERO};
 use crate::scalar::Word;
 
+const LOAD: u32 = 1 << 22;
+
 pub struct Encoder {
     pub code: Vec<u8>,
     pub host_call: usize,
+    /// The last position that a jump may go to.
+    pub label: usize,
 }
 
 /// One load or store, without its address.
@@ -24,7 +28,7 @@ impl Access {
 
     /// A load, which clears the rest of the register.
     pub fn load(size: usize, is_vector: bool) -> Self {
-        Self { bits: Self::store(size, is_vector).bits | 1 << 22, size }
+        Self { bits: Self::store(size, is_vector).bits | LOAD, size }
     }
 
     pub fn load_signed(size: usize) -> Self {
@@ -99,8 +103,23 @@ impl Encoder {
         self.put(0x8b00_0000, to, base, FIRST);
     }
 
+    /// The register of the last instruction, if that accesses the vector before this one and the two can be a pair.
+    fn partner(&self, access: Access, value: u8, base: u8, offset: i32) -> Option<u8> {
+        let last = u32::from_le_bytes(*self.code[self.label..].last_chunk()?);
+        let is_in_reach = access.size == 16 && offset % 16 == 0 && offset <= 1024;
+        let is_before = last & !31 == access.with_offset(offset - 16)? | u32::from(base) << 5;
+        Some(last as u8 & 31)
+            .filter(|&first| is_in_reach && is_before && (first != value || access.bits & LOAD == 0))
+    }
+
     /// An access at any offset from a base.
     pub fn access(&mut self, access: Access, value: u8, base: u8, offset: i32) {
+        if let Some(first) = self.partner(access, value, base, offset) {
+            self.code.truncate(self.code.len() - 4);
+            // `ldp` or `stp`
+            let pair = 0xad00_0000 | access.bits & LOAD | ((offset / 16 - 1) as u32 & 0x7f) << 15;
+            return self.put(pair | u32::from(value) << 10, first, base, 0);
+        }
         if let Some(near) = access.with_offset(offset) {
             return self.put(near, value, base, 0);
         }

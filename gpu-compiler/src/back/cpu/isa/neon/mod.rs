@@ -118,7 +118,7 @@ impl InstructionSet for Neon {
     }
 
     fn assembler(&self, code: Vec<u8>) -> Box<dyn Assembler> {
-        Box::new(Encoder { code, host_call: 0 })
+        Box::new(Encoder { code, host_call: 0, label: 0 })
     }
 }
 
@@ -201,6 +201,11 @@ impl Assembler for Encoder {
         while !self.code.len().is_multiple_of(16) {
             self.put(0xd503_201f, 0, 0, 0);
         }
+    }
+
+    fn label(&mut self) -> usize {
+        self.label = self.code.len();
+        self.label
     }
 
     fn copy(&mut self, class: Class, to: Place, from: Place) {
