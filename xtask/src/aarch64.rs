@@ -1,4 +1,4 @@
-//! The stage that builds the suites for AArch64, and runs them under QEMU.
+//! Builds for AArch64, and runs the result under QEMU.
 
 use std::path::Path;
 
@@ -15,7 +15,22 @@ const WRAPPER: &str = r#"#!/bin/sh
 RUSTC_BOOTSTRAP=1 exec "$@" '-Zcrate-attr=feature(if_let_guard, push_mut, atomic_try_update, cfg_select, cold_path)'
 "#;
 
+/// The stage: the suites on the CPU, and the IR fuzzer.
 pub fn run(sh: &Shell, rest: &[String]) -> Result<()> {
+    select(sh)?;
+    sh.set_var("GPU_TESTS_REQUIRE", "cpu_baseline,cpu_neon");
+    let suites = ["conformance", "runtime", "algorithms"].into_iter().flat_map(|suite| ["--test", suite]);
+    cmd!(sh, "cargo test --ignore-rust-version --no-fail-fast --quiet --package gpu-tests {suites...}")
+        // Most of the time under QEMU goes to generating code.
+        .args(["--config", "profile.dev.package.gpu-compiler.opt-level=2"])
+        .args(["--", "::cpu_", "--skip", "huge"])
+        .args(rest)
+        .run()?;
+    crate::fuzz_ir(sh, false, &["--count=5000".into()])
+}
+
+/// Makes Cargo in this shell build for AArch64. It may then need `--ignore-rust-version`.
+pub fn select(sh: &Shell) -> Result<()> {
     for (tool, package) in [("qemu-aarch64", "qemu-user"), ("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu")]
     {
         cmd!(sh, "{tool} --version")
@@ -34,13 +49,6 @@ pub fn run(sh: &Shell, rest: &[String]) -> Result<()> {
     sh.set_var("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu");
     // It refuses any instruction that came after ARMv8.0.
     sh.set_var("QEMU_CPU", "cortex-a53");
-    sh.set_var("GPU_TESTS_REQUIRE", "cpu_baseline,cpu_neon");
-
-    let suites = ["conformance", "runtime", "algorithms"].into_iter().flat_map(|suite| ["--test", suite]);
-    cmd!(sh, "cargo test --ignore-rust-version --no-fail-fast --quiet --package gpu-tests {suites...}")
-        .args(["--", "::cpu_", "--skip", "huge"])
-        .args(rest)
-        .run()?;
     Ok(())
 }
 

@@ -45,6 +45,9 @@ enum Task {
         /// Verify the IR after each pass, and the registers after their allocation
         #[arg(long)]
         verify: bool,
+        /// Test NEON, under QEMU
+        #[arg(long)]
+        aarch64: bool,
         /// The fuzzer's own options, such as --seed and --count
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         options: Vec<String>,
@@ -76,15 +79,23 @@ fn run(task: Task) -> Result<()> {
             Ok(())
         }
         Task::Fuzz(options) => fuzz::run(&sh, &options),
-        Task::FuzzIr { verify, options } => {
-            let features = verify.then_some("--features=gpu-compiler/__verify");
-            Ok(cmd!(sh, "cargo run --profile fuzz --package gpu-ir-fuzz {features...} -- {options...}")
-                .run()?)
+        Task::FuzzIr { verify, aarch64, options } => {
+            if aarch64 {
+                aarch64::select(&sh)?;
+            }
+            fuzz_ir(&sh, verify, &options)
         }
         Task::Bench(options) => bench::run(&sh, &options),
         Task::Imports => imports::run(),
         Task::HardwareKit => kit::pack(&sh),
     }
+}
+
+fn fuzz_ir(sh: &Shell, verify: bool, options: &[String]) -> Result<()> {
+    let features = verify.then_some("--features=gpu-compiler/__verify");
+    let cargo =
+        cmd!(sh, "cargo run --ignore-rust-version --profile fuzz --package gpu-ir-fuzz {features...}");
+    Ok(cargo.arg("--").args(options).run()?)
 }
 
 fn root() -> &'static Path {

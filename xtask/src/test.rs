@@ -52,7 +52,7 @@ enum Stage {
     Dev,
     /// The suites on the CPU, optimised. This takes long to compile
     Release,
-    /// The suites on the CPU, built for AArch64 and run under QEMU
+    /// The suites on the CPU and the IR fuzzer, built for AArch64 and run under QEMU
     Aarch64,
     /// Whole programs, from a crate outside the checkout: debug, release and `panic = "abort"`
     Outside,

@@ -135,7 +135,7 @@ fn without_drivers_the_cpu_is_chosen_silently() {
 fn gpu_cpu_isa_caps_the_cpu_or_is_an_error() {
     let choose = |isa| choice(&[("GPU_DEVICE", "cpu"), ("GPU_CPU_ISA", isa)]);
     assert!(choose("Baseline").contains("threads, baseline"));
-    assert!(choose("mmx").contains("GPU_CPU_ISA is \"mmx\"; write baseline, avx2 or avx512"));
+    assert!(choose("mmx").contains("GPU_CPU_ISA is \"mmx\"; write baseline, avx2, avx512 or neon"));
     let expected = if Isa::Avx512.is_available() { "threads, avx512" } else { "which this CPU lacks" };
     assert!(choose("avx512").contains(expected));
     child::output(
