@@ -182,6 +182,9 @@ impl Builder {
     }
 
     fn fold_and_not(&mut self, ty: Type, a: Reg, b: Reg) -> Option<Reg> {
+        if a == b {
+            return Some(self.constant_like(a, ty, 0));
+        }
         if self.is_constant(b) || self.negated(b, ty).is_some() {
             let complement = self.not(ty, b);
             return Some(self.alu(Op::BitAnd, ty, a, complement));

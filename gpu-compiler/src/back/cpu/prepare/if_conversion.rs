@@ -16,7 +16,7 @@ const MAX_COST: usize = 16;
 
 pub struct IfConversion;
 
-/// `None` if only the threads that get to the statement may run it.
+/// `None` if only the threads that get to the statement may run it, or if it is always worth a branch.
 fn cost(function: &Function, statement: &Stmt) -> Option<usize> {
     match *statement {
         Stmt::Let(value) => match function[value].expr {
@@ -24,8 +24,8 @@ fn cost(function: &Function, statement: &Stmt) -> Option<usize> {
             Expr::Binary(Op::Div | Op::Rem, _, divisor) if function[value].ty.is_integer() => {
                 function.constant(divisor).filter(|&divisor| divisor != 0).map(|_| 4)
             }
-            Expr::Binary(Op::Rem, ..) => None,
-            Expr::Unary(Op::Sqrt, _) | Expr::Binary(Op::Div, ..) => Some(10),
+            Expr::Unary(Op::Sqrt, _) | Expr::Binary(Op::Rem, ..) => None,
+            Expr::Binary(Op::Div, ..) => Some(10),
             Expr::Phi => Some(0),
             expr => (expr.is_pure() && expr.address().is_none()).then_some(1),
         },
@@ -51,6 +51,7 @@ fn select<'a>(test: Term<'a>, a: Term<'a>, b: Term<'a>) -> Term<'a> {
         (Type::Bool, Some(1), Some(0)) => test,
         (Type::Bool, Some(0), Some(1)) => !test,
         (Type::Bool, _, Some(0)) => test & a,
+        (Type::Bool, ..) if b.id == test.id => test & a,
         (Type::Bool, _, Some(1)) => !test | a,
         (Type::Bool, Some(0), _) => !test & b,
         (Type::Bool, Some(1), _) => test | b,
