@@ -14,7 +14,7 @@ use gpu_compiler::{
 };
 
 use crate::semantics::{
-    Bytes, Code, Coordinate, Distance, Entry, Frame, Machine, Mark, Message, On, Prim, Shuffle, Site,
+    Bytes, Code, Coordinate, Distance, Entry, Frame, Key, Machine, Mark, Message, On, Prim, Shuffle, Site,
     Storage, Value, invoke,
 };
 
@@ -36,8 +36,8 @@ pub struct Tracer {
     mark: Option<Mark>,
     calls: Vec<TypeId>,
     /// Through what the next call finds its callee, and through what the last one did.
-    next_owner: Option<&'static str>,
-    owner: Option<&'static str>,
+    next_owner: Option<Key>,
+    owner: Option<Key>,
     shared: HashMap<TypeId, Address>,
     /// Those of the same size are compared, which is quicker than hashing in a debug build.
     tables: HashMap<usize, Vec<Address>>,
@@ -568,11 +568,11 @@ impl Machine for Tracer {
     }
 
     #[inline(never)]
-    fn name_owner(&mut self, owner: &'static str) {
+    fn name_owner(&mut self, owner: Key) {
         self.next_owner = Some(owner);
     }
 
-    fn owner(&self) -> Option<&'static str> {
+    fn owner(&self) -> Option<Key> {
         self.owner
     }
 

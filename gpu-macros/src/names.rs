@@ -19,9 +19,9 @@ pub fn flag(name: &Ident) -> Ident {
     format_ident!("__marked_{}", name.unraw(), span = name.span())
 }
 
-/// The name of the function that says the same for a generic type.
+/// The name of the function that says the same for a generic type: its pin. rustc may show it, as it may a twin's.
 pub fn pin(name: &Ident) -> Ident {
-    format_ident!("__pin_{}", name.unraw(), span = name.span())
+    format_ident!("{}_is_marked", name.unraw(), span = name.span())
 }
 
 /// The name of a method's marker.

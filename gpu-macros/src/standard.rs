@@ -5,7 +5,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::Path;
+use syn::{Ident, Path};
 
 use crate::context::Context;
 
@@ -17,12 +17,19 @@ pub fn require(path: &Path, context: Context) -> Option<TokenStream> {
     {
         return None;
     }
-    let (private, colon) = (context.options.private(), path.leading_colon);
+    let colon = path.leading_colon;
     let import = (names.len() > 1).then(|| quote!(use #colon #(#names)::*;));
+    let check = require_names([(*name).clone()], context);
+    Some(quote!({ #import #check }))
+}
+
+/// A block that compiles only if each name means the item of `std`.
+pub fn require_names(names: impl IntoIterator<Item = Ident>, context: Context) -> TokenStream {
     // `cfg` is an attribute too, so it cannot be imported.
-    let mention = match *name == "cfg" {
+    let mentions = names.into_iter().map(|name| match name == "cfg" {
         true => quote_spanned!(name.span()=> #name!(all());),
         false => quote_spanned!(name.span()=> use #name as _;),
-    };
-    Some(quote!({ #import { use #private::standard::*; #mention } }))
+    });
+    let private = context.options.private();
+    quote!({ use #private::standard::*; #(#mentions)* })
 }

@@ -137,6 +137,7 @@ refused! {
     coercion_by_deref: is_zero(&Pair(0, 1)) => "do not follow the `Deref` impl";
     method_of_a_blanket_impl: Pair(1, 2).size() == 0 => "write `Size::size(..)`";
     default_method_of_a_blanket_impl: Pair::is_large(&Pair(1, 2)) => "write `Size::is_large(..)`";
+    blanket_impl_as_a_value: [&Pair(1, 2)].map(Pair::size)[0] == 0 => "write `Size::size(..)`";
     function_that_shadows_an_intrinsic: lane_id() == 0 => "cannot call `first_use::lane_id`";
     function_named_like_one_of_std: [1].into_iter().fold(0, max) == 0 => "cannot call `first_use::max<i32>`";
     function_named_like_a_constructor: [1].map(Doubled)[0].0 == 0 => "Doubled` is named like a constructor";

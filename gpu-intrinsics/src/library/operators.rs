@@ -42,6 +42,13 @@ macro_rules! scope_test {
     };
 }
 
+/// No type meets the bound, so this only takes an operand whose type is unknown after an error.
+impl<T: HasDeviceMethod> LeftOperand<T> {
+    pub fn scope_test(self) -> NoTest {
+        NoTest
+    }
+}
+
 /// An operand that is no type parameter, whose bounds would give it the method. `Form` only keeps the impls apart.
 pub trait NeedsImport<Form>: Sized {
     fn scope_test(self) -> ScopeTest {

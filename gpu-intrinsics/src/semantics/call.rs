@@ -180,14 +180,14 @@ impl<M, First: Value, Rest, R, C> Call<M, (First, Rest), R, C> {
 }
 
 #[flatten]
-pub fn call<M: Machine, A: Arguments<M, P>, P: Parameters, R: Value, C: Code<M>>(
+pub fn call<M: Machine, A: Arguments<M, P>, P: Parameters, R: Value, C: Code<M>, L: Lookup>(
     arguments: A,
     _: Call<M, P, R, C>,
-    lookup: impl Lookup,
+    _: L,
     m: &mut M,
 ) -> Val<M, R> {
     if const { M::RECORDS } {
-        lookup.announce(m);
+        L::announce(m);
     }
     run(witness::<C>(), arguments.pass(m), m)
 }

@@ -77,15 +77,15 @@ references!(&F, &mut F);
 
 /// A closure with captures `E`, in a twin for the machine `M`. If it `MUTATES`, it owns variables that it
 /// may assign to.
-pub struct Closure<M, P, R, E, C, const MUTATES: bool>(PhantomData<Function<M, P, R, C>>, Witness<E>);
+pub struct Closure<M, P, R, E, C, const MUTATES: bool>(PhantomData<Function<M, P, R, C, ()>>, Witness<E>);
 
-/// A function named as a value.
-pub struct Function<M, P, R, C>(PhantomData<Witness<(M, P, R, C)>>);
+/// A function named as a value, and found by the [`Lookup`] `L`.
+pub struct Function<M, P, R, C, L>(PhantomData<Witness<(M, P, R, C)>>, Witness<L>);
 
-copy!([M, P, R, E, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTATES>, [M, P, R, C] Function<M, P, R, C>);
+copy!([M, P, R, E, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTATES>, [M, P, R, C, L] Function<M, P, R, C, L>);
 
 held_as!([M, P, R, E: Value, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTATES> => E, |_closure| any());
-held_as!([M, P, R, C] Function<M, P, R, C> => (), |_function| ());
+held_as!([M, P, R, C, L] Function<M, P, R, C, L> => (), |_function| ());
 
 /// Runs code that was written in a twin for the machine `Own`.
 #[flatten]
@@ -116,10 +116,13 @@ impl<Own: Machine, P, R: Value, E: Value, C: Code<Own>, const MUTATES: bool> Dev
 }
 
 #[flatten]
-impl<Own: Machine, P, R: Value, C: Code<Own>> DeviceFn<P> for Function<Own, P, R, C> {
+impl<Own: Machine, P, R: Value, C: Code<Own>, L: Lookup> DeviceFn<P> for Function<Own, P, R, C, L> {
     type Output = R;
 
     fn call_place<M: Machine, H: Handle<M>, A>(_: Place<M, Self, H>, arguments: A, m: &mut M) -> Val<M, R> {
+        if const { M::RECORDS } {
+            L::announce(m);
+        }
         run_on::<Own, M, C, A, R>(arguments, m)
     }
 }
@@ -137,11 +140,12 @@ impl<M, P, R, C> Call<M, P, R, C> {
     pub fn defines(self, _: Witness<P>, _: Witness<R>) {}
 
     /// Takes the twin of a function that is named as a value.
-    pub fn function<Arity, K: Safe, O>(
+    pub fn function<Arity, K: Safe, O, L>(
         self,
         _twin: impl Twin<Signature<M, P, R, NoSpare, K, O>, C, Arity>,
         _: Witness<O>,
-    ) -> Function<M, P, R, C> {
+        _lookup: L,
+    ) -> Function<M, P, R, C, L> {
         any()
     }
 }
@@ -160,14 +164,11 @@ pub fn closure<const MUTATES: bool, M: Machine, P, R, E: Value, C: Fn(&mut M, Fr
 
 /// A function named as a value.
 #[flatten]
-pub fn function<M: Machine, P, R, C>(
+pub fn function<M: Machine, P, R, C, L>(
     _: Call<M, P, R, C>,
-    lookup: impl Lookup,
+    _: L,
     m: &mut M,
-) -> Val<M, Function<M, P, R, C>> {
-    if const { M::RECORDS } {
-        lookup.announce(m);
-    }
+) -> Val<M, Function<M, P, R, C, L>> {
     build(m, |_, _| ())
 }
 

@@ -14,7 +14,7 @@
 
 use std::{any::type_name, marker::PhantomData};
 
-use super::{Call, Machine, Pointee, Witness};
+use super::{Call, Key, Machine, Pointee, Witness};
 
 /// What kernels take the names of `std`'s macros, derives and traits to mean.
 pub mod standard {
@@ -25,18 +25,21 @@ pub mod standard {
 const LIBRARY: &str = concat!(env!("CARGO_CRATE_NAME"), "::library::");
 
 /// How a call found its callee. Only a recorder is told.
-pub trait Lookup {
+pub trait Lookup: Copy {
     #[inline(always)]
-    fn announce<M: Machine>(&self, _: &mut M) {}
+    fn announce<M: Machine>(_: &mut M) {}
 }
 
 /// The library's own calls, and those that need no more evidence than the probe has.
 impl Lookup for () {}
 
-/// `Owner::name(..)`, where `Owner` may be a type or a trait, and is no type parameter.
-impl Lookup for &'static str {
-    fn announce<M: Machine>(&self, m: &mut M) {
-        m.name_owner(self);
+/// `Owner::name`, where `Owner` may be a type or a trait, and is no type parameter. `KEY` is that of its name.
+#[derive(Clone, Copy)]
+pub struct Owner<const KEY: Key>;
+
+impl<const KEY: Key> Lookup for Owner<KEY> {
+    fn announce<M: Machine>(m: &mut M) {
+        m.name_owner(KEY);
     }
 }
 
@@ -46,8 +49,8 @@ pub enum OwnType {}
 pub enum OtherType {}
 
 impl Lookup for Witness<OwnType> {
-    fn announce<M: Machine>(&self, m: &mut M) {
-        m.name_owner("");
+    fn announce<M: Machine>(m: &mut M) {
+        m.name_owner(0);
     }
 }
 
@@ -63,7 +66,7 @@ impl<Twin, F> Witness<FreeFunction<Twin, F>> {
 }
 
 impl<Twin, F> Lookup for Witness<FreeFunction<Twin, F>> {
-    fn announce<M: Machine>(&self, m: &mut M) {
+    fn announce<M: Machine>(m: &mut M) {
         let function = type_name::<F>();
         if !is_twin_of(type_name::<Twin>(), function) {
             m.refuse(format_args!(
@@ -117,12 +120,15 @@ impl<const MARKED: bool, const PLAIN: bool, const GENERIC: bool> Marking for Imp
     const IS_UNHIDDEN: [bool; 2] = [PLAIN, GENERIC];
 }
 
+/// The key of a trait's name, that name, and the name of one of its functions.
+pub type TraitFunction = (Key, &'static str, &'static str);
+
 /// Starts the twin of a default method. An impl that is not marked may override the method on the host alone, so
 /// that stops the build.
 #[inline(always)]
 pub fn inherit<T: Pointee + ?Sized, const IS_GENERIC: usize, K: Marking, M: Machine>(
     _: impl FnOnce() -> K,
-    path: [&str; 2],
+    path: TraitFunction,
     m: &mut M,
 ) {
     const { assert!(K::MARKED, "a kernel calls a trait's method through an impl that is not marked `#[device]`") }
@@ -134,14 +140,14 @@ pub fn inherit<T: Pointee + ?Sized, const IS_GENERIC: usize, K: Marking, M: Mach
 /// Starts a twin whose impl cannot ask whether `T` has an inherent function of the same name. If `T` may have one,
 /// the call has to rule it out, by going through a bound or by naming the trait.
 #[inline(always)]
-pub fn require_qualified<T: Pointee + ?Sized, M: Machine>([of_trait, name]: [&str; 2], m: &mut M) {
+pub fn require_qualified<T: Pointee + ?Sized, M: Machine>((key, of_trait, name): TraitFunction, m: &mut M) {
     // On the host the impl is only for types that kernels can hold, which the real iterators are not.
     if const { M::RECORDS } && type_name::<T>().contains(LIBRARY) {
         m.refuse(format_args!(
             "on an iterator, the host does not call the `{name}` of `{of_trait}`; rename that one"
         ));
     }
-    if const { M::RECORDS && T::Peeled::IS_DECLARED } && m.owner().is_some_and(|owner| owner != of_trait) {
+    if const { M::RECORDS && T::Peeled::IS_DECLARED } && m.owner().is_some_and(|owner| owner != key) {
         let ty = type_name::<T::Peeled>();
         m.refuse(format_args!(
             "a kernel cannot tell whether `{ty}` has a `{name}` of its own, which would hide that of the generic \

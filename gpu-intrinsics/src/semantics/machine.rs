@@ -9,7 +9,7 @@ use gpu_compiler::{
 pub use gpu_compiler::{Site, ir::Coordinate};
 use gpu_macros::flatten;
 
-use super::{Code, Frame, Message, Prim, Shuffle, Value};
+use super::{Code, Frame, Key, Message, Prim, Shuffle, Value};
 
 /// Identifies one place in one instantiation of a function.
 pub type Mark = fn() -> TypeId;
@@ -184,10 +184,10 @@ pub trait Machine: Storage + Sized {
 
     /// Calls the function whose code is `C`, by [`invoke`](super::invoke). A recorder refuses recursion instead.
     fn run_code<C: Code<Self>>(&mut self, frame: Frame);
-    /// Notes that the next call finds its callee through `owner`, which is empty for a method call.
-    fn name_owner(&mut self, _owner: &'static str) {}
+    /// Notes that the next call finds its callee through the type or trait of this key, which is 0 for a method call.
+    fn name_owner(&mut self, _owner: Key) {}
     /// What was noted for the call that began last. Only a recorder is asked.
-    fn owner(&self) -> Option<&'static str> {
+    fn owner(&self) -> Option<Key> {
         None
     }
     /// Announces an operator that can overflow, with its operands as words.

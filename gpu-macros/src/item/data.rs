@@ -1,4 +1,4 @@
-//! Structs and enums: the tables and visitors through which the portable form handles them.
+//! Structs and enums: the tables and visitors through which lowered code handles them.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -11,10 +11,10 @@ use syn::{
 
 use super::{
     derives::Derives,
-    hiding::{self, Function},
+    hiding::{self, Function, Subject},
     layout::{self, HostLayout, Repr},
 };
-use crate::{context::Context, errors::Errors, flatten, mirror, names, options::Options};
+use crate::{context::Context, errors::Errors, flatten, mirror, names, options::Options, standard};
 
 pub struct Field {
     pub member: Member,
@@ -303,20 +303,32 @@ fn derived_impls(
     ty: &TokenStream,
     context: Context,
 ) -> TokenStream {
+    let (mut items, mut merged, subject) = (TokenStream::new(), Vec::new(), parse_quote!(#ty));
     let traits = [("clone", "Clone"), ("cmp", "PartialEq"), ("default", "Default")];
-    let each = traits.into_iter().filter_map(|(module, derive)| {
-        let (condition, is_standard) =
-            (derives.condition(derive)?, derives.require_standard(derive, name, context));
-        let mirror = (derive == "Default").then(|| default(data, generics, ty, context));
+    for (module, derive) in traits {
+        let Some(condition) = derives.condition(derive) else { continue };
+        if derive == "Default" {
+            let mirror = default(data, generics, ty, context);
+            items.extend(quote!(#[cfg(#condition)] #mirror));
+        }
         let [module, derive] = [module, derive].map(|word| Ident::new(word, name.span()));
+        let functions: Vec<_> = mirror::functions(&derive).into_iter().map(Function::standard).collect();
+        if let Subject::Concrete(_) = Subject::of(&subject, generics) {
+            merged.extend(functions);
+            continue;
+        }
         let (path, mut generics) = (&parse_quote!(::core::#module::#derive), generics.clone());
         generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #ty: #path));
-        let functions: Vec<_> = mirror::functions(&derive).into_iter().map(Function::standard).collect();
-        let hidden =
-            hiding::Impl { generics: &generics, path, ty: &parse_quote!(#ty) }.check(&functions, context);
-        Some(quote!(#[cfg(#condition)] const _: () = { #is_standard #mirror #hidden };))
-    });
-    each.collect()
+        let check = hiding::Impl { generics: &generics, path, ty: &subject }.check(&functions, context);
+        items.extend(check.map(|check| quote!(#[cfg(#condition)] #check)));
+    }
+    // The check of a concrete type does not depend on the trait, and one is quicker to compile than three.
+    let any_trait = &parse_quote!(::core::clone::Clone);
+    let hidden = hiding::Impl { generics, path: any_trait, ty: &subject }.check(&merged, context);
+    let bare = traits.iter().filter(|(_, derive)| derives.is_bare(derive));
+    let are_standard =
+        standard::require_names(bare.map(|(_, derive)| Ident::new(derive, name.span())), context);
+    quote!(#items #hidden #are_standard)
 }
 
 /// `Default` as its derive defines it: each field's, or an enum's variant that has none.

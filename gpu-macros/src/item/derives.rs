@@ -9,8 +9,6 @@ use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Data, DeriveInput, Ident, Meta, Path, Token, punctuated::Punctuated};
 
-use crate::{context::Context, standard};
-
 /// The most lines that one attribute is expected to take.
 const MAX_LINES: usize = 64;
 
@@ -79,10 +77,9 @@ impl Derives {
             .is_some_and(|(copy, clone)| copy.conditions.is_empty() && copy.position <= clone.position)
     }
 
-    /// Statements that compile only if the derive of this name is `std`'s.
-    pub fn require_standard(&self, name: &'static str, ty: &Ident, context: Context) -> Option<TokenStream> {
-        let is_bare = self.named(name).any(|derive| derive.path.segments.len() == 1);
-        standard::require(&Ident::new(name, ty.span()).into(), context).filter(|_| is_bare)
+    /// Whether the derive goes by its name alone, which an import may have given another meaning.
+    pub fn is_bare(&self, name: &'static str) -> bool {
+        self.named(name).any(|derive| derive.path.segments.len() == 1)
     }
 }
 

@@ -232,10 +232,10 @@ fn marking(subject: Option<&Subject>, checks: Option<TokenStream>, context: Cont
     }
 }
 
-/// A trait's name and its function's, as an array of strings.
+/// The `TraitFunction` of these names.
 fn spelled(of_trait: &syn::Ident, name: &syn::Ident) -> TokenStream {
-    let names = [of_trait, name].map(ToString::to_string);
-    quote!([#(#names),*])
+    let (key, names) = (names::key(of_trait), [of_trait, name].map(ToString::to_string));
+    quote!((#key, #(#names),*))
 }
 
 /// The twins of a `#[device]` trait are methods of the trait itself, as nothing else is sure to be in scope.

@@ -144,7 +144,7 @@ impl<'a> Impl<'a> {
                 let mut generics = bounds::for_twin(self.generics, context);
                 SetSelf(self.ty).visit_generics_mut(&mut generics);
                 let (parameters, _, clause) = generics.split_for_impl();
-                quote!(fn __check #parameters() #clause { loop {} #(#checks)* })
+                quote!(fn gpu_check #parameters() #clause { loop {} #(#checks)* })
             }
         };
         let allow = names::allow_lints();
@@ -194,10 +194,10 @@ impl<'a> Impl<'a> {
         let found = quote_spanned!(name.span()=> <#open>::#pin(<#open>::#name, #own, ::core::marker::PhantomData::<#ty>));
         quote! {{
             use #colon #(#segments)::* as _;
-            trait __Unmarked {
+            trait GpuUnmarked {
                 fn #pin<A, B>(_: A, _: B, _: ::core::marker::PhantomData<Self>) where (A, B): #private::Unhidden {}
             }
-            impl<__T> __Unmarked for __T {}
+            impl<__T> GpuUnmarked for __T {}
             let #own = <#ty as #path>::#name #turbofish;
             #infer
             #found;
@@ -222,7 +222,7 @@ fn in_module(ty: &Type, functions: &[Function], asks_library: bool, context: Con
             }}
         });
         outer.extend(quote! {
-            impl __inherent::lookup::Subject<#index> for __inherent::lookup::Key {
+            impl gpu_inherent::lookup::Subject<#index> for gpu_inherent::lookup::Key {
                 type Type = <#private::Unless<{ <#ty>::#flag #in_library }> as #private::Keep<#ty>>::Kept;
             }
         });
@@ -231,10 +231,10 @@ fn in_module(ty: &Type, functions: &[Function], asks_library: bool, context: Con
     let flags = all.iter().map(|name| names::flag(name));
     quote! {
         use #private::NotDeclared as _;
-        trait __Unmarked { #(const #flags: bool = false;)* }
-        impl<__T: ?::core::marker::Sized> __Unmarked for __T {}
+        trait GpuUnmarked { #(const #flags: bool = false;)* }
+        impl<__T: ?::core::marker::Sized> GpuUnmarked for __T {}
         #outer
-        mod __inherent {
+        mod gpu_inherent {
             struct Absent;
             #[diagnostic::on_unimplemented(
                 message = "this type has another function of this name, which is not `#[device]`",

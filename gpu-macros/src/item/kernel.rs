@@ -211,7 +211,7 @@ fn entry(
         received.push(quote!(#private::#receive::<#ty, __M>(#index, __machine)));
         header.parameters[index].1 = ty;
     }
-    let code = lower::gated(&header, &function.block, gate, context);
+    let (items, code) = lower::gated(&header, &function.block, gate, context);
     let received = names::list(&received);
 
     let floats = match (context.options.fast_math, context.options.fuse) {
@@ -225,6 +225,7 @@ fn entry(
     let types = generics.type_params().map(|parameter| &parameter.ident);
     let (allow, inline) = (names::allow_lints(), flatten::inline());
     quote! {
+        #items
         #allow
         struct __Kernel #declared(::core::marker::PhantomData<(#(#types,)*)>) #clause;
         #allow

@@ -97,8 +97,8 @@ impl Lowering<'_> {
         let pointer = pointer
             .as_ref()
             .map_or_else(|| quote_spanned!(span=> __gpu::witness()), |pointer| quote!(#pointer));
-        let probe = callee.around(quote_spanned!(span=> #site.function(#twin, #pointer)), quote!(), span);
-        let lookup = self.at(span, lookup.clone());
+        let probe =
+            callee.around(quote_spanned!(span=> #site.function(#twin, #pointer, #lookup)), quote!(), span);
         Pair::new(probe, quote_spanned!(span=> __gpu::function(#site, #lookup, #m)))
     }
 }

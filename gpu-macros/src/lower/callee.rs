@@ -140,8 +140,8 @@ impl<'a> Function<'a> {
             }
             _ => argument.to_token_stream(),
         });
-        let plain = &self.plain;
-        quote!(#plain::<#(#arguments),*>)
+        let (plain, turbofish) = (&self.plain, self.arguments.map(|_| quote!(::<#(#arguments),*>)));
+        quote!(#plain #turbofish)
     }
 
     /// An expression for the twin of an associated function.
@@ -211,7 +211,9 @@ impl<'a> Function<'a> {
 /// How the probe reaches a function's twin.
 #[derive(Default)]
 pub struct Callee {
-    /// Items for an outer and an inner block, and statements to follow the call.
+    /// A statement that names the function itself, items for an outer and an inner block after that, and statements to
+    /// follow the call.
+    original: TokenStream,
     fallback: TokenStream,
     import: TokenStream,
     proof: TokenStream,
@@ -248,8 +250,8 @@ impl Callee {
         let (lookup, pointer, original) =
             (lowering.witness(span), lowering.witness(span), names::hidden("original"));
         let path = function.original(lowering);
+        callee.original = quote_spanned!(span=> let #original = #path;);
         callee.proof = quote_spanned! {span=>
-            let #original = #path;
             #lookup.names(__gpu::witness::<__Callee>(), &#original);
             #pointer.see(#original);
         };
@@ -299,16 +301,16 @@ impl Callee {
             let path = function.original(lowering);
             self.proof = quote_spanned!(span=> { use ::core::ops::#operator as _; #site.#names(#path); });
         }
-        if arity.is_some() && function.may_be_inherent(lowering) {
-            self.lookup =
-                function.owner.map(|owner| owner.ident.to_string()).unwrap_or_default().into_token_stream();
+        if function.may_be_inherent(lowering) {
+            let key = function.owner.map_or(quote!(0), |owner| names::key(&owner.ident).into_token_stream());
+            self.lookup = quote_spanned!(span=> __gpu::Owner::<#key>);
         }
     }
 
     /// `expr`, which mentions the twin, followed by the statements `after`.
     pub fn around(&self, expr: TokenStream, after: TokenStream, span: Span) -> TokenStream {
-        let Self { fallback, import, proof, .. } = self;
+        let Self { original, fallback, import, proof, .. } = self;
         let result = names::hidden("returned");
-        quote_spanned!(span=> { #fallback { #import let #result = #expr; #after #proof #result } })
+        quote_spanned!(span=> { #original { #fallback { #import let #result = #expr; #after #proof #result } } })
     }
 }

@@ -63,14 +63,16 @@ impl Lowering<'_> {
     }
 
     /// The items that the probes of all the function's method calls need. The traits are in a module, so that each
-    /// is in scope only where it is imported.
+    /// is in scope only where it is imported. rustc shows the module's path if one of the names is misspelt.
     pub(super) fn method_items(&self) -> Option<TokenStream> {
         let names: Vec<_> = self.methods.iter().map(names::at_call_site).collect();
         let (markers, library_markers) =
             (names.iter().map(names::marker), names.iter().map(names::library_marker));
+        let (private, allow) = (self.context.options.private(), names::allow_lints());
         (!names.is_empty()).then(|| {
             quote! {
-                mod __gpu_methods {
+                #allow
+                mod gpu_namesakes {
                     pub trait Markers: ::core::marker::Sized {
                         type Level;
                         #(fn #markers(self, _: impl ::core::marker::Sized) -> Self::Level { loop {} })*
@@ -88,8 +90,9 @@ impl Lowering<'_> {
                         #(pub fn #names(self) -> Skip { Skip })*
                     }
                 }
-                impl<__T: __gpu::Fallback> __gpu_methods::Markers for __T {
-                    type Level = __gpu::Level<Self>;
+                #allow
+                impl<__T: #private::Fallback> gpu_namesakes::Markers for __T {
+                    type Level = #private::Level<Self>;
                 }
             }
         })
@@ -116,7 +119,7 @@ fn find_marker(receiver: TokenStream, place: &Ident, call: &ExprMethodCall, site
         let #reference = &(#receiver);
         let #outcome;
         let #place = {
-            use __gpu_methods::Markers as _;
+            use gpu_namesakes::Markers as _;
             #outcome = #reference.#marker(#site).deeper().#marker(#site).deeper().#marker(#site);
             #checked
         };
@@ -142,12 +145,12 @@ fn rule_out_rivals(call: &ExprMethodCall, site: &Ident, lookup: &Ident) -> Token
     });
     quote_spanned! {span=>
         {
-            use __gpu_methods::Skip;
+            use gpu_namesakes::Skip;
             let #search = #site.search(#reference).classify_receiver(#lookup);
             #(#passed)*
             let (#(#last),*) = #search.last_level(Skip);
             {
-                use __gpu_methods::PutDeviceOnTheOtherTrait as _;
+                use gpu_namesakes::PutDeviceOnTheOtherTrait as _;
                 __gpu::unrivalled(Skip, (#(#steps.#method #parentheses),*));
             }
         }

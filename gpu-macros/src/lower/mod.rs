@@ -103,11 +103,18 @@ pub fn function(
     prologue: TokenStream,
     context: Context,
 ) -> TokenStream {
-    Lowering::new(context, None).function(header, body, prologue)
+    let (items, code) = Lowering::new(context, None).function(header, body, prologue);
+    quote!(#items #code)
 }
 
-/// The same for a body that is only checked if the constant `gate` compiles.
-pub fn gated(header: &Header, body: &Block, gate: Option<Ident>, context: Context) -> TokenStream {
+/// The same for a body that is only checked if the constant `gate` compiles. It comes apart from some items, which
+/// go in any block around it.
+pub fn gated(
+    header: &Header,
+    body: &Block,
+    gate: Option<Ident>,
+    context: Context,
+) -> (TokenStream, TokenStream) {
     Lowering::new(context, gate).function(header, Some(body), TokenStream::new())
 }
 
@@ -151,7 +158,12 @@ impl<'a> Lowering<'a> {
         if self.is_library() { live } else { quote_spanned!(span=> __gpu::at(#live, #m)) }
     }
 
-    fn function(mut self, header: &Header, body: Option<&Block>, prologue: TokenStream) -> TokenStream {
+    fn function(
+        mut self,
+        header: &Header,
+        body: Option<&Block>,
+        prologue: TokenStream,
+    ) -> (TokenStream, TokenStream) {
         let (private, inline, m) = (self.context.options.private(), flatten::inline(), self.m.clone());
         let frame = hidden("frame");
         self.is_unsafe = header.is_unsafe;
@@ -170,16 +182,15 @@ impl<'a> Lowering<'a> {
             },
         };
         if self.context.errors.any() {
-            return quote!(#private::code(|_: &mut __M, _| ()));
+            return (quote!(), quote!(#private::code(|_: &mut __M, _| ())));
         }
-        let methods = self.method_items();
-        quote! {
+        let code = quote! {
             use #private as __gpu;
             use #private::methods::*;
             #items
-            #methods
             __gpu::code(#inline |#m: &mut __M, #frame| { #prologue #code })
-        }
+        };
+        (self.method_items().into_token_stream(), code)
     }
 
     /// A library function whose body is `machine!(|m| ..)` has its live copy written out.

@@ -34,10 +34,10 @@ pub fn function(
     {
         // rustc checks a twin before the function itself. This copy fails first, in the user's terms.
         let (gate, inputs, output) = (format_ident!("__COMPILES"), &original.inputs, &header.output);
-        let code = super::gated(&header, body, Some(gate.clone()), context);
+        let (items, code) = super::gated(&header, body, Some(gate.clone()), context);
         let copy = (!context.errors.any())
             .then(|| quote!(const #gate: usize = { let _ = |#inputs| -> #output { loop {} #body }; 0 };));
-        return quote!(#signature { #copy #code });
+        return quote!(#signature { #copy #items #code });
     }
     let code = super::function(&header, body, prologue, context);
     quote!(#signature { #code })

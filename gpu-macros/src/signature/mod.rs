@@ -166,7 +166,12 @@ pub fn of_twin(
     let (types, output) = (names::list(header.parameters.iter().map(|(_, ty)| ty)), &header.output);
     let clause = &generics.where_clause;
     let safety = if header.is_unsafe { quote!(Unchecked) } else { quote!(Checked) };
-    let pointer = if owner == Owner::Free { header.pointer(original.abi.as_ref()) } else { parse_quote!(()) };
+    let pointer = match owner {
+        // A refused signature may not make a pointer, and its calls should add no errors.
+        Owner::Free if context.errors.any() => parse_quote!(impl ::core::marker::Sized),
+        Owner::Free => header.pointer(original.abi.as_ref()),
+        _ => parse_quote!(()),
+    };
     quote! {
         fn #name #generics(#(#inputs,)* _: #private::Signature<__M, #types, #output, (#(#spare),*), #private::#safety, #pointer>)
             -> impl #private::Code<__M>

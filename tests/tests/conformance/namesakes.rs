@@ -128,7 +128,7 @@ fn inherent_first(a: u32, b: u32) -> [u32; 8] {
         Generic(b as f32).sides(),
         shape.scaled(|size| size * b),
         Shape::scaled(&shape, |size| size * b),
-        Summary::summary(&shape),
+        Summary::summary(&shape) + [&shape].map(Summary::summary)[0],
         summarise(shape),
     ]
 }
