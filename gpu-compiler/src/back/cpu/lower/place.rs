@@ -123,6 +123,12 @@ impl Gang<'_> {
         self.b.element(place.start, index, place.ty.size())
     }
 
+    /// In a large launch, lanes on both sides of the end of 32 bits can be valid, so a modular offset has no pattern.
+    fn certain_pattern(&self, place: &Place) -> Option<Pattern> {
+        let linear = self.shapes[place.offset].linear()?;
+        (!linear.is_modular || self.variant.is_small).then_some(linear.pattern)
+    }
+
     fn run_of(&self, place: &Place, first: Pointer, pattern: Pattern) -> Run {
         let offsets = self.shapes[pattern].iter().zip(0..);
         let own = |(&offset, lane): (&i64, i64)| {
@@ -142,8 +148,7 @@ impl Gang<'_> {
     ) -> Vec<Reg> {
         let (shapes, shape) = (self.shapes, self.shapes[place.offset]);
         let pattern = match shape {
-            // In a large launch, lanes on both sides of the end of 32 bits can be valid.
-            Shape::Linear(linear) => (!linear.is_modular || self.variant.is_small).then_some(linear.pattern),
+            Shape::Linear(_) => self.certain_pattern(place),
             Shape::Varying { likely } => likely.filter(|_| self.variant.is_small),
         };
         let is_good = |&pattern: &Pattern| {
@@ -205,10 +210,7 @@ impl Gang<'_> {
 
     /// The lanes' elements, if their offsets are linear and lie close together.
     pub(super) fn certain_run(&mut self, place: &Place) -> Option<Run> {
-        let pattern = self.shapes[place.offset]
-            .linear()
-            .map(|linear| linear.pattern)
-            .filter(|&pattern| self.shapes.is_compact(pattern))?;
+        let pattern = self.certain_pattern(place).filter(|&pattern| self.shapes.is_compact(pattern))?;
         let first = self.first_element(place);
         Some(self.run_of(place, first, pattern))
     }
