@@ -4,11 +4,14 @@
 //! its [`Case`] in the file of its theme, and name that function in the file's `KERNELS`. At full size it should
 //! take 2 to 10 ms on two AVX-512 cores, and as long in each of many launches on the same buffers.
 
+mod analytics;
 mod blocks;
 mod case;
 mod codes;
 mod images;
+mod inference;
 mod integers;
+mod media;
 mod physics;
 mod rendering;
 mod search;
@@ -43,7 +46,14 @@ const GROUPS: [Group; 2] = [
         ],
     },
     // The CPU back end is never tuned on these, so they show what to expect of a new kernel.
-    Group { name: "held-out", themes: &[] },
+    Group {
+        name: "held-out",
+        themes: &[
+            ("analytics", analytics::KERNELS),
+            ("media", media::KERNELS),
+            ("inference", inference::KERNELS),
+        ],
+    },
 ];
 
 struct Kernel {
