@@ -7,8 +7,8 @@ mod cfg;
 mod check;
 mod context;
 mod errors;
-mod flatten;
 mod fragments;
+mod inline_all;
 mod item;
 mod limits;
 mod lower;
@@ -97,6 +97,6 @@ pub fn max_message_words(_: TokenStream) -> TokenStream {
 /// Puts `#[inline]` on every function and closure of an item that does not say how it is to be inlined.
 #[doc(hidden)]
 #[proc_macro_attribute]
-pub fn flatten(_: TokenStream, item: TokenStream) -> TokenStream {
-    flatten::expand(item.into()).into()
+pub fn inline_all(_: TokenStream, item: TokenStream) -> TokenStream {
+    inline_all::expand(item.into()).into()
 }

@@ -1,5 +1,7 @@
 //! What only the first use of a kernel can show: that it would not call what the host calls.
 
+#![allow(clippy::manual_contains)]
+
 use std::ops::Deref;
 
 use gpu_runtime::prelude::*;

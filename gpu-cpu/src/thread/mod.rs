@@ -15,7 +15,7 @@ use gpu_compiler::{
 use gpu_intrinsics::__private::{
     Code, Direct, Distance, Entry, Frame, Machine, Mark, Prim, Storage, Val, Value, invoke,
 };
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use crate::{
     emulator::{Checks, Emulator, Watcher},
@@ -110,7 +110,7 @@ pub fn start_unwatched<E: Entry>(surroundings: &Surroundings) {
     });
 }
 
-#[flatten]
+#[inline_all]
 impl<const WATCHED: bool> Thread<WATCHED> {
     /// # Safety
     /// Neither result is used once the surroundings are gone.
@@ -220,7 +220,7 @@ impl<const WATCHED: bool> Storage for Thread<WATCHED> {
     type Block<C: Copy> = C;
 }
 
-#[flatten]
+#[inline_all]
 impl<const WATCHED: bool> Machine for Thread<WATCHED> {
     type Cells = Self;
     type Local = *mut u8;

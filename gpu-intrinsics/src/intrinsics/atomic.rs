@@ -1,7 +1,7 @@
 //! Relaxed atomic accesses to global or shared memory.
 
 use gpu_compiler::scalar::AtomicOp;
-use gpu_macros::{flatten, library};
+use gpu_macros::{inline_all, library};
 
 use crate::{
     Int, Scalar,
@@ -29,7 +29,7 @@ macro_rules! implement {
 implement!(Atomic: u32 i32 u64 i64 usize isize f32 f64);
 implement!(AtomicInt: u32 i32 u64 i64 usize isize);
 
-#[flatten]
+#[inline_all]
 fn access<M: Machine, T: Scalar, R: Reference<Referent = T>>(
     op: AtomicOp,
     place: Val<M, R>,

@@ -1,13 +1,13 @@
 //! Where a thread is in its launch.
 
-use gpu_macros::{flatten, library};
+use gpu_macros::{inline_all, library};
 
 use crate::{
     Dim3,
     semantics::{Coordinate, Handle, Machine, Val, build, stride, unit},
 };
 
-#[flatten]
+#[inline_all]
 fn position<M: Machine>(coordinate: Coordinate, m: &mut M) -> Val<M, Dim3> {
     build(m, |x, m| {
         let y = x.field(stride::<M, usize>(), m);

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use gpu_compiler::Passing;
-use gpu_macros::{flatten, library};
+use gpu_macros::{inline_all, library};
 
 use crate::{
     DeviceCopy,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A view of the argument at `index`.
-#[flatten]
+#[inline_all]
 fn receive<M: Machine, T: Value, V: Value, const RANK: usize>(
     index: usize,
     passing: Passing,
@@ -79,7 +79,7 @@ macro_rules! view {
             }
         }
 
-        #[flatten]
+        #[inline_all]
         #[diagnostic::do_not_recommend]
         impl<T: DeviceCopy> Borrowed for $name<'_, T> {
             type Element = T;

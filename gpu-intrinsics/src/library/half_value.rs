@@ -1,7 +1,7 @@
 //! How machines hold and compare `f16` and `bf16`.
 
 use gpu_compiler::scalar::{Operation, Type, Word, op};
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 use half::{bf16, f16};
 
 use super::operators::NeedsImport;
@@ -21,7 +21,7 @@ pub trait Half: Value + Copy + PartialOrd + ops::PartialOrd {
 }
 
 /// An integer that orders as the half does, and whether the half is a number.
-#[flatten]
+#[inline_all]
 fn rank<M: Machine, T: Half, H: Handle<M>>(place: H, m: &mut M) -> (M::Reg<i32>, M::Reg<bool>) {
     let bits = place.load::<u16>(m);
     let (bits, mask) = (m.cast::<u16, i32>(bits), m.constant(0x7fff));
@@ -33,7 +33,7 @@ fn rank<M: Machine, T: Half, H: Handle<M>>(place: H, m: &mut M) -> (M::Reg<i32>,
     )
 }
 
-#[flatten]
+#[inline_all]
 fn compare<O: Operation, M: Machine, T: Half>(
     a: impl Handle<M>,
     b: impl Handle<M>,
@@ -61,7 +61,7 @@ macro_rules! halves {
         unsafe impl DeviceCopy for $ty {}
 
         // SAFETY: it is not a reference.
-        #[flatten]
+        #[inline_all]
         unsafe impl Pointee for $ty {
             crate::__plain_pointee!();
             type SequenceItem = Self;
@@ -79,7 +79,7 @@ macro_rules! halves {
         }
 
         // SAFETY: it is a transparent `u16`, and every method that takes the value for a block is that of `u16`.
-        #[flatten]
+        #[inline_all]
         unsafe impl Value for $ty {
             type OnMachine<S: Storage> = S::Reg<u16>;
             type CellLayout<S: Storage> = ();
@@ -124,7 +124,7 @@ macro_rules! halves {
             }
         }
 
-        #[flatten]
+        #[inline_all]
         impl ops::PartialOrd for $ty {
             const ORDER_IS_BUILT_IN: bool = true;
 

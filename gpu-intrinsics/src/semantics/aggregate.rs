@@ -1,7 +1,7 @@
 //! Structs, tuples and enums, from the tables and visitors that the derive writes.
 
 use gpu_compiler::scalar::{Type, Word, op};
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{Direct, Distance, Handle, Machine, MachineExt, Place, Prim, Slot, Val, Value, Witness, assign};
 
@@ -88,13 +88,13 @@ const fn offset<M: Machine, T: Value>(index: usize) -> Distance {
     Distance { memory: T::VARIANT_TABLE.fields[index].1, local: T::CellLayout::<M::Cells>::OFFSETS[index] }
 }
 
-#[flatten]
+#[inline_all]
 fn part<M: Machine, T: Value, H: Handle<M>, const INDEX: usize>(whole: H, m: &mut M) -> H {
     whole.field(const { offset::<M, T>(INDEX) }, m)
 }
 
 /// `place.field`, in the variant that the place is known to hold.
-#[flatten]
+#[inline_all]
 pub fn field<const VARIANT: Key, const FIELD: Key, M: Machine, T: Value, H: Handle<M>, F: Value>(
     place: Place<M, T, H>,
     _: Witness<F>,
@@ -104,7 +104,7 @@ pub fn field<const VARIANT: Key, const FIELD: Key, M: Machine, T: Value, H: Hand
 }
 
 /// The cells of what an `Option` holds, whether or not it does.
-#[flatten]
+#[inline_all]
 pub fn only_payload<M: Machine, T: Value, H: Handle<M>>(
     option: Place<M, Option<T>, H>,
     m: &mut M,
@@ -113,7 +113,7 @@ pub fn only_payload<M: Machine, T: Value, H: Handle<M>>(
 }
 
 /// An enum's tag. Memory may hold anything, so there an unknown tag counts as the first variant's.
-#[flatten]
+#[inline_all]
 pub(super) fn tag<M: Machine, T: Value, H: Handle<M>>(place: H, m: &mut M) -> M::Reg<T::VariantTag> {
     let tag = place.load::<T::VariantTag>(m);
     if const { H::DIRECT || !T::HAS_HOST_LAYOUT } {
@@ -135,12 +135,12 @@ pub(super) fn tag<M: Machine, T: Value, H: Handle<M>>(place: H, m: &mut M) -> M:
     m.select::<T::VariantTag>(valid, tag, first)
 }
 
-#[flatten]
+#[inline_all]
 fn has_tag<M: Machine, T: Value>(tag: M::Reg<T::VariantTag>, wanted: Word, m: &mut M) -> M::Reg<bool> {
     m.compare_to::<op::Eq, T::VariantTag>(tag, Prim::from_scalar_word(wanted))
 }
 
-#[flatten]
+#[inline_all]
 fn set_tag<M: Machine, T: Value>(to: Direct<M>, tag: Word, m: &mut M) {
     if const { T::VARIANT_TABLE.is_enum } {
         let tag = m.constant(T::VariantTag::from_scalar_word(tag));
@@ -149,7 +149,7 @@ fn set_tag<M: Machine, T: Value>(to: Direct<M>, tag: Word, m: &mut M) {
 }
 
 /// Whether the place holds the variant. A struct always does.
-#[flatten]
+#[inline_all]
 pub fn is_variant<const VARIANT: Key, M: Machine, T: Value, H: Handle<M>>(
     place: Place<M, T, H>,
     m: &mut M,
@@ -163,7 +163,7 @@ pub fn is_variant<const VARIANT: Key, M: Machine, T: Value, H: Handle<M>>(
 }
 
 /// Starts a struct, a tuple or an enum's variant, whose fields are then set by [`set_field`].
-#[flatten]
+#[inline_all]
 pub fn construct<const VARIANT: Key, M: Machine, T: Value>(
     _: Witness<T>,
     slot: &mut Slot<M, T>,
@@ -175,7 +175,7 @@ pub fn construct<const VARIANT: Key, M: Machine, T: Value>(
     Place::sized(handle)
 }
 
-#[flatten]
+#[inline_all]
 pub fn set_field<const VARIANT: Key, const FIELD: Key, M: Machine, A: Value, T: Value, F: Value>(
     value: Val<M, A>,
     whole: Place<M, T, Direct<M>>,
@@ -186,7 +186,7 @@ pub fn set_field<const VARIANT: Key, const FIELD: Key, M: Machine, A: Value, T: 
 }
 
 /// Takes the aggregate that was built in `slot`.
-#[flatten]
+#[inline_all]
 pub fn constructed<M: Machine, T: Value>(_: Place<M, T, Direct<M>>, slot: &mut Slot<M, T>) -> Val<M, T> {
     // SAFETY: the variable is proof that the slot was initialised.
     unsafe { slot.assume_init_read() }
@@ -259,7 +259,7 @@ trait PairAction<M: Machine> {
     fn apply<F: Value, A: Handle<M>, B: Handle<M>>(&mut self, a: A, b: B, m: &mut M);
 }
 
-#[flatten]
+#[inline_all]
 impl<M: Machine, T: Value, A: Handle<M>, B: Handle<M>, Action: PairAction<M>> FieldVisitor
     for Pair<'_, M, T, A, B, Action>
 {
@@ -285,7 +285,7 @@ impl<M: Machine, T: Value, A: Handle<M>, B: Handle<M>, Action: PairAction<M>> Fi
     }
 }
 
-#[flatten]
+#[inline_all]
 fn tag_or_zero<M: Machine, T: Value, H: Handle<M>>(place: H, m: &mut M) -> M::Reg<T::VariantTag> {
     if const { T::VARIANT_TABLE.is_enum } {
         tag::<M, T, H>(place, m)
@@ -294,7 +294,7 @@ fn tag_or_zero<M: Machine, T: Value, H: Handle<M>>(place: H, m: &mut M) -> M::Re
     }
 }
 
-#[flatten]
+#[inline_all]
 pub(super) fn copy<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B, m: &mut M) {
     struct Copying;
 
@@ -310,7 +310,7 @@ pub(super) fn copy<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B,
 }
 
 /// `clone` as `#[derive(Clone)]` defines it.
-#[flatten]
+#[inline_all]
 pub(super) fn clone_fields<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: A, b: B, m: &mut M) {
     struct Cloning;
 
@@ -326,7 +326,7 @@ pub(super) fn clone_fields<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(a: 
 }
 
 /// Gives `b` the variant of `a`, and has the action fill in its fields.
-#[flatten]
+#[inline_all]
 fn transfer<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(
     a: A,
     b: B,
@@ -341,7 +341,7 @@ fn transfer<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(
 }
 
 /// Gives a struct's field its default.
-#[flatten]
+#[inline_all]
 pub fn default_field<M: Machine, T: Value, F: super::ops::Default, const INDEX: usize>(
     whole: Direct<M>,
     m: &mut M,
@@ -350,7 +350,7 @@ pub fn default_field<M: Machine, T: Value, F: super::ops::Default, const INDEX: 
 }
 
 /// `==` as `#[derive(PartialEq)]` defines it.
-#[flatten]
+#[inline_all]
 pub(super) fn fields_equal<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(
     a: A,
     b: B,
@@ -378,7 +378,7 @@ pub(super) fn fields_equal<M: Machine, T: Value, A: Handle<M>, B: Handle<M>>(
     })
 }
 
-#[flatten]
+#[inline_all]
 pub(super) fn write_constant<M: Machine, T: Value>(value: &T, to: Direct<M>, m: &mut M) {
     struct Writing<'a, M: Machine, T>(Direct<M>, Witness<T>, &'a mut M);
 
@@ -395,7 +395,7 @@ pub(super) fn write_constant<M: Machine, T: Value>(value: &T, to: Direct<M>, m: 
     value.visit_host_parts(&mut Writing(to, super::witness::<T>(), m));
 }
 
-#[flatten]
+#[inline_all]
 pub(super) fn matches<M: Machine, T: Value, H: Handle<M>>(value: &T, place: H, m: &mut M) -> M::Reg<bool> {
     struct Matching<'a, M: Machine, T, H> {
         place: H,

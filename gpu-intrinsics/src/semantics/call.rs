@@ -6,7 +6,7 @@
 
 use std::{marker::PhantomData, mem::MaybeUninit};
 
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{Access, Lookup, Machine, Val, Value, Witness, any, coerce, place::copy, witness};
 
@@ -39,7 +39,7 @@ pub struct Frame {
     result: *mut (),
 }
 
-#[flatten]
+#[inline_all]
 impl Frame {
     pub fn arguments<M: Machine, P: Parameters>(self, _: Witness<P>, _: &mut M) -> P::Values<M> {
         self.read()
@@ -58,7 +58,7 @@ impl Frame {
 }
 
 /// Runs code whose parameters and result are known to be `A` and `R`.
-#[flatten]
+#[inline_all]
 pub fn run<M: Machine, C: Code<M>, A, R: Value>(_: Witness<C>, arguments: A, m: &mut M) -> Val<M, R> {
     // A recorder comes back from a function that always panics, and all zeros is one of its values.
     let mut result =
@@ -104,12 +104,12 @@ pub trait Arguments<M: Machine, P: Parameters> {
     fn pass(self, m: &mut M) -> P::Values<M>;
 }
 
-#[flatten]
+#[inline_all]
 impl<M: Machine> Arguments<M, ()> for () {
     fn pass(self, _: &mut M) {}
 }
 
-#[flatten]
+#[inline_all]
 impl<M: Machine, A: Value, T: Value, Rest: Arguments<M, P>, P: Parameters> Arguments<M, (T, P)>
     for (Val<M, A>, Rest)
 {
@@ -168,7 +168,7 @@ impl<M, P, R, C> Call<M, P, R, C> {
     }
 }
 
-#[flatten]
+#[inline_all]
 impl<M, First: Value, Rest, R, C> Call<M, (First, Rest), R, C> {
     pub fn receiver(self) -> Witness<First> {
         witness()
@@ -179,7 +179,7 @@ impl<M, First: Value, Rest, R, C> Call<M, (First, Rest), R, C> {
     }
 }
 
-#[flatten]
+#[inline_all]
 pub fn call<M: Machine, A: Arguments<M, P>, P: Parameters, R: Value, C: Code<M>, L: Lookup>(
     arguments: A,
     _: Call<M, P, R, C>,

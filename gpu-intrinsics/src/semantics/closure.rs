@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{
     Arguments, Call, Code, Direct, Frame, Handle, Lookup, Machine, NoSpare, Parameters, Place, Safe,
@@ -40,7 +40,7 @@ impl<M, P, R> Call<M, P, R, ()> {
 }
 
 /// `place(arguments)`
-#[flatten]
+#[inline_all]
 pub fn call_closure<
     M: Machine,
     F: DeviceFn<P, Output = R>,
@@ -62,7 +62,7 @@ pub fn call_closure<
 
 macro_rules! references {
     ($($ty:ty),*) => {$(
-        #[flatten]
+        #[inline_all]
         impl<P, F: DeviceFn<P>> DeviceFn<P> for $ty {
             type Output = F::Output;
 
@@ -88,13 +88,13 @@ held_as!([M, P, R, E: Value, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTA
 held_as!([M, P, R, C, L] Function<M, P, R, C, L> => (), |_function| ());
 
 /// Runs code that was written in a twin for the machine `Own`.
-#[flatten]
+#[inline_all]
 fn run_on<Own: Machine, M: Machine, C: Code<Own>, A, R: Value>(arguments: A, m: &mut M) -> Val<M, R> {
     // SAFETY: a closure is only ever called in the run that made it, so the machines are one.
     unsafe { retype(run::<Own, C, A, R>(witness(), arguments, retype(m))) }
 }
 
-#[flatten]
+#[inline_all]
 impl<Own: Machine, P, R: Value, E: Value, C: Code<Own>, const MUTATES: bool> DeviceFn<P>
     for Closure<Own, P, R, E, C, MUTATES>
 {
@@ -115,7 +115,7 @@ impl<Own: Machine, P, R: Value, E: Value, C: Code<Own>, const MUTATES: bool> Dev
     }
 }
 
-#[flatten]
+#[inline_all]
 impl<Own: Machine, P, R: Value, C: Code<Own>, L: Lookup> DeviceFn<P> for Function<Own, P, R, C, L> {
     type Output = R;
 
@@ -151,7 +151,7 @@ impl<M, P, R, C> Call<M, P, R, C> {
 }
 
 /// A closure expression.
-#[flatten]
+#[inline_all]
 pub fn closure<const MUTATES: bool, M: Machine, P, R, E: Value, C: Fn(&mut M, Frame) + Copy>(
     captures: Val<M, E>,
     _: Witness<E>,
@@ -163,7 +163,7 @@ pub fn closure<const MUTATES: bool, M: Machine, P, R, E: Value, C: Fn(&mut M, Fr
 }
 
 /// A function named as a value.
-#[flatten]
+#[inline_all]
 pub fn function<M: Machine, P, R, C, L>(
     _: Call<M, P, R, C>,
     _: L,
@@ -189,7 +189,7 @@ macro_rules! twins {
 twins!(A0 A1 A2 A3 A4 A5 A6 A7);
 
 /// Joins two captures, or two trees of them.
-#[flatten]
+#[inline_all]
 pub fn capture<M: Machine, A: Value, Rest: Value>(
     first: Val<M, A>,
     rest: Val<M, Rest>,
@@ -203,7 +203,7 @@ pub fn capture<M: Machine, A: Value, Rest: Value>(
 }
 
 /// The two sides of a tree of captures.
-#[flatten]
+#[inline_all]
 pub fn captured<M: Machine, A: Value, Rest: Value>(
     list: Variable<M, (A, Rest)>,
     m: &mut M,
@@ -212,12 +212,12 @@ pub fn captured<M: Machine, A: Value, Rest: Value>(
 }
 
 /// The variable that a closure has borrowed.
-#[flatten]
+#[inline_all]
 pub fn borrowed<M: Machine, T: Value>(capture: Variable<M, &T>, m: &mut M) -> Variable<M, T> {
     super::local_referent(read(capture, m), m)
 }
 
-#[flatten]
+#[inline_all]
 impl Frame {
     /// A closure's captures and arguments.
     pub fn captures<M: Machine, E: Value, P: Parameters>(

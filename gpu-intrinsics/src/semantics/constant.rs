@@ -1,17 +1,17 @@
 //! Literals, constants and statics: values that the host computes.
 
 use gpu_compiler::scalar::Operation;
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{Handle, Indirect, Machine, Mark, Place, Prim, Slot, Val, Value, Witness, ops, read};
 
-#[flatten]
+#[inline_all]
 pub fn constant<M: Machine, T: Value>(value: &T, _: Witness<T>, m: &mut M) -> Val<M, T> {
     value.lift_host_value(m)
 }
 
 /// Constants in memory.
-#[flatten]
+#[inline_all]
 pub fn table<M: Machine, T: Value>(values: &[T], m: &mut M) -> Indirect<M> {
     if const { !T::HAS_HOST_LAYOUT } {
         let name = std::any::type_name::<T>();
@@ -40,7 +40,7 @@ impl Access {
 pub type ConstantSlot<M> = Slot<M, [u64; 8]>;
 
 /// A constant as a place. Rust may promote it to a static, so a reference to it must outlive `slot`.
-#[flatten]
+#[inline_all]
 pub fn constant_place<M: Machine, T: Value>(
     value: &T,
     _: Witness<T>,
@@ -70,7 +70,7 @@ pub fn constant_place<M: Machine, T: Value>(
 }
 
 /// Whether a place matches a literal, a constant or a variant without fields.
-#[flatten]
+#[inline_all]
 pub fn matches_constant<M: Machine, T: Value, H: Handle<M>>(
     place: Place<M, T, H>,
     value: &T,
@@ -80,7 +80,7 @@ pub fn matches_constant<M: Machine, T: Value, H: Handle<M>>(
 }
 
 /// One end of a range pattern.
-#[flatten]
+#[inline_all]
 pub fn within<O: Operation, M: Machine, T: Prim, H: Handle<M>>(
     place: Place<M, T, H>,
     bound: T,

@@ -2,7 +2,7 @@
 
 use std::{any::type_name, marker::PhantomData};
 
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{
     DeviceFn, Handle, Key, Machine, Place, Val, Value, Witness, construct, constructed, held_as, place::copy,
@@ -59,7 +59,7 @@ macro_rules! constructors {
     ($($($ty:ident $value:ident $position:literal),*;)*) => {$(
         impl<F: Fn($($ty),*) -> R, R, $($ty),*> Constructs<F, ($($ty,)*)> for Capitalised<F> {}
 
-        #[flatten]
+        #[inline_all]
         impl<const VARIANT: Key, F: Fn($($ty),*) -> R, R: Value, $($ty: Value),*> DeviceFn<list!($($ty)*)>
             for Constructor<VARIANT, F>
         {

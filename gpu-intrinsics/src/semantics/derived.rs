@@ -6,7 +6,7 @@
 
 use std::any::type_name;
 
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{
     Code, Handle, Indirect, Machine, Place, Pointee, Val, Value, aggregate, borrow, build, run, witness,
@@ -14,7 +14,7 @@ use super::{
 
 /// The operations of a type that has no `#[device]` impl of them. Such an impl adds inherent functions of the
 /// same names, which take precedence.
-#[flatten]
+#[inline_all]
 pub trait Derived: Value {
     fn equal_on_machine<M: Machine, A: Handle<M>, B: Handle<M>>(
         a: A,
@@ -46,7 +46,7 @@ fn refuse_hand_written<M: Machine>(ty: &str, name: &str, m: &mut M) {
 }
 
 /// Refuses an `==` between different types, which only a host-only `PartialEq` impl can allow.
-#[flatten]
+#[inline_all]
 pub fn refuse_mixed_equality<M: Machine, A: ?Sized, B: ?Sized>(m: &mut M) -> bool {
     let mixed = M::RECORDS && typeid::of::<A>() != typeid::of::<B>();
     if mixed {
@@ -64,13 +64,13 @@ pub(super) const fn may_be_mixed<A: Pointee, B: Pointee>() -> bool {
 }
 
 /// Writes a clone of the `T` at `from` to `to`.
-#[flatten]
+#[inline_all]
 pub fn clone_into<T: Value, M: Machine, A: Handle<M>, B: Handle<M>>(from: A, to: B, m: &mut M) {
     if const { T::CLONE_IS_COPY } { T::copy_place(from, to, m) } else { T::clone_place(from, to, m) }
 }
 
 /// A clone of the `T` at `from`.
-#[flatten]
+#[inline_all]
 pub fn clone<T: Value, M: Machine, H: Handle<M>>(from: H, m: &mut M) -> Val<M, T> {
     if const { T::CLONE_IS_COPY } {
         T::read_place(from, m)
@@ -80,7 +80,7 @@ pub fn clone<T: Value, M: Machine, H: Handle<M>>(from: H, m: &mut M) -> Val<M, T
 }
 
 /// `==` by the code of a `#[device]` impl.
-#[flatten]
+#[inline_all]
 pub fn equal_by<M: Machine, T: Value, C: Code<M>>(
     a: M::Ptr,
     b: M::Ptr,
@@ -92,7 +92,7 @@ pub fn equal_by<M: Machine, T: Value, C: Code<M>>(
 }
 
 /// `clone` by the code of a `#[device]` impl.
-#[flatten]
+#[inline_all]
 pub fn clone_by<M: Machine, T: Value, C: Code<M>>(
     from: M::Ptr,
     to: M::Ptr,

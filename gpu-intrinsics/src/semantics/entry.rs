@@ -1,7 +1,7 @@
 //! A kernel's entry point and its parameters.
 
 use gpu_compiler::{Element, FloatMode, Parameter, Passing};
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{Indirect, Machine, Place, Val, Value, refer};
 use crate::{ConstantSlice, DeviceCopy, SharedSlice};
@@ -47,19 +47,19 @@ pub const fn borrowed_parameter<T: Borrowed>(name: &'static str) -> Parameter {
     parameter::<T::Element>(name, T::PASSING)
 }
 
-#[flatten]
+#[inline_all]
 pub fn receive_value<T: DeviceCopy, M: Machine>(index: usize, m: &mut M) -> Val<M, T> {
     T::read_place(Indirect(m.argument::<T>(index, Passing::Value)), m)
 }
 
-#[flatten]
+#[inline_all]
 pub fn receive_borrowed<T: Borrowed, M: Machine>(index: usize, m: &mut M) -> Val<M, T> {
     T::receive(index, m)
 }
 
 macro_rules! borrowed {
     ($($ty:ty: $passing:expr, |$index:ident, $m:ident| $len:expr;)*) => {$(
-        #[flatten]
+        #[inline_all]
         #[diagnostic::do_not_recommend]
         impl<T: DeviceCopy> Borrowed for $ty {
             type Element = T;

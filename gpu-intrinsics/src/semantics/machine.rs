@@ -7,7 +7,7 @@ use gpu_compiler::{
     scalar::{AtomicOp, Op, Operation, Type, op},
 };
 pub use gpu_compiler::{Site, ir::Coordinate};
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{Code, Frame, Key, Message, Prim, Shuffle, Value};
 
@@ -197,7 +197,7 @@ pub trait Machine: Storage + Sized {
 }
 
 /// Shorthands over [`Machine`].
-#[flatten]
+#[inline_all]
 pub trait MachineExt: Machine {
     /// Runs `body` if `test` holds.
     fn when(&mut self, test: Self::Reg<bool>, body: impl FnOnce(&mut Self)) {

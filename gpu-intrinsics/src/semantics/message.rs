@@ -8,7 +8,7 @@ use gpu_compiler::{
     FaultKind,
     scalar::{Type, Word},
 };
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{Handle, Machine, MachineExt, Operand, Pointee, Prim, Val, Value, Variable, conjure, peel};
 
@@ -23,7 +23,7 @@ pub trait Formatted<M: Machine> {
     fn read_words(words: &[Word]) -> Self::Scalars;
 }
 
-#[flatten]
+#[inline_all]
 impl<M: Machine> Formatted<M> for () {
     type Scalars = ();
 
@@ -32,7 +32,7 @@ impl<M: Machine> Formatted<M> for () {
     fn read_words(_: &[Word]) {}
 }
 
-#[flatten]
+#[inline_all]
 impl<M: Machine, T: Prim, Rest: Formatted<M>> Formatted<M> for (Val<M, T>, Rest) {
     type Scalars = (T, Rest::Scalars);
 
@@ -48,13 +48,13 @@ impl<M: Machine, T: Prim, Rest: Formatted<M>> Formatted<M> for (Val<M, T>, Rest)
 }
 
 /// One argument of a format string.
-#[flatten]
+#[inline_all]
 pub fn formatted<M: Machine, T: Operand>(value: Val<M, T>, m: &mut M) -> Val<M, T::OperandScalar> {
     Prim::wrap_register(T::into_register(value, m))
 }
 
 /// A message and its words. `_write` captures nothing, so its type is all that is needed of it.
-#[flatten]
+#[inline_all]
 pub fn message<const N: usize, M: Machine, A: Formatted<M>, F>(
     arguments: A,
     kind: FaultKind,
@@ -70,18 +70,18 @@ where
 }
 
 /// `panic!`. No thread gets past it, but a recorder does return.
-#[flatten]
+#[inline_all]
 pub fn fail<const N: usize, M: Machine>((message, words): (Message, [M::Reg<u64>; N]), m: &mut M) {
     let never = m.constant(false);
     m.check(never, message, words);
 }
 
-#[flatten]
+#[inline_all]
 pub fn print<const N: usize, M: Machine>((message, words): (Message, [M::Reg<u64>; N]), m: &mut M) {
     m.print(message, words);
 }
 
-#[flatten]
+#[inline_all]
 pub fn check<const N: usize, M: Machine>(
     test: Val<M, bool>,
     (message, words): (Message, [M::Reg<u64>; N]),
@@ -90,7 +90,7 @@ pub fn check<const N: usize, M: Machine>(
     m.check(test.0, message, words);
 }
 
-#[flatten]
+#[inline_all]
 pub fn assume<const N: usize, M: Machine>(
     test: Val<M, bool>,
     (message, words): (Message, [M::Reg<u64>; N]),
@@ -100,7 +100,7 @@ pub fn assume<const N: usize, M: Machine>(
 }
 
 /// One side of a failed `assert_eq!`, as the two words that [`Side`] shows.
-#[flatten]
+#[inline_all]
 pub fn side<M: Machine, T: Value>(side: Variable<M, T>, m: &mut M) -> (Val<M, u8>, Val<M, u64>) {
     // A scalar is its own tag.
     type Scalar<T> = <<<T as Pointee>::Peeled as Pointee>::SequenceItem as Value>::VariantTag;

@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 
 use gpu_compiler::scalar::{Op, Operation, op};
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{
     Access, Code, Direct, Frame, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee,
@@ -24,7 +24,7 @@ macro_rules! operator_code {
 }
 
 /// A built-in binary operator, with Rust's checks.
-#[flatten]
+#[inline_all]
 pub fn arithmetic<O: Operation, M: Machine, T: Prim>(a: M::Reg<T>, b: M::Reg<T>, m: &mut M) -> M::Reg<T> {
     if const { matches!(O::OP, Op::Div | Op::Rem) && T::SCALAR_TYPE.is_integer() } {
         let (by_zero, overflow) = match O::OP {
@@ -48,7 +48,7 @@ pub fn arithmetic<O: Operation, M: Machine, T: Prim>(a: M::Reg<T>, b: M::Reg<T>,
 }
 
 /// The right operand in the type of the left, which only a shift count does not have already.
-#[flatten]
+#[inline_all]
 fn right<O: Operation, M: Machine, T: Prim, B: Operand>(b: Val<M, B>, m: &mut M) -> M::Reg<T> {
     let b = B::into_register(b, m);
     if const { !M::RECORDS && matches!(O::OP, Op::Shl | Op::Shr) } {
@@ -61,7 +61,7 @@ fn right<O: Operation, M: Machine, T: Prim, B: Operand>(b: Val<M, B>, m: &mut M)
 macro_rules! binary {
     ($($name:ident $assign:ident $message:literal;)*) => {$(
         #[diagnostic::on_unimplemented(message = $message, note = "put `#[device]` on the operator's impl")]
-        #[flatten]
+        #[inline_all]
         pub trait $name<B: Value = Self>: core::ops::$name<B> + Value {
             operator_code!();
 
@@ -70,7 +70,7 @@ macro_rules! binary {
             }
         }
 
-        #[flatten]
+        #[inline_all]
         #[diagnostic::do_not_recommend]
         impl<A: Operand + core::ops::$name<B>, B: Operand> $name<B> for A {
             fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, b: Val<M, B>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
@@ -82,7 +82,7 @@ macro_rules! binary {
         }
 
         #[diagnostic::on_unimplemented(message = $message, note = "put `#[device]` on the operator's impl")]
-        #[flatten]
+        #[inline_all]
         pub trait $assign<B: Value = Self>: core::ops::$assign<B> + Value {
             operator_code!();
 
@@ -91,7 +91,7 @@ macro_rules! binary {
             }
         }
 
-        #[flatten]
+        #[inline_all]
         #[diagnostic::do_not_recommend]
         impl<A: Prim + core::ops::$assign<B>, B: Operand> $assign<B> for A {
             fn apply_operator<M: Machine, H: Handle<M>>(b: Val<M, B>, a: Place<M, A, H>, m: &mut M) {
@@ -118,7 +118,7 @@ binary! {
 macro_rules! unary {
     ($($name:ident $message:literal;)*) => {$(
         #[diagnostic::on_unimplemented(message = $message, note = "put `#[device]` on the operator's impl")]
-        #[flatten]
+        #[inline_all]
         pub trait $name: core::ops::$name + Value {
             operator_code!();
 
@@ -127,7 +127,7 @@ macro_rules! unary {
             }
         }
 
-        #[flatten]
+        #[inline_all]
         #[diagnostic::do_not_recommend]
         impl<A: Operand + core::ops::$name> $name for A {
             fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
@@ -150,7 +150,7 @@ unary! {
 }
 
 /// `==`, or with `negate`, `!=`. Every type that kernels can hold knows how to compare itself.
-#[flatten]
+#[inline_all]
 pub fn equal<M: Machine, A: Value + PartialEq<B>, B: Value>(
     a: Val<M, A>,
     b: Val<M, B>,
@@ -171,7 +171,7 @@ pub fn equal<M: Machine, A: Value + PartialEq<B>, B: Value>(
     note = "put `#[device]` on the `Default` impl",
     note = "if it is derived, put `#[derive(DeviceCopy)]` or `#[device]` above that `#[derive]`"
 )]
-#[flatten]
+#[inline_all]
 pub trait Default: Value {
     operator_code!();
 
@@ -183,7 +183,7 @@ pub trait Default: Value {
 /// Implements [`Default`] for types whose default is a constant that `std` defines.
 macro_rules! constant_defaults {
     ($([$($generics:tt)*] $ty:ty),*) => {$(
-        #[gpu_macros::flatten]
+        #[gpu_macros::inline_all]
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $crate::semantics::ops::Default for $ty {
             fn write_default<M: Machine>(to: Direct<M>, m: &mut M) {
@@ -227,7 +227,7 @@ macro_rules! overrides {
     message = "a kernel cannot order values of type `{Self}`",
     note = "write `impl PartialOrd` out with `#[device]` on it, or compare the fields"
 )]
-#[flatten]
+#[inline_all]
 pub trait PartialOrd<B: Pointee + ?Sized = Self>: Pointee {
     /// Whether `order_places` is the machine's own comparison, so that there is no code.
     const ORDER_IS_BUILT_IN: bool = false;
@@ -252,7 +252,7 @@ pub trait PartialOrd<B: Pointee + ?Sized = Self>: Pointee {
 }
 
 /// Whether the comparison `O` holds between two values that are ordered so.
-#[flatten]
+#[inline_all]
 fn satisfies<O: Operation, M: Machine>(ordering: Val<M, Option<Ordering>>, m: &mut M) -> M::Reg<bool> {
     inspect(ordering, m, |ordering, m| {
         let strict = if let Op::Lt | Op::Le = O::OP { Ordering::Less } else { Ordering::Greater };
@@ -271,7 +271,7 @@ macro_rules! scalars {
 
         constant_defaults!([] $ty);
 
-        #[flatten]
+        #[inline_all]
         impl PartialOrd for $ty {
             const ORDER_IS_BUILT_IN: bool = true;
 
@@ -288,7 +288,7 @@ macro_rules! scalars {
 
 scalars!(bool u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
 
-#[flatten]
+#[inline_all]
 impl<A: PartialOrd<B> + ?Sized, B: Pointee + ?Sized> PartialOrd<&B> for &A {
     const ORDER_IS_BUILT_IN: bool = A::ORDER_IS_BUILT_IN;
 
@@ -309,7 +309,7 @@ impl<A: PartialOrd<B> + ?Sized, B: Pointee + ?Sized> PartialOrd<&B> for &A {
     }
 }
 
-#[flatten]
+#[inline_all]
 pub(super) fn compare_scalars<O: Operation, M: Machine, T: Prim>(
     a: Val<M, T>,
     b: Val<M, T>,
@@ -320,7 +320,7 @@ pub(super) fn compare_scalars<O: Operation, M: Machine, T: Prim>(
 }
 
 /// `<`, `<=`, `>` or `>=`.
-#[flatten]
+#[inline_all]
 pub fn order<O: Operation, M: Machine, A: PartialOrd<B> + Value, B: Value>(
     a: Val<M, A>,
     b: Val<M, B>,
@@ -335,7 +335,7 @@ pub fn order<O: Operation, M: Machine, A: PartialOrd<B> + Value, B: Value>(
     message = "a kernel cannot index a `{Self}` by `{I}`",
     note = "put `#[device]` on the `Index` impl"
 )]
-#[flatten]
+#[inline_all]
 pub trait Index<I: Value>: Pointee {
     /// Whether `IndexMut` does just what `Index` does.
     const INDEX_MUT_IS_ALIKE: bool = false;
@@ -361,7 +361,7 @@ pub trait IndexMut<I: Value>: Index<I> {
 }
 
 /// `place[index]`, where only the types may show that it is written, as with a method's receiver.
-#[flatten]
+#[inline_all]
 pub fn index<
     M: Machine,
     T: Pointee<Peeled: Index<I>> + ?Sized,
@@ -384,7 +384,7 @@ pub fn index<
 }
 
 /// `place[index]`, assigned to or borrowed mutably.
-#[flatten]
+#[inline_all]
 pub fn index_mut<
     M: Machine,
     T: Pointee<Peeled: IndexMut<I>> + ?Sized,
@@ -437,7 +437,7 @@ impl<A, B> Overloaded for Sides<A, B> {}
 )]
 pub trait Counter: Prim {}
 
-#[flatten]
+#[inline_all]
 pub fn step<M: Machine, T: Counter, H: Handle<M>>(counter: Place<M, T, H>, m: &mut M) {
     let (old, one) = (counter.handle.load::<T>(m), m.constant(T::from_scalar_word(1)));
     counter.handle.store::<T>(m.binary::<op::Add, T>(old, one), m);

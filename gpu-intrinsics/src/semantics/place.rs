@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{Distance, Machine, Pointee, Prim, Size, Slot, Val, Value, Witness, coerce, witness};
 
@@ -55,7 +55,7 @@ pub(super) use copy;
 
 copy!([M: Machine] Direct<M>, [M: Machine] Indirect<M>, [M: Machine, T: Pointee + ?Sized, H: Copy] Place<M, T, H>);
 
-#[flatten]
+#[inline_all]
 impl<M: Machine> Handle<M> for Direct<M> {
     const DIRECT: bool = true;
 
@@ -92,7 +92,7 @@ impl<M: Machine> Handle<M> for Direct<M> {
     }
 }
 
-#[flatten]
+#[inline_all]
 impl<M: Machine> Handle<M> for Indirect<M> {
     const DIRECT: bool = false;
 
@@ -129,7 +129,7 @@ impl<M: Machine> Handle<M> for Indirect<M> {
     }
 }
 
-#[flatten]
+#[inline_all]
 impl<M: Machine, T: Pointee + ?Sized, H: Handle<M>> Place<M, T, H> {
     pub fn new(handle: H, len: <T::PointeeSize as Size>::Len<M>) -> Self {
         Self { handle, len, ty: PhantomData }
@@ -141,7 +141,7 @@ impl<M: Machine, T: Pointee + ?Sized, H: Handle<M>> Place<M, T, H> {
     }
 }
 
-#[flatten]
+#[inline_all]
 impl<M: Machine, T: Value, H: Handle<M>> Place<M, T, H> {
     pub fn sized(handle: H) -> Self {
         Self { handle, len: (), ty: PhantomData }
@@ -155,7 +155,7 @@ pub fn slot<M: Machine, T: Value>() -> Slot<M, T> {
 }
 
 /// `let name = value;`
-#[flatten]
+#[inline_all]
 pub fn declare<M: Machine, T: Value>(
     value: Val<M, T>,
     slot: &mut Slot<M, T>,
@@ -166,7 +166,7 @@ pub fn declare<M: Machine, T: Value>(
 }
 
 /// `let name;`
-#[flatten]
+#[inline_all]
 pub fn variable<M: Machine, T: Value>(
     _: Witness<T>,
     slot: &mut Slot<M, T>,
@@ -176,7 +176,7 @@ pub fn variable<M: Machine, T: Value>(
     named(T::new_variable(slot.as_mut_ptr(), m), name, m)
 }
 
-#[flatten]
+#[inline_all]
 fn named<M: Machine, T: Value>(handle: Direct<M>, name: &'static str, m: &mut M) -> Variable<M, T> {
     if const { M::RECORDS } {
         m.name(handle.0, name);
@@ -184,13 +184,13 @@ fn named<M: Machine, T: Value>(handle: Direct<M>, name: &'static str, m: &mut M)
     Place::sized(handle)
 }
 
-#[flatten]
+#[inline_all]
 pub fn read<M: Machine, T: Value, H: Handle<M>>(place: Place<M, T, H>, m: &mut M) -> Val<M, T> {
     T::read_place(place.handle, m)
 }
 
 /// `place = value`, in Rust's order of evaluation.
-#[flatten]
+#[inline_all]
 pub fn assign<M: Machine, A: Value, T: Value, H: Handle<M>>(
     value: Val<M, A>,
     place: Place<M, T, H>,
@@ -201,7 +201,7 @@ pub fn assign<M: Machine, A: Value, T: Value, H: Handle<M>>(
 }
 
 /// Follows every reference, as a field access, an index or a pattern does.
-#[flatten]
+#[inline_all]
 pub fn peel<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
     place: Place<M, T, H>,
     m: &mut M,
@@ -210,7 +210,7 @@ pub fn peel<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
 }
 
 /// Passes a place as a method's receiver, or binds it in a pattern.
-#[flatten]
+#[inline_all]
 pub fn adjust<M: Machine, A: Pointee + ?Sized, H: Handle<M>, T: Value>(
     place: Place<M, A, H>,
     _to: Witness<T>,

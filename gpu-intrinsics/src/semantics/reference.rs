@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use gpu_compiler::scalar::Type;
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{
     Direct, Distance, Handle, Indirect, Layout, Machine, Place, Pointee, Size, Storage, Thin, Val, Value,
@@ -33,13 +33,13 @@ pub trait Reference: Value {
     type Referent: Pointee + ?Sized;
 }
 
-#[flatten]
+#[inline_all]
 fn len_handle<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(reference: H, m: &mut M) -> H {
     let local = const { ReferenceCells::<M::Cells, T::PointeeSize>::OFFSETS[1] };
     reference.field(Distance { memory: local, local }, m)
 }
 
-#[flatten]
+#[inline_all]
 fn follow<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
     reference: H,
     m: &mut M,
@@ -49,7 +49,7 @@ fn follow<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
     Place::new(Indirect(pointer), T::PointeeSize::load(len, m))
 }
 
-#[flatten]
+#[inline_all]
 fn point<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
     reference: H,
     at: Place<M, T, Indirect<M>>,
@@ -61,7 +61,7 @@ fn point<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
 }
 
 /// `*place`
-#[flatten]
+#[inline_all]
 pub fn deref<M: Machine, R: Reference, H: Handle<M>>(
     place: Place<M, R, H>,
     m: &mut M,
@@ -70,13 +70,13 @@ pub fn deref<M: Machine, R: Reference, H: Handle<M>>(
 }
 
 /// What a reference points to.
-#[flatten]
+#[inline_all]
 pub fn referent<M: Machine, R: Reference>(value: Val<M, R>, m: &mut M) -> Place<M, R::Referent, Indirect<M>> {
     inspect(value, m, |reference, m| follow(reference, m))
 }
 
 /// What a reference points to, where that is known to be in a variable.
-#[flatten]
+#[inline_all]
 pub fn local_referent<M: Machine, R: Reference<Referent: Value>>(
     value: Val<M, R>,
     m: &mut M,
@@ -86,7 +86,7 @@ pub fn local_referent<M: Machine, R: Reference<Referent: Value>>(
 }
 
 /// A reference of any kind to the place.
-#[flatten]
+#[inline_all]
 pub fn refer<M: Machine, R: Reference, H: Handle<M>>(
     place: Place<M, R::Referent, H>,
     m: &mut M,
@@ -96,7 +96,7 @@ pub fn refer<M: Machine, R: Reference, H: Handle<M>>(
 }
 
 /// `&place`
-#[flatten]
+#[inline_all]
 pub fn borrow<'a, M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
     place: Place<M, T, H>,
     m: &mut M,
@@ -105,7 +105,7 @@ pub fn borrow<'a, M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
 }
 
 /// `&mut place`
-#[flatten]
+#[inline_all]
 pub fn borrow_mut<'a, M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
     place: Place<M, T, H>,
     m: &mut M,
@@ -120,7 +120,7 @@ macro_rules! references {
         }
 
         // SAFETY: there is one more reference to follow than in the referent.
-        #[flatten]
+        #[inline_all]
         unsafe impl<$($generics)*> Pointee for $ty {
             type PointeeSize = Thin;
             type Peeled = <$referent as Pointee>::Peeled;
@@ -159,7 +159,7 @@ macro_rules! references {
         }
 
         // SAFETY: a reference is never in memory that has the host's layout.
-        #[flatten]
+        #[inline_all]
         unsafe impl<$($generics)*> Value for $ty {
             type OnMachine<S: Storage> = S::Block<Self::CellLayout<S>>;
             type CellLayout<S: Storage> = ReferenceCells<S, <$referent as Pointee>::PointeeSize>;

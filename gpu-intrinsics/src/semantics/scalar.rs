@@ -1,7 +1,7 @@
 //! Scalars as values.
 
 use gpu_compiler::scalar::{Operation, Type, Word, op};
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{
     Direct, Handle, Machine, Place, Pointee, Prim, Storage, Val, Value, Witness, read, referent,
@@ -23,7 +23,7 @@ pub trait Operand: Value {
 macro_rules! scalars {
     ($($ty:ty)*) => {$(
         // SAFETY: a scalar is not a reference.
-        #[flatten]
+        #[inline_all]
         unsafe impl Pointee for $ty {
             crate::__plain_pointee!();
             type SequenceItem = Self;
@@ -43,7 +43,7 @@ macro_rules! scalars {
         }
 
         // SAFETY: every method that takes the value for a block is overridden.
-        #[flatten]
+        #[inline_all]
         unsafe impl Value for $ty {
             type OnMachine<S: Storage> = S::Reg<Self>;
             type CellLayout<S: Storage> = ();
@@ -116,7 +116,7 @@ scalars!(bool u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
 
 macro_rules! operand_references {
     ($($ty:ty),*) => {$(
-        #[flatten]
+        #[inline_all]
         #[diagnostic::do_not_recommend]
         impl<T: Operand> Operand for $ty {
             type OperandScalar = T::OperandScalar;
@@ -147,13 +147,13 @@ pub trait CastTarget: Prim {}
 impl<T: Prim> CastTarget for T {}
 
 /// `value as T`
-#[flatten]
+#[inline_all]
 pub fn cast<M: Machine, A: Value, T: CastTarget>(value: Val<M, A>, _to: Witness<T>, m: &mut M) -> Val<M, T> {
     T::wrap_register(A::cast_value::<M, T>(value, m))
 }
 
 /// Whether a condition is as `wanted`. Its type is not `bool` only where control never gets.
-#[flatten]
+#[inline_all]
 pub fn test<M: Machine, T: Value>(value: Val<M, T>, wanted: bool, m: &mut M) -> M::Reg<bool> {
     // SAFETY: wherever control gets, `T` is `bool`.
     let value = unsafe { super::retype(value) };
@@ -161,7 +161,7 @@ pub fn test<M: Machine, T: Value>(value: Val<M, T>, wanted: bool, m: &mut M) -> 
 }
 
 /// Joins two tests of a pattern.
-#[flatten]
+#[inline_all]
 pub fn combine<O: Operation, M: Machine>(a: M::Reg<bool>, b: M::Reg<bool>, m: &mut M) -> M::Reg<bool> {
     m.binary::<O, bool>(a, b)
 }

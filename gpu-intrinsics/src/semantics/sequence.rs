@@ -3,7 +3,7 @@
 use std::slice::SliceIndex;
 
 use gpu_compiler::scalar::{Type, Word, op};
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{
     Direct, Fat, Handle, Indirect, Layout, Machine, MachineExt, On, Place, Pointee, Storage, Thin, Val,
@@ -45,7 +45,7 @@ macro_rules! sequence {
 }
 
 // SAFETY: a slice is not a reference.
-#[flatten]
+#[inline_all]
 unsafe impl<T: Value> Pointee for [T] {
     type PointeeSize = Fat;
     sequence!();
@@ -56,7 +56,7 @@ unsafe impl<T: Value> Pointee for [T] {
 }
 
 // SAFETY: an array is not a reference, and has `N` elements.
-#[flatten]
+#[inline_all]
 unsafe impl<T: Value, const N: usize> Pointee for [T; N] {
     type PointeeSize = Thin;
     const FIXED_LEN: usize = N;
@@ -68,7 +68,7 @@ unsafe impl<T: Value, const N: usize> Pointee for [T; N] {
 }
 
 // SAFETY: the cells are those of the elements, one after another.
-#[flatten]
+#[inline_all]
 unsafe impl<T: Value, const N: usize> Value for [T; N] {
     type OnMachine<S: Storage> = S::Block<Self::CellLayout<S>>;
     type CellLayout<S: Storage> = ArrayCells<On<S, T>, N>;
@@ -132,7 +132,7 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
 /// A slice's place.
 pub type SlicePlace<M, T> = Place<M, [T], Indirect<M>>;
 
-#[flatten]
+#[inline_all]
 fn unsize<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     m: &mut M,
@@ -141,7 +141,7 @@ fn unsize<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
 }
 
 /// `slice[index]`, unchecked.
-#[flatten]
+#[inline_all]
 pub fn element<M: Machine, T: Value>(
     slice: SlicePlace<M, T>,
     index: M::Reg<usize>,
@@ -150,7 +150,7 @@ pub fn element<M: Machine, T: Value>(
     Place::sized(Indirect(m.element(slice.handle.0, index, stride::<M, T>())))
 }
 
-#[flatten]
+#[inline_all]
 fn slices_equal<M: Machine, A: Value, B: Value>(
     a: SlicePlace<M, A>,
     b: SlicePlace<M, B>,
@@ -180,7 +180,7 @@ fn slices_equal<M: Machine, A: Value, B: Value>(
     })
 }
 
-#[flatten]
+#[inline_all]
 impl<T: Value> ops::Index<usize> for [T] {
     const INDEX_MUT_IS_ALIKE: bool = true;
 
@@ -198,7 +198,7 @@ impl<T: Value> ops::Index<usize> for [T] {
 
 impl<T: Value, I: Value + SliceIndex<[T]>> ops::IndexMut<I> for [T] where [T]: ops::Index<I> {}
 
-#[flatten]
+#[inline_all]
 impl<T: Value, I: Value, const N: usize> ops::Index<I> for [T; N]
 where
     [T]: ops::Index<I>,
@@ -217,7 +217,7 @@ where
 impl<T: Value, I: Value + SliceIndex<[T]>, const N: usize> ops::IndexMut<I> for [T; N] where [T]: ops::Index<I>
 {}
 
-#[flatten]
+#[inline_all]
 impl<T: ops::Default, const N: usize> ops::Default for [T; N] {
     fn write_default<M: Machine>(to: Direct<M>, m: &mut M) {
         m.count_to(N, |m, index| T::write_default(to.element(index, stride::<M, T>(), m), m));
@@ -225,7 +225,7 @@ impl<T: ops::Default, const N: usize> ops::Default for [T; N] {
 }
 
 /// `[value; N]`
-#[flatten]
+#[inline_all]
 pub fn repeat<M: Machine, A: Value, T: Value, const N: usize>(
     value: Val<M, A>,
     _: Witness<[T; N]>,
@@ -239,7 +239,7 @@ pub fn repeat<M: Machine, A: Value, T: Value, const N: usize>(
 }
 
 /// Sets one element of an array literal.
-#[flatten]
+#[inline_all]
 pub fn set_element<M: Machine, A: Value, T: Value, const N: usize>(
     value: Val<M, A>,
     array: Place<M, [T; N], Direct<M>>,
@@ -251,7 +251,7 @@ pub fn set_element<M: Machine, A: Value, T: Value, const N: usize>(
 }
 
 /// Whether a slice pattern with `count` elements fits, with a `..` or without.
-#[flatten]
+#[inline_all]
 pub fn has_len<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     count: usize,
@@ -262,14 +262,14 @@ pub fn has_len<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     if rest { m.compare_to::<op::Ge, usize>(len, count) } else { m.compare_to::<op::Eq, usize>(len, count) }
 }
 
-#[flatten]
+#[inline_all]
 fn len_minus<M: Machine>(len: M::Reg<usize>, count: usize, m: &mut M) -> M::Reg<usize> {
     let count = m.constant(count);
     m.binary::<op::Sub, usize>(len, count)
 }
 
 /// The element of a slice pattern that has `before` others in front of it.
-#[flatten]
+#[inline_all]
 pub fn from_start<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     before: usize,
@@ -279,7 +279,7 @@ pub fn from_start<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
 }
 
 /// The element of a slice pattern that has `after` others behind it.
-#[flatten]
+#[inline_all]
 pub fn from_end<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     after: usize,
@@ -290,7 +290,7 @@ pub fn from_end<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
 }
 
 /// The `..` of a slice pattern.
-#[flatten]
+#[inline_all]
 pub fn between<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     before: usize,

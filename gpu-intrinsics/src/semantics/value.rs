@@ -3,7 +3,7 @@
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 use gpu_compiler::scalar::{Type, Word};
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{
     Direct, Distance, FieldVisitor, Handle, Indirect, Layout, Machine, PartVisitor, Place, Prim, Storage,
@@ -37,7 +37,7 @@ pub enum Thin {}
 /// A slice.
 pub enum Fat {}
 
-#[flatten]
+#[inline_all]
 impl Size for Thin {
     type Len<S: Storage> = ();
 
@@ -52,7 +52,7 @@ impl Size for Thin {
     fn store<M: Machine, H: Handle<M>>((): (), _: H, _: &mut M) {}
 }
 
-#[flatten]
+#[inline_all]
 impl Size for Fat {
     type Len<S: Storage> = S::Reg<usize>;
 
@@ -85,7 +85,7 @@ impl Size for Fat {
     note = "kernels work with integers up to 64 bits, floats, `bool`, and tuples, arrays, slices, references and `Option`s of them",
     note = "put `#[derive(DeviceCopy)]` on a struct or enum of your own, even one that is only a type argument; use an array or a slice in place of a `Vec` or `Box`"
 )]
-#[flatten]
+#[inline_all]
 pub unsafe trait Pointee {
     type PointeeSize: Size;
     /// What is left after following every reference.
@@ -141,7 +141,7 @@ pub unsafe trait Pointee {
     note = "kernels work with integers up to 64 bits, floats, `bool`, and tuples, arrays, slices, references and `Option`s of them",
     note = "put `#[derive(DeviceCopy)]` on a struct or enum of your own, even one that is only a type argument; use an array or a slice in place of a `Vec` or `Box`"
 )]
-#[flatten]
+#[inline_all]
 pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     type OnMachine<S: Storage>: Copy;
     /// The parts side by side. An enum's tag comes first, and its variants do not overlap.
@@ -248,7 +248,7 @@ pub const fn stride<M: Machine, T: Value>() -> Distance {
 ///
 /// # Safety
 /// If the two have one size, the bytes of `value` must be a valid `B`.
-#[flatten]
+#[inline_all]
 pub(crate) unsafe fn retype<A, B>(value: A) -> B {
     union Either<A, B> {
         from: ManuallyDrop<A>,
@@ -263,7 +263,7 @@ pub(crate) unsafe fn retype<A, B>(value: A) -> B {
 }
 
 /// Makes an aggregate by filling in a temporary variable.
-#[flatten]
+#[inline_all]
 pub fn build<M: Machine, T: Value>(m: &mut M, fill: impl FnOnce(Direct<M>, &mut M)) -> Val<M, T> {
     const { assert!(!std::mem::needs_drop::<T>(), "a kernel cannot hold a type that implements `Drop`") };
     let mut slot = Slot::<M, T>::uninit();
@@ -279,7 +279,7 @@ pub fn build<M: Machine, T: Value>(m: &mut M, fill: impl FnOnce(Direct<M>, &mut 
 }
 
 /// Looks at a value as a temporary variable.
-#[flatten]
+#[inline_all]
 pub fn inspect<M: Machine, T: Value, R>(
     mut value: Val<M, T>,
     m: &mut M,
@@ -289,7 +289,7 @@ pub fn inspect<M: Machine, T: Value, R>(
 }
 
 /// Rust's implicit coercions: reborrowing, dereferencing and unsizing.
-#[flatten]
+#[inline_all]
 pub fn coerce<M: Machine, A: Value, B: Value>(value: Val<M, A>, _to: Witness<B>, m: &mut M) -> Val<M, B> {
     if const { M::RECORDS && A::REFERENCE_DEPTH > 0 } {
         refuse_own_deref::<M, <A::Peeled as Pointee>::SequenceItem, <B::Peeled as Pointee>::SequenceItem>(m);
@@ -314,14 +314,14 @@ fn refuse_own_deref<M: Machine, From, To>(m: &mut M) {
 }
 
 /// A value that means nothing.
-#[flatten]
+#[inline_all]
 pub fn unspecified<M: Machine, T: Value>(m: &mut M) -> Val<M, T> {
     let mut slot = Slot::<M, T>::uninit();
     T::read_place(T::new_variable(slot.as_mut_ptr(), m), m)
 }
 
 /// The value `()`.
-#[flatten]
+#[inline_all]
 pub fn unit<M: Machine>(m: &mut M) -> Val<M, ()> {
     build(m, |_, _| ())
 }
@@ -360,7 +360,7 @@ macro_rules! held_as {
             use $crate::semantics::{Direct, Handle, Machine, Place, Pointee, Storage, Value};
 
             // SAFETY: the type is not a reference.
-            #[gpu_macros::flatten]
+            #[gpu_macros::inline_all]
             unsafe impl<$($generics)*> Pointee for $ty {
                 $crate::__plain_pointee!();
                 type SequenceItem = Self;
@@ -375,7 +375,7 @@ macro_rules! held_as {
             }
 
             // SAFETY: the cells are those of the inner type.
-            #[gpu_macros::flatten]
+            #[gpu_macros::inline_all]
             unsafe impl<$($generics)*> Value for $ty {
                 type OnMachine<S: Storage> = S::Block<Self::CellLayout<S>>;
                 type CellLayout<S: Storage> = <$inner as Value>::CellLayout<S>;

@@ -2,7 +2,7 @@
 
 pub use gpu_compiler::ir::{Shuffle, WARP};
 use gpu_compiler::scalar::op;
-use gpu_macros::flatten;
+use gpu_macros::inline_all;
 
 use super::{Coordinate, Direct, Distance, Handle, Machine, Prim, Val, Value, build, inspect};
 
@@ -20,7 +20,7 @@ pub enum Seat {
 }
 
 /// Answers from the thread's coordinates.
-#[flatten]
+#[inline_all]
 pub(crate) fn seat<M: Machine>(seat: Seat, m: &mut M) -> M::Reg<u32> {
     let (one, mut rank) = (m.constant(1u32), m.constant(0u32));
     let mut threads = one;
@@ -53,7 +53,7 @@ struct Across<M: Machine> {
 
 super::place::copy!([M: Machine] Across<M>);
 
-#[flatten]
+#[inline_all]
 impl<M: Machine> Handle<M> for Across<M> {
     const DIRECT: bool = true;
 
@@ -93,7 +93,7 @@ impl<M: Machine> Handle<M> for Across<M> {
 }
 
 /// [`Machine::shuffle`] of each scalar of a value.
-#[flatten]
+#[inline_all]
 pub fn shuffled<M: Machine, T: Value>(
     shuffle: Shuffle,
     value: Val<M, T>,

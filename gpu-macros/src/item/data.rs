@@ -14,7 +14,7 @@ use super::{
     hiding::{self, Function, Subject},
     layout::{self, HostLayout, Repr},
 };
-use crate::{context::Context, errors::Errors, flatten, mirror, names, options::Options, standard};
+use crate::{context::Context, errors::Errors, inline_all, mirror, names, options::Options, standard};
 
 pub struct Field {
     pub member: Member,
@@ -187,7 +187,7 @@ fn variant_table(data: &Data, layout: &HostLayout, context: Context) -> TokenStr
 }
 
 fn visitors(data: &Data, context: Context) -> TokenStream {
-    let (private, inline) = (context.options.private(), flatten::inline());
+    let (private, inline) = (context.options.private(), inline_all::inline());
     let (mut types, mut parts) = (Vec::new(), Vec::new());
     for (index, (variant, indices)) in data.numbered().enumerate() {
         let indices: Vec<_> = indices.collect();
@@ -226,7 +226,7 @@ fn value(
     derives: Option<&Derives>,
     context: Context,
 ) -> TokenStream {
-    let (private, inline) = (context.options.private(), flatten::inline());
+    let (private, inline) = (context.options.private(), inline_all::inline());
     let (declared, _, clause) = generics.split_for_impl();
     let (table, visitors) = (variant_table(data, layout, context), visitors(data, context));
     // The types of the library and of `std` derive all that they have.
@@ -333,7 +333,7 @@ fn derived_impls(
 
 /// `Default` as its derive defines it: each field's, or an enum's variant that has none.
 fn default(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
-    let (private, inline, mut generics) = (context.options.private(), flatten::inline(), generics.clone());
+    let (private, inline, mut generics) = (context.options.private(), inline_all::inline(), generics.clone());
     let types: Vec<_> = data.fields().map(|field| &field.ty).filter(|_| !data.is_enum).collect();
     let predicates = &mut generics.make_where_clause().predicates;
     predicates.push(parse_quote!(for<'__any> #ty: ::core::default::Default));

@@ -9,7 +9,7 @@ use syn::{
 
 use crate::{
     context::Context,
-    flatten, lower, names,
+    inline_all, lower, names,
     signature::{
         Header,
         bounds::{self, SetLifetimes},
@@ -223,7 +223,7 @@ fn entry(
     let site = quote_spanned!(function.sig.ident.span()=> ::core::panic::Location::caller());
     let (declared, instance, clause) = generics.split_for_impl();
     let types = generics.type_params().map(|parameter| &parameter.ident);
-    let (allow, inline) = (names::allow_lints(), flatten::inline());
+    let (allow, inline) = (names::allow_lints(), inline_all::inline());
     quote! {
         #items
         #allow

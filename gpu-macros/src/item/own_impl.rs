@@ -8,7 +8,7 @@ use syn::{ItemImpl, parse_quote};
 use super::device::{beside, code_of_method, methods};
 use crate::{
     context::Context,
-    flatten,
+    inline_all,
     signature::{self, bounds},
 };
 
@@ -47,7 +47,7 @@ fn hook(
     context: Context,
 ) -> TokenStream {
     let (private, inline, attributes) =
-        (context.options.private(), flatten::inline(), signature::attributes());
+        (context.options.private(), inline_all::inline(), signature::attributes());
     let mut generics = bounds::holding(&block.generics, context);
     let ((parameters, _, clause), ty) = (generics.split_for_impl(), &block.self_ty);
     let header = quote!(impl #parameters #ty #clause);

@@ -6,7 +6,7 @@ use syn::{ExprClosure, Ident, Pat, visit::Visit};
 
 use super::{Lowering, Pair, any_token, message, scope::Binding};
 use crate::{
-    flatten,
+    inline_all,
     names::{self, hidden},
     signature::RefuseTypes,
 };
@@ -106,7 +106,7 @@ impl Lowering<'_> {
         });
         let types = names::list(inputs.iter().map(|(_, witness, _)| quote!(#witness.get())));
         let values = names::list(inputs.iter().map(|(_, _, value)| value));
-        let (output, inline) = (&closure.output, flatten::inline());
+        let (output, inline) = (&closure.output, inline_all::inline());
         let pair = Pair::new(
             quote_spanned!(span=> {
                 #parameters.see(#types);

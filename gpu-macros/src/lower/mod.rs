@@ -34,7 +34,7 @@ use self::{region::Regions, scope::Scope, witness::Witness};
 use crate::{
     check,
     context::Context,
-    flatten,
+    inline_all,
     names::{self, hidden, self_variable},
     signature::Header,
     syntax::{any_token, assigns, bare, span_of},
@@ -164,7 +164,7 @@ impl<'a> Lowering<'a> {
         body: Option<&Block>,
         prologue: TokenStream,
     ) -> (TokenStream, TokenStream) {
-        let (private, inline, m) = (self.context.options.private(), flatten::inline(), self.m.clone());
+        let (private, inline, m) = (self.context.options.private(), inline_all::inline(), self.m.clone());
         let frame = hidden("frame");
         self.is_unsafe = header.is_unsafe;
         self.generics.push(header.generics.clone());

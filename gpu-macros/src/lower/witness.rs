@@ -12,7 +12,7 @@ use quote::{quote, quote_spanned};
 use syn::{Ident, ext::IdentExt};
 
 use super::{Lowering, Pair};
-use crate::{flatten, names::hidden};
+use crate::{inline_all, names::hidden};
 
 /// How many witnesses a run of statements needs before it takes them for itself.
 const RUN: usize = 256;
@@ -90,7 +90,7 @@ impl Lowering<'_> {
         let (patterns, slots): (Vec<_>, Vec<_>) = slots.into_iter().unzip();
         let groups = distinct_groups(self.scope.since(start.variable));
         let (declared, positions) = (hidden("declared"), (0..groups.len()).map(syn::Index::from));
-        let (m, inline) = (&self.m, flatten::inline());
+        let (m, inline) = (&self.m, inline_all::inline());
         let label = self.body.regions.innermost_label();
         Pair::new(
             quote!(let #names = #whole.see(__gpu::any::<#types>()); #probe),

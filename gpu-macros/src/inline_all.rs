@@ -1,4 +1,4 @@
-//! The `#[flatten]` attribute.
+//! The `#[inline_all]` attribute.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
