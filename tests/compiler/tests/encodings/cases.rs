@@ -17,7 +17,7 @@ pub const NAMES: [char; 5] = ['R', 'A', 'B', 'C', 'D'];
 
 /// Around the ends of each size of field.
 const OFFSETS: [i32; 14] =
-    [0, 112, 127, 128, -128, -129, 192, 255, -256, 4080, 8128, 8192, 65520, -0x1234_5640];
+    [0, 112, 127, 128, -128, -129, 320, 255, -256, 4080, 8128, 8192, 65520, -0x1234_5640];
 const SLOTS: [i32; 3] = [0x1c0, 0x2000, 0x23480];
 const WORDS: [i64; 11] = [127, 128, -128, -129, 0, 9, 0xfff, 0x5000, -0x5000, 0x7fff_ffff, -0x8000_0000];
 const LONG_WORDS: [Word; 5] =
@@ -66,7 +66,7 @@ impl Case {
     fn with(mut self, position: usize, place: Place) -> Self {
         self.places[1 + position] = Some(place);
         self.number = match place {
-            Place::Frame(offset) | Place::Pool(offset) => Some(offset.into()),
+            Place::Frame(offset) | Place::Pool(offset) => (offset != 0).then_some(offset.into()),
             Place::Immediate(word) if self.inst.opcode.mode().is_some() => {
                 Some(self.inst.ty.wrap(word) as i64)
             }
@@ -98,6 +98,10 @@ impl Case {
             if is_copy || isa.takes_memory(inst, position) && !needs_constant {
                 places.extend(SLOTS.map(Place::Frame));
                 places.extend(SLOTS.map(Place::Pool).into_iter().filter(|_| class != Class::Scalar));
+            }
+            if matches!(inst.opcode, Opcode::Gather(_)) && !places.is_empty() {
+                // It names each lane's place, and reads a constant itself.
+                places = vec![Place::Frame(SLOTS[0]), Place::Pool(0)];
             }
             // How a constant is made has nothing to do with where it goes.
             places.truncate(if let Use::Copy(Some(_)) = operation.used { 1 } else { usize::MAX });
@@ -140,7 +144,9 @@ impl Case {
     /// Gives out registers. Over all turns each operand gets each register, beside both low and high ones.
     fn allocate(mut self, isa: &dyn InstructionSet, turn: usize, is_copy: bool) -> Option<Self> {
         // The frame's register cannot be told from an operand that is in it.
-        let uses_frame = is_copy || self.places.iter().any(|place| matches!(place, Some(Place::Frame(_))));
+        let uses_frame = is_copy
+            || matches!(self.inst.opcode, Opcode::Gather(_))
+            || self.places.iter().any(|place| matches!(place, Some(Place::Frame(_))));
         let mut most = 0;
         for at in 0..5 {
             let (Some(Place::Register(_)), Some(bank)) = (self.places[at], self.banks[at]) else { continue };

@@ -27,7 +27,7 @@ use gpu_compiler::{
 };
 use objdump::Objdump;
 
-/// The bytes before the code, where the constants would be.
+/// The bytes before the code, which hold one constant.
 const POOL: usize = 64;
 
 #[test]
@@ -65,7 +65,9 @@ fn a_target_out_of_reach_is_declined() {
 
 /// The text of each operation. Types for which it is the same share an entry.
 fn entries(isa: Isa, objdump: &Objdump) -> Vec<String> {
-    let mut assembler = isa.description().assembler(vec![0; POOL]);
+    // A gather may take its indices from here.
+    let pool = (1..=POOL as u32 / 4).flat_map(|lane| (0x101 * lane).to_le_bytes());
+    let mut assembler = isa.description().assembler(pool.collect());
     let mut ends = Vec::new();
     let mut write = |body: &dyn Fn(&mut dyn Assembler)| {
         body(&mut *assembler);

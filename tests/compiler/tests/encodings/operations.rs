@@ -86,7 +86,10 @@ impl List {
     fn access(&mut self, access: fn(Mode) -> Opcode, types: &[Type], class: Class, rest: [Option<Class>; 2]) {
         let indices = matches!(access(PLAIN), Gather(_)).then_some(Vector);
         let added = self.push(access(PLAIN), types, class, [Some(Scalar), indices, rest[0], rest[1]]);
-        added.iter_mut().for_each(|operation| operation.access = Some(access));
+        for operation in added {
+            let scale = operation.inst.ty.size() as u8;
+            (operation.access, operation.inst.opcode) = (Some(access), access(Mode { scale, ..PLAIN }));
+        }
     }
 
     fn branch(&mut self, opcode: Opcode, types: &[Type], class: Class) {
