@@ -76,6 +76,9 @@ pub fn binary(op: Op, ty: Type, a: Word, b: Word) -> Word {
             Op::Mul => a * b,
             Op::Div => a / b,
             Op::Rem => a % b,
+            // AArch64's instructions, which std may use as they are, do not pass over a signalling NaN.
+            Op::Min | Op::Max if a.is_nan() => b,
+            Op::Min | Op::Max if b.is_nan() => a,
             Op::Min => a.min(b),
             Op::Max => a.max(b),
             Op::Powf => a.powf(b),
