@@ -185,6 +185,25 @@ fn loads_and_stores(wide: &mut [i64], floats: &mut [f32]) {
     floats[t] = atomic_load(cell);
 }
 
+/// Each lane has an address of its own, and neither operation is one instruction on a CPU.
+#[kernel]
+fn retries(rounds: u32, sums: &mut [f32], differences: &mut [i64]) {
+    let cell = global_id().x % sums.len();
+    for _ in 0..rounds {
+        atomic_add(&mut sums[cell], 1.0);
+        atomic_sub(&mut differences[cell], 3);
+    }
+}
+
+gpu_tests::on_backends! { [cpu_avx2, cpu_avx512, cpu_neon]
+    fn updates_that_lose_to_another_core_count_once(device: &Device) -> Result<()> {
+        let (mut sums, mut differences) = ([0.0; 4], [0; 4]);
+        retries(16, &mut sums, &mut differences).launch(device, 1 << 16)?;
+        assert_eq!((sums, differences), ([(1 << 18) as f32; 4], [-3 << 18; 4]));
+        Ok(())
+    }
+}
+
 on_every_backend! {
     fn many_blocks_contend(device: &Device) -> Result<()> {
         let mut totals = Totals { largest: f32::NEG_INFINITY, wide: 0, sum: 0.0, tickets: 0, product: 1 };

@@ -197,7 +197,7 @@ impl Emitter<'_> {
             let (header, allocated) =
                 (&routines[routine].0.blocks[target], &routines[routine].1.blocks[target]);
             self.steps(routine, &header.insts, &allocated.steps);
-            if index == target + 1 && edge == 0 && !block.is_cold {
+            if index == target + 1 && matches!(block.end, End::Jump(_)) && !block.is_cold {
                 let body = &routines[routine].1.blocks[index];
                 for _ in 1..(UNROLLED_STEPS / (body.steps.len() + allocated.steps.len() + 1)).min(4) {
                     self.branch(routine, target, true, self.taken(routine, target));
