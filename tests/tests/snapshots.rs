@@ -1,6 +1,9 @@
 //! What the compiler makes of a few kernels, kept in `snapshots` so that a change to it shows in review.
 //! `UPDATE_EXPECT=1` records new output.
 
+// Saxpy is spelled out, so that the manual can follow each of its steps.
+#![allow(clippy::assign_op_pattern)]
+
 use std::{env, fs, path::Path};
 
 use expect_test::expect_file;

@@ -135,7 +135,7 @@ impl Stage {
             }
             Self::Bench => {
                 let no_skips = options.no_skips.then_some("--no-skips");
-                cmd!(sh, "cargo run --quiet --release --package gpu-bench -- --check {no_skips...}").run()?;
+                cmd!(sh, "cargo run --quiet --package gpu-bench -- --check {no_skips...}").run()?;
             }
             Self::Sanitizers => {
                 ensure!(sh.var_os("CUDA_DOUBLE_LIBRARY").is_some(), "this needs the CUDA test double");

@@ -162,7 +162,7 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     fn visit_host_parts(&self, _visitor: &mut impl PartVisitor) {}
 
     /// Calls `scalar` with the offset, the type and the value of each scalar, for a value that starts at `offset`.
-    /// The layout is the host's, or with `in_variable` that of [`Bytes`]. References are left out.
+    /// The layout is the host's, or with `in_variable` that of [`Bytes`](super::Bytes). References are left out.
     #[inline]
     fn visit_host_scalars(
         &self,
