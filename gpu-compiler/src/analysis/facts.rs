@@ -88,9 +88,7 @@ fn live_bytes(function: &Function) -> usize {
     // Each value has the number of the stretch that defines it, until a use in a later one counts it.
     let (mut stretch, mut defined_in, mut bytes) = (0, vec![None; function.values.len()], 0);
     ir::visit(&function.body, &mut |statement| {
-        let operands =
-            if let &Stmt::Let(value) = statement { function[value].expr.operands() } else { Vec::new() };
-        for value in operands.into_iter().chain(statement.uses()) {
+        for value in function.operands(statement) {
             if defined_in[value.0 as usize].take_if(|defined| *defined < stretch).is_some() {
                 bytes += function[value].ty.size();
             }

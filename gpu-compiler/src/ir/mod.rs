@@ -318,6 +318,11 @@ impl Function {
         }
     }
 
+    /// All the values that a statement itself reads, a `Let`'s operands included.
+    pub fn operands(&self, statement: &Stmt) -> Vec<ValueId> {
+        if let &Stmt::Let(value) = statement { self[value].expr.operands() } else { statement.uses() }
+    }
+
     /// Makes a value. Unless that is a leaf, it still needs a [`Stmt::Let`].
     pub fn add(&mut self, expr: Expr, ty: Type, site: Site) -> ValueId {
         self.values.push(Value { expr, ty, name: "", site });
@@ -451,6 +456,11 @@ impl Stmt {
     /// Whether every thread of the block must come to it.
     pub fn is_barrier(&self) -> bool {
         matches!(self, Stmt::Barrier(_) | Stmt::Lockstep { .. })
+    }
+
+    /// Whether it is a region that repeats.
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Stmt::Region(region) if region.repeats)
     }
 
     /// As [`uses`](Self::uses), to replace them.

@@ -61,7 +61,7 @@ fn loop_tests(block: &[Stmt], in_loop: bool) -> Vec<ValueId> {
         {
             tests.extend(statement.uses());
         }
-        let in_loop = in_loop || matches!(statement, Stmt::Region(region) if region.repeats);
+        let in_loop = in_loop || statement.is_loop();
         tests.extend(statement.blocks().into_iter().flat_map(|inner| loop_tests(inner, in_loop)));
     }
     tests

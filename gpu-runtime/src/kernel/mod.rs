@@ -107,10 +107,7 @@ impl Program {
     /// The kernel for the CPU's back end. One with loops is traced again, to unroll the short ones.
     fn for_cpu(&self) -> Result<cpu::Kernel> {
         with_deep_stack(|| {
-            let has_loops = ir::contains(
-                &self.simplified().body,
-                &|statement| matches!(statement, Stmt::Region(region) if region.repeats),
-            );
+            let has_loops = ir::contains(&self.simplified().body, &Stmt::is_loop);
             let unrolled = || {
                 passes::simplify(
                     (self.trace)().function,

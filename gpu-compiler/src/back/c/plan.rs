@@ -40,7 +40,7 @@ impl Survey {
                 }
                 Stmt::Check { .. } => {}
                 _ => {
-                    let repeats = usize::from(matches!(statement, Stmt::Region(region) if region.repeats));
+                    let repeats = usize::from(statement.is_loop());
                     self.now.loops += repeats;
                     for inner in statement.blocks() {
                         self.now.epoch += 1;

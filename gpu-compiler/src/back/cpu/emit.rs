@@ -105,8 +105,9 @@ fn pool(isa: &dyn InstructionSet, routines: &[(Routine, Allocation)]) -> (FxHash
     for (routine, block) in
         routines.iter().flat_map(|(routine, _)| routine.blocks.iter().map(move |block| (routine, block)))
     {
-        let arguments = block.end.edges().iter().flat_map(|edge| edge.arguments.iter().flatten().copied());
-        for reg in block.insts.iter().chain(block.end.test()).flat_map(Inst::uses).chain(arguments) {
+        for reg in
+            block.insts.iter().chain(block.end.test()).flat_map(Inst::uses).chain(block.end.arguments())
+        {
             let origin = routine[reg].origin;
             let halves = match origin {
                 _ if places.contains_key(&origin) => continue,

@@ -3,7 +3,7 @@
 use super::Isa;
 use crate::{
     geometry::Geometry,
-    ir::{self, AllocationKind, Coordinate, Expr, Function, Stmt},
+    ir::{self, AllocationKind, Coordinate, Expr, Function},
     signature::Passing,
 };
 
@@ -46,18 +46,13 @@ impl Traits {
         };
         let mut traits = Self::default();
         ir::visit(&function.body, &mut |statement| {
-            let operands = if let &Stmt::Let(value) = statement {
-                function[value].expr.operands()
-            } else {
-                statement.uses()
-            };
-            traits.observes_blocks |= operands.into_iter().any(|value| {
+            traits.observes_blocks |= function.operands(statement).into_iter().any(|value| {
                 matches!(
                     function[value].expr,
                     Expr::Coordinate(Coordinate::ThreadIdx | Coordinate::BlockIdx | Coordinate::BlockDim, _)
                 )
             });
-            traits.has_loops |= matches!(statement, Stmt::Region(region) if region.repeats);
+            traits.has_loops |= statement.is_loop();
             traits.cooperates |= statement.is_barrier();
         });
         traits.cooperates |= function.has_warp_operations(&function.body)

@@ -62,12 +62,9 @@ impl Structure {
     fn block(&mut self, function: &Function, block: &[Stmt], open: &mut Vec<Open>, path: &mut Vec<usize>) {
         for (index, statement) in block.iter().enumerate() {
             self.statements += 1;
-            let operands = if let &Stmt::Let(value) = statement {
-                function[value].expr.operands()
-            } else {
-                statement.uses()
-            };
-            for value in operands.into_iter().filter(|&value| !function[value].expr.is_leaf()) {
+            for value in
+                function.operands(statement).into_iter().filter(|&value| !function[value].expr.is_leaf())
+            {
                 let life = &mut self.lives[value.0 as usize];
                 life.1 = life.1.max(self.statements);
                 let outermost =

@@ -73,6 +73,7 @@ impl Builder {
 
     pub fn finish(mut self) -> Routine {
         vir::remove_dead_code(&mut self.routine);
+        vir::sink(&mut self.routine);
         self.routine
     }
 

@@ -35,9 +35,8 @@ impl Kernel<'_> {
     /// matrix. One thread at a time reads a run in order, where vectors would gather it and wait for the longest.
     pub(super) fn walks_runs(self, shapes: &Shapes<'_>) -> bool {
         let (function, mut verdicts) = (self.function, Vec::new());
-        let is_loop = |statement: &Stmt| matches!(statement, Stmt::Region(region) if region.repeats);
         ir::visit(&function.body, &mut |statement| match statement {
-            Stmt::Region(region) if region.repeats && !ir::contains(&region.body, &is_loop) => {
+            Stmt::Region(region) if region.repeats && !ir::contains(&region.body, &Stmt::is_loop) => {
                 let (mut statements, mut gathers, mut follows_counter) = (0, 0, false);
                 ir::visit(&region.body, &mut |statement| {
                     statements += 1;

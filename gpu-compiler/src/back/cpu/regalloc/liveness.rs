@@ -72,7 +72,7 @@ impl Liveness {
                 inst.result.into_iter().for_each(|result| this.ranges[result.0 as usize] = (at, at));
             }
             let end = this.starts[index + 1] - 1;
-            for &argument in block.end.edges().iter().flat_map(|edge| edge.arguments.iter().flatten()) {
+            for argument in block.end.arguments() {
                 if routine[argument].origin == Origin::Computed {
                     this.note(argument, end, &open, !block.is_cold);
                 }

@@ -5,8 +5,10 @@
 
 mod dead_code;
 mod print;
+mod sinking;
 
 pub use dead_code::remove_dead_code;
+pub use sinking::sink;
 
 use crate::scalar::{Op, Type, Word};
 
@@ -217,6 +219,11 @@ impl End {
             End::Branch { edges, .. } => edges,
             End::Goto(_) | End::Return => &[],
         }
+    }
+
+    /// The registers that its edges carry.
+    pub fn arguments(&self) -> impl Iterator<Item = Reg> {
+        self.edges().iter().flat_map(|edge| edge.arguments.iter().flatten().copied())
     }
 
     pub fn edges_mut(&mut self) -> &mut [Edge] {
