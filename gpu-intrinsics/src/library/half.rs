@@ -12,7 +12,7 @@ use half::{bf16, f16};
 use super::{
     float::category,
     half_value::Half,
-    iterator::Term,
+    iter::methods::Term,
     primitive::{binary, cast, recast, select},
 };
 

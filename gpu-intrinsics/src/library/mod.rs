@@ -5,11 +5,12 @@
 //! infers. It may accept other arguments, but must apply to no receiver that the real one does not apply to:
 //! there the name could mean a function of the user's.
 
-mod adapter;
 mod ascii;
+mod bytes;
 mod compare;
+mod containers;
 mod convert;
-mod cursor;
+mod crates;
 mod float;
 mod foreign;
 #[cfg(feature = "half")]
@@ -19,19 +20,14 @@ mod half_value;
 mod int;
 mod int_checked;
 mod int_sign;
-mod iterator;
+mod iter;
 mod memory;
 #[warn(missing_docs)]
 pub(crate) mod number;
 pub mod operators;
-mod option;
-mod original;
 pub(crate) mod primitive;
-mod range;
-mod slice;
-mod slice_cursor;
 
-pub use self::{compare::*, convert::*, cursor::*, memory::*, range::inclusive};
+pub use self::{bytes::*, compare::*, convert::*, iter::*, memory::*};
 
 /// The traits that hold a number's own functions, each under the name of every twin in it. A path such as `f32::abs`
 /// is looked up here first, as rustc puts an inherent function before a trait's.
@@ -58,13 +54,15 @@ pub mod own {
 
 /// The traits that every probe has in scope.
 pub mod methods {
+    #[allow(unused_imports, reason = "it is empty without the features")]
+    pub use super::crates::in_scope::*;
     #[cfg(feature = "half")]
     pub use super::half::HalfMethods as _;
     pub use super::{
         ascii::AsciiMethods as _,
-        compare::{Eq as _, Ord as _, OrdMarkers as _, OrderingMethods as _, PartialOrder as _},
-        convert::{ByteMethods as _, Clone as _, Default as _, From as _, Into as _},
-        cursor::IntoCursor as _,
+        bytes::ByteMethods as _,
+        containers::in_scope::*,
+        convert::in_scope::*,
         float::{FloatBounds as _, FloatMethods as _, ThroughFloatBounds as _, ThroughFloatMethods as _},
         int::{EndianMethods as _, IntMethods as _, ThroughEndianMethods as _, ThroughIntMethods as _},
         int_checked::{
@@ -74,13 +72,7 @@ pub mod methods {
         int_sign::{
             SignedMethods as _, ThroughSignedMethods as _, ThroughUnsignedMethods as _, UnsignedMethods as _,
         },
-        iterator::{BackMethods as _, ExactMethods as _, IteratorMethods as _},
-        option::{BoolMethods as _, OptionMethods as _, OptionOfOption as _, OptionOfReference as _},
-        range::{InclusiveMethods as _, RangeMethods as _},
-        slice::{ArrayMarkers as _, ArrayMethods as _, SliceMethods as _},
+        iter::in_scope::*,
     };
-    pub use crate::semantics::{
-        AnyLevel as _, Constructs as _, LastLevel as _, NotConstructor as _, OnOtherType as _,
-        OnOwnType as _, PassLevel as _, UnsizedLevel as _, ops::Overloaded as _,
-    };
+    pub use crate::semantics::in_scope::*;
 }

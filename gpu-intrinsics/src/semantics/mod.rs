@@ -57,3 +57,11 @@ pub use slice_parameter::*;
 pub use value::*;
 pub use warp::*;
 pub use witness::*;
+
+/// The traits that every probe has in scope.
+pub(crate) mod in_scope {
+    pub use super::{
+        AnyLevel as _, Constructs as _, LastLevel as _, NotConstructor as _, OnOtherType as _,
+        OnOwnType as _, PassLevel as _, UnsizedLevel as _, ops::Overloaded as _,
+    };
+}

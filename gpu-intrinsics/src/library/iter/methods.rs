@@ -12,11 +12,13 @@ use gpu_macros::library;
 use super::{
     BackCursor, Cursor, ExactCursor, IntoCursor,
     adapter::{Chain, Copied, Enumerate, Filter, Map, Rev, Skip, StepBy, Take, TakeWhile, Zip},
-    compare::exceeds,
-    primitive::{cast, unspecified},
 };
 use crate::{
     Scalar,
+    library::{
+        compare::exceeds,
+        primitive::{cast, unspecified},
+    },
     semantics::{Operand, Pointee, StandIn},
 };
 

@@ -2,8 +2,11 @@
 
 use gpu_macros::library;
 
-use super::{BackCursor, Cursor, ExactCursor, option::copy_of, primitive::select};
-use crate::semantics::{Reference, Value};
+use super::{BackCursor, Cursor, ExactCursor};
+use crate::{
+    library::{containers::option::copy_of, primitive::select},
+    semantics::{Reference, Value},
+};
 
 #[library]
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use std::{
 use super::{
     Cursor,
     adapter::{Chain, Copied, Enumerate, Filter, Map, Rev, Skip, StepBy, Take, TakeWhile, Zip},
-    slice_cursor::{Elements, Pieces, Walk, Windows},
+    slice::{Elements, Pieces, Walk, Windows},
 };
 use crate::semantics::{DeviceFn, StandIn};
 

@@ -4,12 +4,10 @@ use std::ops::{Range, RangeFrom, RangeInclusive};
 
 use gpu_macros::library;
 
-use super::{
-    BackCursor, Cursor, ExactCursor,
-    primitive::{cast, recast, select},
-};
+use super::{BackCursor, Cursor, ExactCursor};
 use crate::{
     Int,
+    library::primitive::{cast, recast, select},
     semantics::{held_as, ops::Counter},
 };
 

@@ -4,10 +4,8 @@ use std::{marker::PhantomData, ops::Range};
 
 use gpu_macros::library;
 
-use super::{
-    BackCursor, Cursor, ExactCursor, IntoCursor,
-    primitive::{element, len, part, recast},
-};
+use super::{BackCursor, Cursor, ExactCursor, IntoCursor};
+use crate::library::primitive::{element, len, part, recast};
 
 /// Something that has an item at each position below a length.
 #[library(local_self)]

@@ -1,9 +1,10 @@
-//! The rules of `grammar.txt`, whose head describes the notation.
+//! The rules in the text files here. The head of `core.txt` describes the notation.
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
 pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-    let text = include_str!("grammar.txt").replace("\n    ", " ");
+    let text = concat!(include_str!("core.txt"), include_str!("containers.txt"), include_str!("traits.txt"))
+        .replace("\n    ", " ");
     text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(Rule::parse).collect()
 });
 

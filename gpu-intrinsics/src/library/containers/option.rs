@@ -2,7 +2,10 @@
 
 use gpu_macros::library;
 
-use super::primitive::{self, some_if};
+use crate::library::{
+    memory::replace,
+    primitive::{self, some_if},
+};
 use crate::semantics::{Reference, Value, only_payload, read};
 
 /// What an `Option` that is known to be `Some` holds.
@@ -95,10 +98,10 @@ impl<T> Option<T> {
         some_if(is_some(self) & is_some(other), (payload(self), payload(other)))
     }
     fn take(&mut self) -> Option<T> {
-        super::replace(self, None)
+        replace(self, None)
     }
     fn replace(&mut self, value: T) -> Option<T> {
-        super::replace(self, Some(value))
+        replace(self, Some(value))
     }
 
     fn insert(&mut self, value: T) -> &mut T {

@@ -7,10 +7,13 @@ use std::{
 
 use gpu_macros::library;
 
-use super::{
+use crate::library::{
+    iter::{
+        range::parts,
+        slice::{Elements, Pieces, Walk, Windows, elements, walk},
+    },
+    memory::{from_fn, swap},
     primitive::{clone, element, len, part, recast, select, some_if},
-    range::parts,
-    slice_cursor::{Elements, Pieces, Walk, Windows, elements, walk},
 };
 use crate::semantics::markers;
 
@@ -159,12 +162,12 @@ impl<T> [T] {
         recast(self.split_at(middle))
     }
     fn swap(&mut self, a: usize, b: usize) {
-        super::swap(&mut self[a], &mut self[b])
+        swap(&mut self[a], &mut self[b])
     }
 
     fn reverse(&mut self) {
         for index in 0..len(self) / 2 {
-            super::swap::<T>(recast(element(self, index)), recast(element(self, len(self) - 1 - index)));
+            swap::<T>(recast(element(self, index)), recast(element(self, len(self) - 1 - index)));
         }
     }
 
@@ -235,7 +238,7 @@ impl<T, const N: usize> [T; N] {
         self
     }
     fn map<F: FnMut(T) -> U, U>(self, mut change: F) -> [U; N] {
-        super::from_fn(|index| change(*element(&self, index)))
+        from_fn(|index| change(*element(&self, index)))
     }
 }
 
