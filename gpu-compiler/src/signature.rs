@@ -47,13 +47,20 @@ pub enum Passing {
     Shared,
 }
 
-/// The layout of a `DeviceCopy` type.
+/// The room that a `DeviceCopy` type takes in a device's memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Element {
-    /// `size_of` the type.
+    /// Its size, which is a multiple of the alignment.
     pub size: usize,
-    /// `align_of` the type.
+    /// Its alignment, which is a power of two.
     pub align: usize,
+}
+
+impl Element {
+    /// That of a type which is laid out as on the host.
+    pub const fn of<T>() -> Self {
+        Self { size: size_of::<T>(), align: align_of::<T>() }
+    }
 }
 
 /// How freely a kernel's float arithmetic may be rewritten.

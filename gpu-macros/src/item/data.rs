@@ -92,11 +92,11 @@ pub fn foreign(tokens: TokenStream, options: &Options) -> TokenStream {
         |input: ParseStream| std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect();
     let inputs: Vec<DeriveInput> = errors.check(definitions.parse2(tokens)).unwrap_or_default();
     let impls: Vec<_> =
-        inputs.iter().map(|input| expand(input, false, Context::new(options, &errors))).collect();
+        inputs.iter().map(|input| expand(input, true, Context::new(options, &errors))).collect();
     quote!(#errors #(#impls)*)
 }
 
-/// With `crosses`, a type that has a `#[repr]` also gets `DeviceCopy`.
+/// A type of the user's also gets `DeviceCopy` where that can hold, as does one of the library's with `crosses`.
 pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStream {
     let Some(data) = Data::new(input, context) else {
         return TokenStream::new();
@@ -118,7 +118,8 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
         Some(derives) => derived_impls(&data, derives, name, &generics, &ty, context),
         None => default(&data, &generics, &ty, context),
     };
-    let device_copy = (crosses && data.repr.is_fixed()).then(|| device_copy(&data, &generics, &ty, context));
+    let crosses = (crosses || !context.is_library()) && layout.known && generics.lifetimes().count() == 0;
+    let device_copy = crosses.then(|| device_copy(&data, &generics, &ty, context));
     let (allow, items) = (names::allow_lints(), &layout.items);
     // A generic type is checked where a kernel makes a value of it.
     let no_destructor = (input.generics.params.is_empty() && !context.is_library()).then(|| {
