@@ -27,7 +27,7 @@ pub(crate) mod number;
 pub mod operators;
 pub(crate) mod primitive;
 
-pub use self::{bytes::*, compare::*, convert::*, iter::*, memory::*};
+pub use self::{bytes::*, compare::*, containers::*, convert::*, iter::*, memory::*};
 
 /// The traits that hold a number's own functions, each under the name of every twin in it. A path such as `f32::abs`
 /// is looked up here first, as rustc puts an inherent function before a trait's.
