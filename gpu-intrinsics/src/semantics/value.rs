@@ -2,7 +2,10 @@
 
 use std::mem::{ManuallyDrop, MaybeUninit};
 
-use gpu_compiler::scalar::{Type, Word};
+use gpu_compiler::{
+    Element,
+    scalar::{Type, Word},
+};
 use gpu_macros::inline_all;
 
 use super::{
@@ -149,8 +152,11 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     /// An enum's tag. A scalar is its own.
     type VariantTag: Prim + PartialOrd + super::ops::PartialOrd + std::fmt::Debug;
 
-    /// Whether the host's layout is known, so that the type can be in a buffer or in shared memory.
+    /// Whether the host's layout is known, so that a device can use the host's bytes as they are.
     const HAS_HOST_LAYOUT: bool;
+    /// The room that it takes in a buffer or in shared memory, unless only variables can hold it.
+    const MEMORY_LAYOUT: Option<Element> =
+        if Self::HAS_HOST_LAYOUT { Some(Element::of::<Self>()) } else { None };
     const IS_MUTABLE_REFERENCE: bool = false;
     const VARIANT_TABLE: Variants = Variants::NONE;
     /// Whether a clone, if the type has one, is known to be a copy.
@@ -162,7 +168,7 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     fn visit_host_parts(&self, _visitor: &mut impl PartVisitor) {}
 
     /// Calls `scalar` with the offset, the type and the value of each scalar, for a value that starts at `offset`.
-    /// The layout is the host's, or with `in_variable` that of [`Bytes`](super::Bytes). References are left out.
+    /// The layout is that of memory, or with `in_variable` that of [`Bytes`](super::Bytes). References are left out.
     #[inline]
     fn visit_host_scalars(
         &self,
@@ -238,10 +244,18 @@ pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
     }
 }
 
+/// The room that a `T` takes in memory. It means nothing for a type that only variables can hold.
+pub const fn in_memory<T: Value>() -> Element {
+    match T::MEMORY_LAYOUT {
+        Some(element) => element,
+        None => Element::of::<T>(),
+    }
+}
+
 /// The distance from one `T` to the next.
 #[inline(always)]
 pub const fn stride<M: Machine, T: Value>() -> Distance {
-    Distance { memory: size_of::<T>(), local: size_of::<On<M::Cells, T>>() }
+    Distance { memory: const { in_memory::<T>().size }, local: size_of::<On<M::Cells, T>>() }
 }
 
 /// Converts between two spellings of one type, which rustc cannot see to be the same.
