@@ -73,8 +73,8 @@ pub fn is_capitalised(name: &Ident) -> bool {
 }
 
 pub fn is_primitive(name: &Ident) -> bool {
-    ["bool", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "usize", "isize", "f32", "f64"]
-        .iter()
+    "bool char str u8 i8 u16 i16 u32 i32 u64 i64 u128 i128 usize isize f32 f64"
+        .split(' ')
         .any(|primitive| name == primitive)
 }
 

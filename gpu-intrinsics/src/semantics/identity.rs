@@ -97,6 +97,9 @@ fn is_twin_of(twin: &str, function: &str) -> bool {
 impl<M, A, R, C> Call<M, (A, ()), R, C> {
     /// Lets the probe mention an operator's real function, with the call's generic arguments.
     pub fn names_operator(self, _: unsafe fn(A) -> R) {}
+
+    /// The same for an intrinsic, through a closure that calls it.
+    pub fn names_intrinsic(self, _: impl FnOnce(A) -> R) {}
 }
 
 impl<M, A, B, R, C> Call<M, (A, (B, ())), R, C> {

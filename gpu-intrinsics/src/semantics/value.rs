@@ -101,6 +101,10 @@ pub unsafe trait Pointee {
     /// How many references there are to follow.
     const REFERENCE_DEPTH: usize = 0;
     const IS_SCALAR: bool = false;
+    /// Whether it is `u128` or `i128`, which are not scalars to a machine.
+    const IS_WIDE_INTEGER: bool = false;
+    /// Whether it is `str`.
+    const IS_STRING_SLICE: bool = false;
     /// Whether it is a struct or an enum of the user's.
     const IS_DECLARED: bool = false;
     /// An array's length.

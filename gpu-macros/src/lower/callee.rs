@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The free functions of `std` that the library has twins for, each with the number of its parameters.
-const STANDARD: [(&str, usize); 9] = [
+const STANDARD: [(&str, usize); 10] = [
     ("swap", 2),
     ("replace", 2),
     ("take", 1),
@@ -28,6 +28,7 @@ const STANDARD: [(&str, usize); 9] = [
     ("min", 2),
     ("max", 2),
     ("from_fn", 1),
+    ("transmute", 1),
 ];
 
 /// The most arguments that `Unmarked` takes. It spares most calls a fallback trait, which costs rustc more.
@@ -152,6 +153,13 @@ impl<'a> Function<'a> {
         }
         let (span, mut path) = (self.name.span(), self.plain.clone());
         path.path.segments.last_mut().expect("a path has a segment").ident = twin.clone();
+        // The modules `std::char` and `std::str` have the same functions as the types do.
+        if let [root, module, _] = &Vec::from_iter(&path.path.segments)[..]
+            && (root.ident == "std" || root.ident == "core")
+            && names::is_primitive(&module.ident)
+        {
+            path.path.segments.insert(1, Ident::new("primitive", span).into());
+        }
         if context.is_library() {
             return quote!(#path #generics);
         }
@@ -251,9 +259,14 @@ impl Callee {
             (lowering.witness(span), lowering.witness(span), names::hidden("original"));
         let path = function.original(lowering);
         callee.original = quote_spanned!(span=> let #original = #path;);
+        // An intrinsic coerces to no pointer.
+        let has_call_types = match (*name == "transmute", arity) {
+            (true, Some(1)) => quote!(#site.names_intrinsic(|value| unsafe { #original(value) })),
+            _ => quote_spanned!(span=> #pointer.see(#original)),
+        };
         callee.proof = quote_spanned! {span=>
             #lookup.names(__gpu::witness::<__Callee>(), &#original);
-            #pointer.see(#original);
+            #has_call_types;
         };
         (callee.lookup, callee.pointer) = (quote!(#lookup), Some(pointer));
         let is_standard =

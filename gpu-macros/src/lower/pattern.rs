@@ -123,14 +123,8 @@ impl Lowering<'_> {
         };
         match pattern {
             Pat::Lit(literal) => match &literal.lit {
-                syn::Lit::Str(_) | syn::Lit::Char(_) => Some(self.refuse_literal(&literal.lit).live),
-                syn::Lit::ByteStr(_) => Some(
-                    self.refuse(
-                        literal,
-                        "write a byte string in a pattern as a slice, such as `[b'a', b'b']`",
-                    )
-                    .live,
-                ),
+                // The place has lost its references, and so does the literal.
+                syn::Lit::Str(_) | syn::Lit::ByteStr(_) => constant(quote_spanned!(span=> *#literal)),
                 _ => constant(quote!(#literal)),
             },
             Pat::Path(path) => constant(quote!(#path)),

@@ -101,12 +101,6 @@ impl Visit<'_> for RefuseTypes<'_> {
             Type::BareFn(_) => "a kernel cannot use function pointers; take `impl Fn(..)` instead",
             Type::Ptr(_) => "a kernel cannot use raw pointers; use a reference or a slice",
             Type::Never(_) => "a `#[device]` function cannot return `!`; panic at the call instead",
-            Type::Path(name) if name.path.is_ident("u128") || name.path.is_ident("i128") => {
-                "a kernel cannot hold a 128-bit integer; use two `u64`s, with `carrying_add` and `carrying_mul`"
-            }
-            Type::Path(name) if name.path.is_ident("str") || name.path.is_ident("char") => {
-                "a kernel cannot hold text; use bytes, as `u8` or `&[u8]`"
-            }
             _ => return syn::visit::visit_type(self, ty),
         };
         self.0.errors.at(ty, why);
