@@ -3,7 +3,6 @@
 use gpu_macros::library;
 
 use super::primitive::{cast, clone, default};
-use crate::semantics::Prim;
 
 #[library]
 #[diagnostic::on_unimplemented(
@@ -28,15 +27,35 @@ impl<A: 'static, B: Source<A>> Target<B> for A {
     }
 }
 
-/// Between scalars, the original has checked that nothing is lost.
 #[library]
-impl<A: Prim, B: Prim + Lossless<A>> Source<A> for B {
-    fn from(value: A) -> B {
-        cast(value)
+impl<T> Source<T> for T {
+    fn from(value: T) -> T {
+        value
     }
 }
 
-use std::convert::From as Lossless;
+/// Between scalars, the original has checked that nothing is lost.
+macro_rules! lossless {
+    ($($from:ty: $($to:ty)*;)*) => {$($(
+        #[library]
+        impl Source<$from> for $to {
+            fn from(value: $from) -> $to {
+                cast(value)
+            }
+        }
+    )*)*};
+}
+
+lossless! {
+    bool: u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64;
+    u8: u16 i16 u32 i32 u64 i64 usize isize f32 f64;
+    i8: i16 i32 i64 isize f32 f64;
+    u16: u32 i32 u64 i64 usize f32 f64;
+    i16: i32 i64 isize f32 f64;
+    u32: u64 i64 f64;
+    i32: i64 f64;
+    f32: f64;
+}
 
 #[library]
 pub trait Clone {
