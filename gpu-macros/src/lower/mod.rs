@@ -29,7 +29,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, Generics, Ident, Pat, Stmt, Type, parse_quote};
 
-pub use self::message::MAX_WORDS;
+pub use self::message::{MAX_WORDS, names_in};
 use self::{region::Regions, scope::Scope, witness::Witness};
 use crate::{
     check,
@@ -94,6 +94,8 @@ struct Lowering<'a> {
     generics: Vec<Generics>,
     /// The names of the methods that it calls.
     methods: Vec<Ident>,
+    /// For a closure of the host, a pair of witnesses of its parameters and its result.
+    inferred: Option<Ident>,
 }
 
 /// An expression for the code of a function. A trait's method may have no `body`.
@@ -118,6 +120,20 @@ pub fn gated(
     Lowering::new(context, gate).function(header, Some(body), TokenStream::new())
 }
 
+/// The same for a closure of the host, whose types are not written but told by the pair of witnesses `inferred`.
+pub fn inferred(
+    header: &Header,
+    body: &Block,
+    inferred: Ident,
+    context: Context,
+) -> (TokenStream, TokenStream) {
+    Lowering { inferred: Some(inferred), ..Lowering::new(context, None) }.function(
+        header,
+        Some(body),
+        quote!(),
+    )
+}
+
 impl<'a> Lowering<'a> {
     fn new(context: Context<'a>, gate: Option<Ident>) -> Self {
         Self {
@@ -133,6 +149,7 @@ impl<'a> Lowering<'a> {
             is_unsafe: false,
             generics: context.generics.into_iter().cloned().collect(),
             methods: Vec::new(),
+            inferred: None,
         }
     }
 
@@ -188,7 +205,7 @@ impl<'a> Lowering<'a> {
             use #private as __gpu;
             use #private::methods::*;
             #items
-            __gpu::code(#inline |#m: &mut __M, #frame| { #prologue #code })
+            __gpu::code(#inline move |#m: &mut __M, #frame| { #prologue #code })
         };
         (self.method_items().into_token_stream(), code)
     }
@@ -219,28 +236,42 @@ impl<'a> Lowering<'a> {
         let body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: body.clone() });
         let Pair { probe, live } = self.code_body(&body, &result, |this| {
             let mut bound = Pair::default();
-            for ((pattern, ty), value) in header.parameters.iter().zip(&values) {
-                bound.extend(this.parameter(pattern, ty, value));
+            for (index, ((pattern, ty), value)) in header.parameters.iter().zip(&values).enumerate() {
+                let earlier = std::iter::repeat_n(quote!(.1), index);
+                let probe = match this.inferred {
+                    Some(_) => quote!(#parameters.get() #(#earlier)* .0),
+                    None => quote!(__gpu::any()),
+                };
+                bound.extend(this.parameter(pattern, ty, probe, value));
             }
             bound
         });
         let types = names::list(header.parameters.iter().map(|(_, ty)| ty));
         let (witnesses, values, output) = (self.declare_witnesses(), names::list(&values), &header.output);
         // Code after `loop {}` is type-checked but not borrow-checked.
+        let probe = match &self.inferred {
+            Some(inferred) => quote! {
+                __gpu::same((#parameters, #result), #inferred);
+                #result.returned_by(|| { loop {} #probe })
+            },
+            None => quote! {
+                let _ = || -> #output {
+                    loop {}
+                    #parameters.behind(&__gpu::any::<#types>());
+                    #result.behind(&__gpu::any::<#output>());
+                    #probe
+                }
+            },
+        };
         quote! {
             #witnesses
-            let _ = || -> #output {
-                loop {}
-                #parameters.behind(&__gpu::any::<#types>());
-                #result.behind(&__gpu::any::<#output>());
-                #probe
-            };
+            #probe;
             let #values = #frame.arguments(#parameters, #m);
             #live
         }
     }
 
-    fn parameter(&mut self, pattern: &Pat, ty: &Type, value: &Ident) -> Pair {
+    fn parameter(&mut self, pattern: &Pat, ty: &Type, probe: TokenStream, value: &Ident) -> Pair {
         let m = self.m.clone();
         if self.context.options.local_self
             && let (Pat::Ident(binding), Type::Reference(_)) = (pattern, ty)
@@ -253,7 +284,7 @@ impl<'a> Lowering<'a> {
                 quote!(let #name = __gpu::local_referent(#value, #m);),
             );
         }
-        self.bind_value(pattern, Some(ty), Pair::new(quote!(__gpu::any()), quote!(#value)), None)
+        self.bind_value(pattern, Some(ty), Pair::new(probe, quote!(#value)), None)
     }
 
     /// The statements of a function or a closure, from binding its parameters to handing over its result.
