@@ -10,8 +10,8 @@ use gpu_compiler::scalar::{Op, Operation, op};
 use gpu_macros::inline_all;
 
 use super::{
-    Access, Code, Direct, Frame, Handle, Indirect, Machine, MachineExt, Message, Operand, Place, Pointee,
-    Prim, Val, Value, Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run,
+    Access, Code, Direct, Frame, Handle, Indirect, Machine, MachineExt, Message, Place, Pointee, Prim, Val,
+    Value, Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run,
 };
 
 /// The `operator_code` of a type that does not need one.
@@ -47,15 +47,92 @@ pub fn arithmetic<O: Operation, M: Machine, T: Prim>(a: M::Reg<T>, b: M::Reg<T>,
     m.binary::<O, T>(a, b)
 }
 
-/// The right operand in the type of the left, which only a shift count does not have already.
+/// What the library has the operators of: a type that has [`Rules`], or a reference to one. One impl of each mirror
+/// serves them all, which is much quicker to compile than one for each pair of types.
+///
+/// Users' generic code sees these names through `Scalar`, so they are unlike any of theirs.
+pub trait Arithmetic: Value {
+    /// The type without its references.
+    type PlainOperand: Rules;
+
+    fn into_plain_operand<M: Machine>(value: Val<M, Self>, m: &mut M) -> Val<M, Self::PlainOperand>;
+}
+
+macro_rules! references {
+    ($($ty:ty),*) => {$(
+        #[inline_all]
+        #[diagnostic::do_not_recommend]
+        impl<T: Arithmetic> Arithmetic for $ty {
+            type PlainOperand = T::PlainOperand;
+
+            fn into_plain_operand<M: Machine>(value: Val<M, Self>, m: &mut M) -> Val<M, T::PlainOperand> {
+                T::into_plain_operand(read(referent(value, m), m), m)
+            }
+        }
+    )*};
+}
+
+references!(&T, &mut T);
+
+/// What the operators do to a type. Only those that it has on the host are asked for, and `Out` is their output.
+pub trait Rules: Value + 'static {
+    /// The scalar that it is, or is made of.
+    type Lane: Prim;
+
+    fn unary<O: Operation, M: Machine, Out: Value>(a: Val<M, Self>, m: &mut M) -> Val<M, Out>;
+    fn binary<O: Operation, M: Machine, B: Rules, Out: Value>(
+        a: Val<M, Self>,
+        b: Val<M, B>,
+        m: &mut M,
+    ) -> Val<M, Out>;
+    /// The same with this type on the right of a scalar.
+    fn after_scalar<O: Operation, M: Machine, T: Prim, Out: Value>(
+        a: M::Reg<T>,
+        b: Val<M, Self>,
+        m: &mut M,
+    ) -> Val<M, Out>;
+}
+
+/// Implements [`Arithmetic`] for a type that has [`Rules`].
+macro_rules! plain_operand {
+    ([$($generics:tt)*] $ty:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $crate::semantics::ops::Arithmetic for $ty {
+            type PlainOperand = Self;
+
+            #[inline(always)]
+            fn into_plain_operand<M: Machine>(value: Val<M, Self>, _: &mut M) -> Val<M, Self> {
+                value
+            }
+        }
+    };
+}
+#[allow(unused_imports, reason = "only the types of other crates need it")]
+pub(crate) use plain_operand;
+
+/// A built-in unary operator.
 #[inline_all]
-fn right<O: Operation, M: Machine, T: Prim, B: Operand>(b: Val<M, B>, m: &mut M) -> M::Reg<T> {
-    let b = B::into_register(b, m);
+pub(crate) fn scalar_unary<O: Operation, M: Machine, T: Prim>(a: M::Reg<T>, m: &mut M) -> M::Reg<T> {
+    if const { !M::RECORDS && matches!(O::OP, Op::Neg) && T::SCALAR_TYPE.is_integer() } {
+        let a = m.word::<T>(a);
+        m.operator(Op::Neg, T::SCALAR_TYPE, a, a);
+    }
+    m.unary::<O, T>(a)
+}
+
+/// A built-in binary operator. Only a shift count can have another type than the left operand.
+#[inline_all]
+pub(crate) fn scalar_binary<O: Operation, M: Machine, T: Prim, B: Prim>(
+    a: M::Reg<T>,
+    b: M::Reg<B>,
+    m: &mut M,
+) -> M::Reg<T> {
     if const { !M::RECORDS && matches!(O::OP, Op::Shl | Op::Shr) } {
-        let count = m.word::<B::OperandScalar>(b);
+        let count = m.word::<B>(b);
         m.operator(O::OP, T::SCALAR_TYPE, count, count);
     }
-    m.cast::<B::OperandScalar, T>(b)
+    let b = m.cast::<B, T>(b);
+    arithmetic::<O, M, T>(a, b, m)
 }
 
 macro_rules! binary {
@@ -72,12 +149,10 @@ macro_rules! binary {
 
         #[inline_all]
         #[diagnostic::do_not_recommend]
-        impl<A: Operand + core::ops::$name<B>, B: Operand> $name<B> for A {
+        impl<A: Arithmetic + core::ops::$name<B>, B: Arithmetic> $name<B> for A {
             fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, b: Val<M, B>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
-                let (a, b) = (A::into_register(a, m), right::<op::$name, M, A::OperandScalar, B>(b, m));
-                let result = arithmetic::<op::$name, M, A::OperandScalar>(a, b, m);
-                // SAFETY: `Out` is the real operator's output, which is the left side's scalar.
-                unsafe { retype(result) }
+                let (a, b) = (A::into_plain_operand(a, m), B::into_plain_operand(b, m));
+                Rules::binary::<op::$name, M, _, Out>(a, b, m)
             }
         }
 
@@ -93,10 +168,10 @@ macro_rules! binary {
 
         #[inline_all]
         #[diagnostic::do_not_recommend]
-        impl<A: Prim + core::ops::$assign<B>, B: Operand> $assign<B> for A {
+        impl<A: Arithmetic + core::ops::$assign<B>, B: Arithmetic> $assign<B> for A {
             fn apply_operator<M: Machine, H: Handle<M>>(b: Val<M, B>, a: Place<M, A, H>, m: &mut M) {
-                let (b, old) = (right::<op::$name, M, A, B>(b, m), a.handle.load::<A>(m));
-                a.handle.store::<A>(arithmetic::<op::$name, M, A>(old, b, m), m);
+                let (b, old) = (B::into_plain_operand(b, m), A::into_plain_operand(read(a, m), m));
+                A::write_place(Rules::binary::<op::$name, M, _, A>(old, b, m), a.handle, m);
             }
         }
     )*};
@@ -129,16 +204,9 @@ macro_rules! unary {
 
         #[inline_all]
         #[diagnostic::do_not_recommend]
-        impl<A: Operand + core::ops::$name> $name for A {
+        impl<A: Arithmetic + core::ops::$name> $name for A {
             fn apply_operator<M: Machine, Out: Value>(a: Val<M, A>, _: Witness<Out>, m: &mut M) -> Val<M, Out> {
-                let a = A::into_register(a, m);
-                if const { !M::RECORDS && matches!(Op::$name, Op::Neg) && A::OperandScalar::SCALAR_TYPE.is_integer() } {
-                    let a = m.word::<A::OperandScalar>(a);
-                    m.operator(Op::Neg, A::OperandScalar::SCALAR_TYPE, a, a);
-                }
-                let result = m.unary::<op::$name, A::OperandScalar>(a);
-                // SAFETY: `Out` is the real operator's output, which is the operand's scalar.
-                unsafe { retype(result) }
+                Rules::unary::<op::$name, M, Out>(A::into_plain_operand(a, m), m)
             }
         }
     )*};
@@ -192,7 +260,7 @@ macro_rules! constant_defaults {
         }
     )*};
 }
-#[cfg(feature = "half")]
+#[allow(unused_imports, reason = "only the types of other crates need it")]
 pub(crate) use constant_defaults;
 
 constant_defaults!([T: Value] &[T], [T: Value] &mut [T]);
@@ -270,6 +338,26 @@ macro_rules! scalars {
         impl BuiltIn for $ty {}
 
         constant_defaults!([] $ty);
+        plain_operand!([] $ty);
+
+        #[inline_all]
+        impl Rules for $ty {
+            type Lane = Self;
+
+            fn unary<O: Operation, M: Machine, Out: Value>(a: Val<M, Self>, m: &mut M) -> Val<M, Out> {
+                // SAFETY: the output is the operand's type.
+                unsafe { retype(scalar_unary::<O, M, Self>(a.0, m)) }
+            }
+
+            fn binary<O: Operation, M: Machine, B: Rules, Out: Value>(a: Val<M, Self>, b: Val<M, B>, m: &mut M) -> Val<M, Out> {
+                B::after_scalar::<O, M, Self, Out>(a.0, b, m)
+            }
+
+            fn after_scalar<O: Operation, M: Machine, T: Prim, Out: Value>(a: M::Reg<T>, b: Val<M, Self>, m: &mut M) -> Val<M, Out> {
+                // SAFETY: between scalars, the output is the left one's type.
+                unsafe { retype(scalar_binary::<O, M, T, Self>(a, b.0, m)) }
+            }
+        }
 
         #[inline_all]
         impl PartialOrd for $ty {

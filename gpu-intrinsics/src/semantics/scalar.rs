@@ -8,13 +8,13 @@ use super::{
     refuse_mixed_equality,
 };
 
-/// A scalar, or a reference to one: what the built-in operators and the formatting macros take.
+/// A scalar, or a reference to one: what the formatting macros take.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot format a `{Self}`",
     label = "not an integer, a float or a `bool`",
     note = "format its fields or elements one by one"
 )]
-pub trait Operand: Value {
+pub trait Operand: super::ops::Arithmetic {
     type OperandScalar: Prim;
 
     fn into_register<M: Machine>(value: Val<M, Self>, m: &mut M) -> M::Reg<Self::OperandScalar>;
