@@ -1,18 +1,31 @@
 //! The types of `core` that kernels can hold.
 
 use std::{
-    cmp::Ordering,
+    array::TryFromSliceError,
+    cmp::{Ordering, Reverse},
+    convert::Infallible,
     marker::PhantomData,
-    num::FpCategory,
-    ops::{Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive},
+    num::{FpCategory, TryFromIntError},
+    ops::{ControlFlow, Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive},
+    slice::GetDisjointMutError,
 };
+
+use crate::semantics::held_as;
+
+held_as!([] Infallible => (), |_never| ());
+held_as!([] TryFromIntError => (), |_error| ());
+held_as!([] TryFromSliceError => (), |_error| ());
 
 gpu_macros::foreign_values! {
     enum Option<T> { None, Some(T) }
+    enum Result<T, E> { Ok(T), Err(E) }
+    enum ControlFlow<B, C> { Continue(C), Break(B) }
+    enum GetDisjointMutError { IndexOutOfBounds, OverlappingIndices }
     #[repr(i8)]
     enum Ordering { Less = -1, Equal = 0, Greater = 1 }
     enum FpCategory { Nan, Infinite, Zero, Subnormal, Normal }
     struct PhantomData<T>;
+    struct Reverse<T>(T);
 
     struct Range<T> { start: T, end: T }
     struct RangeFrom<T> { start: T }

@@ -2,8 +2,8 @@
 
 use quote::{quote, quote_spanned};
 use syn::{
-    BinOp, Expr, ExprBreak, ExprContinue, ExprIf, ExprMatch, ExprReturn, ExprTry, Ident, Lifetime, Pat,
-    parse_quote_spanned,
+    BinOp, Expr, ExprBreak, ExprCall, ExprContinue, ExprIf, ExprMatch, ExprReturn, ExprTry, Ident, Lifetime,
+    Pat, parse_quote_spanned,
 };
 
 use super::{
@@ -150,8 +150,22 @@ impl Lowering<'_> {
     }
 
     pub(super) fn question_mark(&mut self, question: &ExprTry) -> Pair {
-        let span = question.question_token.span;
-        self.unwrap_or(&question.expr, parse_quote_spanned!(span=> return ::core::option::Option::None), span)
+        let (span, part) = (question.question_token.span, self.name("__part"));
+        // Nothing need infer what `Err(..)?` would give, and rustc then takes `!`, which kernels cannot hold.
+        if let Expr::Call(ExprCall { func, args, .. }) = bare(&question.expr)
+            && matches!(&**func, Expr::Path(name) if name.path.is_ident("Err"))
+        {
+            let broken = quote_spanned!(span=> __gpu::library::branch(#func::<(), _>(#args)));
+            return self.value(&parse_quote_spanned!(span=> return __gpu::library::from_residual(#broken)));
+        }
+        let mut branch: ExprCall = parse_quote_spanned!(span=> __gpu::library::branch(()));
+        branch.args[0] = (*question.expr).clone();
+        let mut choice: ExprMatch = parse_quote_spanned!(span=> match () {
+            ::core::ops::ControlFlow::Continue(#part) => #part,
+            #part => return __gpu::library::from_residual(#part),
+        });
+        *choice.expr = Expr::Call(branch);
+        self.value(&Expr::Match(choice))
     }
 
     /// The loop or block that a `break` or `continue` means, and the variable for its value.

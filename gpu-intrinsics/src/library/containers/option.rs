@@ -2,6 +2,7 @@
 
 use gpu_macros::library;
 
+use super::result::ok_if;
 use crate::library::{
     memory::replace,
     primitive::{self, some_if},
@@ -10,7 +11,7 @@ use crate::semantics::{Reference, Value, only_payload, read};
 
 /// What an `Option` that is known to be `Some` holds.
 #[library]
-fn payload<T>(option: Option<T>) -> T {
+pub(super) fn payload<T>(option: Option<T>) -> T {
     machine!(|m| crate::semantics::inspect(option, m, |option, m| read(
         only_payload(crate::semantics::Place::sized(option), m),
         m
@@ -74,6 +75,13 @@ impl<T> Option<T> {
 
     fn map_or_else<U, D: FnOnce() -> U, F: FnOnce(T) -> U>(self, default: D, change: F) -> U {
         if let Some(value) = self { change(value) } else { default() }
+    }
+
+    fn ok_or<E>(self, error: E) -> Result<T, E> {
+        ok_if(is_some(self), payload(self), error)
+    }
+    fn ok_or_else<E, F: FnOnce() -> E>(self, error: F) -> Result<T, E> {
+        if let Some(value) = self { Ok(value) } else { Err(error()) }
     }
 
     fn and<U>(self, other: Option<U>) -> Option<U> {
