@@ -8,6 +8,8 @@ use super::{
     refuse_mixed_equality,
 };
 
+pub use super::Prim as Primitive;
+
 /// A scalar, or a reference to one: what the formatting macros take.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot format a `{Self}`",
