@@ -68,7 +68,7 @@ impl Options {
             (Role::Kernel, "fuse") => self.fuse = true,
             (Role::Kernel, "fast_math") => self.fast_math = true,
             (Role::Kernel, "no_simd") => self.no_simd = true,
-            (Role::Device, "for_slices") => self.for_slices = true,
+            (Role::Device | Role::Library, "for_slices") => self.for_slices = true,
             (Role::Library, "through") => self.through = Some(option.value()?.parse()?),
             (Role::Library, "provided") => self.provided = true,
             (Role::Library, "no_markers") => self.markers = false,
