@@ -3,7 +3,9 @@
 use gpu_compiler::scalar::{Type, Word, op};
 use gpu_macros::inline_all;
 
-use super::{Direct, Distance, Handle, Machine, MachineExt, Place, Prim, Slot, Val, Value, Witness, assign};
+use super::{
+    Direct, Distance, Handle, Machine, MachineExt, Place, Prim, Primitive, Slot, Val, Value, Witness, assign,
+};
 
 /// The cells of an aggregate.
 pub trait Layout: Copy {
