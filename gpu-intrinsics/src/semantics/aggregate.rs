@@ -288,7 +288,7 @@ impl<M: Machine, T: Value, A: Handle<M>, B: Handle<M>, Action: PairAction<M>> Fi
 }
 
 #[inline_all]
-fn tag_or_zero<M: Machine, T: Value, H: Handle<M>>(place: H, m: &mut M) -> M::Reg<T::VariantTag> {
+pub(super) fn tag_or_zero<M: Machine, T: Value, H: Handle<M>>(place: H, m: &mut M) -> M::Reg<T::VariantTag> {
     if const { T::VARIANT_TABLE.is_enum } {
         tag::<M, T, H>(place, m)
     } else {
