@@ -32,10 +32,19 @@ impl Derives {
         };
         // If a `macro_rules!` writes the type, the attributes stand beside its keyword or beside its name.
         let written = attributes_before(&keyword).or_else(|| attributes_before(&input.ident));
-        let given = input.attrs.iter().map(|attribute| attribute.meta.clone());
+        Self::among(written.unwrap_or_default(), input)
+    }
+
+    /// Only those that the macro was given, which are all in the library.
+    pub fn given(input: &DeriveInput) -> Self {
+        Self::among(Vec::new(), input)
+    }
+
+    fn among(written: Vec<Meta>, input: &DeriveInput) -> Self {
+        let given = input.attrs.iter().map(|attribute| &attribute.meta);
         let mut derives = Self(Vec::new());
-        for (position, attribute) in written.into_iter().flatten().chain(given).enumerate() {
-            derives.add(&attribute, &[], position);
+        for (position, attribute) in written.iter().chain(given).enumerate() {
+            derives.add(attribute, &[], position);
         }
         derives
     }

@@ -1,11 +1,15 @@
 //! The methods of `Option` and `bool`.
 
+use std::marker::PhantomData;
+
 use gpu_macros::library;
 
-use super::result::ok_if;
+use super::{array::slice_of, result::ok_if};
 use crate::library::{
+    IntoCursor,
+    iter::slice::{Single, Walk, walk},
     memory::replace,
-    primitive::{self, some_if},
+    primitive::{self, part, recast, some_if},
 };
 use crate::semantics::{Reference, Value, only_payload, read};
 
@@ -37,6 +41,18 @@ impl<T> Option<T> {
     }
     fn as_mut(&mut self) -> Option<&mut T> {
         if let Some(value) = self { Some(value) } else { None }
+    }
+    fn as_slice(&self) -> &[T] {
+        part(slice_of(payload(self.as_ref())), 0, self.is_some() as usize)
+    }
+    fn as_mut_slice(&mut self) -> &mut [T] {
+        recast(self.as_slice())
+    }
+    fn iter(&self) -> Walk<Single<&Option<T>, &T>> {
+        single(self.as_ref())
+    }
+    fn iter_mut(&mut self) -> Walk<Single<&mut Option<T>, &mut T>> {
+        single(self.as_mut())
     }
 
     fn unwrap(self) -> T {
@@ -77,6 +93,11 @@ impl<T> Option<T> {
         if let Some(value) = self { change(value) } else { default() }
     }
 
+    fn inspect<F: FnOnce(&T)>(self, look: F) -> Option<T> {
+        self.as_ref().map(look);
+        self
+    }
+
     fn ok_or<E>(self, error: E) -> Result<T, E> {
         ok_if(is_some(self), payload(self), error)
     }
@@ -108,6 +129,9 @@ impl<T> Option<T> {
     fn take(&mut self) -> Option<T> {
         replace(self, None)
     }
+    fn take_if<P: FnOnce(&mut T) -> bool>(&mut self, test: P) -> Option<T> {
+        if self.as_mut().map_or(false, test) { self.take() } else { None }
+    }
     fn replace(&mut self, value: T) -> Option<T> {
         replace(self, Some(value))
     }
@@ -119,6 +143,13 @@ impl<T> Option<T> {
 
     fn get_or_insert(&mut self, value: T) -> &mut T {
         self.get_or_insert_with(|| value)
+    }
+
+    fn get_or_insert_default(&mut self) -> &mut T
+    where
+        T: Default,
+    {
+        self.get_or_insert_with(|| primitive::default())
     }
 
     fn get_or_insert_with<F: FnOnce() -> T>(&mut self, make: F) -> &mut T {
@@ -158,6 +189,46 @@ impl<T> Option<Option<T>> {
     fn flatten(self) -> Option<T> {
         self?
     }
+}
+
+#[library(extension = OptionOfResult)]
+impl<T, E> Option<Result<T, E>> {
+    fn transpose(self) -> Result<Option<T>, E> {
+        if let Some(result) = self { Ok(Some(result?)) } else { Ok(None) }
+    }
+}
+
+#[library(extension = OptionOfPair)]
+impl<A, B> Option<(A, B)> {
+    fn unzip(self) -> (Option<A>, Option<B>) {
+        (some_if(is_some(self), payload(self).0), some_if(is_some(self), payload(self).1))
+    }
+}
+
+/// The cursor of an `S`, which has this item.
+#[library]
+pub(super) fn single<S, T>(item: Option<T>) -> Walk<Single<S, T>> {
+    walk(Single(payload(item), PhantomData), is_some(item) as usize)
+}
+
+macro_rules! cursors {
+    ($([$($generics:tt)*] $ty:ty => $source:ty, $item:ty: $($method:ident)*;)*) => {$(
+        #[library]
+        impl<$($generics)*> IntoCursor for $ty {
+            type Cursor = Walk<Single<$source, $item>>;
+
+            fn into_iter(self) -> Self::Cursor { single(self $(.$method())*) }
+        }
+    )*};
+}
+
+cursors! {
+    [T] Option<T> => Self, T:;
+    [T] &Option<T> => &'static Option<T>, &'static T: as_ref;
+    [T] &mut Option<T> => &'static mut Option<T>, &'static mut T: as_mut;
+    [T, E] Result<T, E> => Self, T: ok;
+    [T, E] &Result<T, E> => &'static Result<T, E>, &'static T: as_ref ok;
+    [T, E] &mut Result<T, E> => &'static mut Result<T, E>, &'static mut T: as_mut ok;
 }
 
 #[library(extension = BoolMethods)]

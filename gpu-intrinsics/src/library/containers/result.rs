@@ -2,9 +2,12 @@
 
 use gpu_macros::library;
 
-use super::option::copy_of;
+use super::option::{copy_of, single};
 use crate::{
-    library::primitive::{self, recast, some_if},
+    library::{
+        iter::slice::{Single, Walk},
+        primitive::{self, recast, some_if},
+    },
     semantics::{Reference, Value},
 };
 
@@ -50,6 +53,12 @@ impl<T, E> Result<T, E> {
 
     fn as_mut(&mut self) -> Result<&mut T, &mut E> {
         recast(self.as_ref())
+    }
+    fn iter(&self) -> Walk<Single<&Result<T, E>, &T>> {
+        single(self.as_ref().ok())
+    }
+    fn iter_mut(&mut self) -> Walk<Single<&mut Result<T, E>, &mut T>> {
+        single(self.as_mut().ok())
     }
 
     fn unwrap(self) -> T {

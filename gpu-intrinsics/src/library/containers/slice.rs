@@ -1,113 +1,39 @@
-//! Indexing slices by ranges, and the methods of slices and arrays.
-
-use std::{
-    marker::PhantomData,
-    ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive},
-};
+//! The general methods of slices.
 
 use gpu_macros::library;
 
 use crate::library::{
-    iter::{
-        range::parts,
-        slice::{Elements, Pieces, Walk, Windows, elements, walk},
-    },
-    memory::{from_fn, swap},
-    primitive::{clone, element, len, part, recast, select, some_if},
+    iter::slice::{Elements, Pieces, Walk, Windows, elements, pieces, windows},
+    memory::swap,
+    primitive::{clone, element, len, part, recast, some_if},
 };
-use crate::semantics::markers;
 
+/// `&mut slice[index]`, unchecked, where the caller's own reference is mutable.
 #[library]
-pub trait RangeKey {
-    /// Whether the user wrote the last position, not the one past it.
-    const CLOSED: bool = false;
-
-    fn bounds(self, len: usize) -> (usize, usize);
+pub(super) fn element_mut<T>(slice: &[T], index: usize) -> &mut T {
+    recast(element(slice, index))
 }
 
-macro_rules! range_keys {
-    ($($ty:ty, $closed:literal: |$range:pat, $len:pat_param| $bounds:expr;)*) => {$(
-        #[library]
-        impl RangeKey for $ty {
-            const CLOSED: bool = $closed;
-
-            fn bounds(self, $len: usize) -> (usize, usize) {
-                let $range = self;
-                $bounds
-            }
-        }
-    )*};
-}
-
-range_keys! {
-    Range<usize>, false: |range, _| (range.start, range.end);
-    RangeFrom<usize>, false: |range, len| (range.start, len);
-    RangeTo<usize>, false: |range, _| (0, range.end);
-    RangeFull, false: |_, len| (0, len);
-    RangeInclusive<usize>, true: |range, _| (parts(range).start, parts(range).end);
-    RangeToInclusive<usize>, true: |range, _| (0, range.end);
-}
-
-/// What `get` takes.
+/// `slice.split_at(middle)`, unchecked.
 #[library]
-pub trait Key<T> {
-    type Output: ?Sized;
-
-    fn fits(self, len: usize) -> bool;
-    fn unchecked(self, slice: &[T]) -> &Self::Output;
+pub(super) fn halves<T>(slice: &[T], middle: usize) -> (&[T], &[T]) {
+    (part(slice, 0, middle), part(slice, middle, len(slice) - middle))
 }
 
 #[library]
-impl<T> Key<T> for usize {
-    type Output = T;
-
-    fn fits(self, len: usize) -> bool {
-        self < len
-    }
-    fn unchecked(self, slice: &[T]) -> &T {
-        element(slice, self)
+fn reverse<T>(slice: &[T]) {
+    for index in 0..len(slice) / 2 {
+        swap(element_mut(slice, index), element_mut(slice, len(slice) - 1 - index));
     }
 }
 
+/// `slice.rotate_left(middle)`, unchecked.
 #[library]
-impl<T, R: RangeKey> Key<T> for R {
-    type Output = [T];
-
-    fn fits(self, len: usize) -> bool {
-        let (start, end) = self.bounds(len);
-        select(R::CLOSED, end < len, end <= len) & (start <= end + R::CLOSED as usize)
-    }
-
-    fn unchecked(self, slice: &[T]) -> &[T] {
-        let (start, end) = self.bounds(len(slice));
-        part(slice, start, end + R::CLOSED as usize - start)
-    }
-}
-
-#[library]
-impl<T, R: RangeKey> Index<R> for [T] {
-    type Output = [T];
-
-    fn index(&self, range: R) -> &[T] {
-        let len = len(self);
-        let (start, end) = range.bounds(len);
-        check!(OutOfBounds, start <= len, "range start index {start} out of range for slice of length {len}");
-        check!(
-            OutOfBounds,
-            select(R::CLOSED, end < len, end <= len),
-            "range end index {end} out of range for slice of length {len}"
-        );
-        let end = end + R::CLOSED as usize;
-        check!(OutOfBounds, start <= end, "slice index starts at {start} but ends at {end}");
-        part(self, start, end - start)
-    }
-}
-
-#[library]
-fn pieces<T, R, const EXACT: bool>(slice: &[T], size: usize) -> Walk<Pieces<'_, T, R, EXACT>> {
-    check!(Panic, size != 0, "chunk size must be non-zero");
-    let count = if EXACT { len(slice) / size } else { len(slice).div_ceil(size) };
-    walk(Pieces { slice, size, item: PhantomData }, count)
+pub(super) fn rotate<T>(slice: &[T], middle: usize) {
+    let (front, back) = halves(slice, middle);
+    reverse(front);
+    reverse(back);
+    reverse(slice);
 }
 
 #[library(extension = SliceMethods)]
@@ -117,22 +43,6 @@ impl<T> [T] {
     }
     fn is_empty(&self) -> bool {
         len(self) == 0
-    }
-    fn get<K: Key<T>>(&self, key: K) -> Option<&K::Output> {
-        some_if(key.fits(len(self)), key.unchecked(self))
-    }
-    fn get_mut<K: Key<T>>(&mut self, key: K) -> Option<&mut K::Output> {
-        recast(self.get(key))
-    }
-
-    unsafe fn get_unchecked<K: Key<T>>(&self, key: K) -> &K::Output {
-        let len = len(self);
-        assume!(OutOfBounds, key.fits(len), "`get_unchecked` is out of range for a slice of length {len}");
-        key.unchecked(self)
-    }
-
-    unsafe fn get_unchecked_mut<K: Key<T>>(&mut self, key: K) -> &mut K::Output {
-        recast(self.get_unchecked(key))
     }
     fn first(&self) -> Option<&T> {
         self.get(0usize)
@@ -152,34 +62,73 @@ impl<T> [T] {
     fn split_last(&self) -> Option<(&T, &[T])> {
         some_if(len(self) > 0, (element(self, len(self) - 1), part(self, 0, len(self) - 1)))
     }
+    fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        recast(self.split_first())
+    }
+    fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        recast(self.split_last())
+    }
 
     fn split_at(&self, middle: usize) -> (&[T], &[T]) {
         check!(OutOfBounds, middle <= len(self), "mid > len");
-        (part(self, 0, middle), part(self, middle, len(self) - middle))
+        halves(self, middle)
     }
 
     fn split_at_mut(&mut self, middle: usize) -> (&mut [T], &mut [T]) {
         recast(self.split_at(middle))
     }
+    fn split_at_checked(&self, middle: usize) -> Option<(&[T], &[T])> {
+        some_if(middle <= len(self), halves(self, middle))
+    }
+    fn split_at_mut_checked(&mut self, middle: usize) -> Option<(&mut [T], &mut [T])> {
+        recast(self.split_at_checked(middle))
+    }
     fn swap(&mut self, a: usize, b: usize) {
         swap(&mut self[a], &mut self[b])
     }
-
     fn reverse(&mut self) {
-        for index in 0..len(self) / 2 {
-            swap::<T>(recast(element(self, index)), recast(element(self, len(self) - 1 - index)));
-        }
+        reverse(self)
+    }
+
+    fn rotate_left(&mut self, middle: usize) {
+        check!(Panic, middle <= len(self), "assertion failed: mid <= self.len()");
+        rotate(self, middle);
+    }
+
+    fn rotate_right(&mut self, count: usize) {
+        check!(Panic, count <= len(self), "assertion failed: k <= self.len()");
+        rotate(self, len(self) - count);
     }
 
     /// As in `std`, the last element gets the value itself.
     fn fill(&mut self, value: T) {
         for index in 0..len(self) {
-            let slot = recast::<_, &mut T>(element(self, index));
+            let slot = element_mut(self, index);
             if const { T::CLONE_IS_COPY } {
                 *slot = value;
             } else {
                 *slot = if index + 1 < len(self) { clone(&value) } else { value };
             }
+        }
+    }
+
+    fn fill_with<F: FnMut() -> T>(&mut self, mut make: F) {
+        for slot in self {
+            *slot = make();
+        }
+    }
+
+    fn clone_from_slice(&mut self, source: &[T]) {
+        check!(Panic, len(self) == len(source), "destination and source slices have different lengths");
+        for index in 0..len(self) {
+            *element_mut(self, index) = clone(element(source, index));
+        }
+    }
+
+    fn swap_with_slice(&mut self, other: &mut [T]) {
+        check!(Panic, len(self) == len(other), "destination and source slices have different lengths");
+        for index in 0..len(self) {
+            swap(element_mut(self, index), element_mut(other, index));
         }
     }
 
@@ -194,7 +143,7 @@ impl<T> [T] {
             "copy_from_slice: source slice length ({from}) does not match destination slice length ({to})"
         );
         for index in 0..to {
-            *recast::<_, &mut T>(element(self, index)) = *element(source, index);
+            *element_mut(self, index) = *element(source, index);
         }
     }
 
@@ -204,6 +153,35 @@ impl<T> [T] {
     {
         self.iter().any(|item| *item == *wanted)
     }
+
+    fn starts_with(&self, prefix: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        len(prefix) <= len(self) && prefix == part(self, 0, len(prefix))
+    }
+
+    fn ends_with(&self, suffix: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        len(suffix) <= len(self) && suffix == part(self, len(self) - len(suffix), len(suffix))
+    }
+
+    fn strip_prefix(&self, prefix: &[T]) -> Option<&[T]>
+    where
+        T: PartialEq,
+    {
+        some_if(self.starts_with(prefix), halves(self, len(prefix)).1)
+    }
+
+    fn strip_suffix(&self, suffix: &[T]) -> Option<&[T]>
+    where
+        T: PartialEq,
+    {
+        some_if(self.ends_with(suffix), part(self, 0, len(self) - len(suffix)))
+    }
+
     fn iter(&self) -> Walk<Elements<'_, T, &T>> {
         elements(self)
     }
@@ -222,29 +200,44 @@ impl<T> [T] {
     fn chunks_exact_mut(&mut self, size: usize) -> Walk<Pieces<'_, T, &mut [T], true>> {
         pieces(self, size)
     }
-
+    fn rchunks(&self, size: usize) -> Walk<Pieces<'_, T, &[T], false, true>> {
+        pieces(self, size)
+    }
+    fn rchunks_mut(&mut self, size: usize) -> Walk<Pieces<'_, T, &mut [T], false, true>> {
+        pieces(self, size)
+    }
+    fn rchunks_exact(&self, size: usize) -> Walk<Pieces<'_, T, &[T], true, true>> {
+        pieces(self, size)
+    }
+    fn rchunks_exact_mut(&mut self, size: usize) -> Walk<Pieces<'_, T, &mut [T], true, true>> {
+        pieces(self, size)
+    }
     fn windows(&self, size: usize) -> Walk<Windows<'_, T>> {
-        check!(Panic, size != 0, "window size must be non-zero");
-        walk(Windows(self, size), len(self).saturating_sub(size - 1))
+        windows(Windows(self, size), len(self), size)
     }
 }
 
-#[library(extension = ArrayMethods)]
-impl<T, const N: usize> [T; N] {
-    fn as_slice(&self) -> &[T] {
-        self
+#[library(extension = ByteSliceMethods)]
+impl [u8] {
+    fn is_ascii(&self) -> bool {
+        self.iter().all(|byte| byte.is_ascii())
     }
-    fn as_mut_slice(&mut self) -> &mut [T] {
-        self
+    fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool {
+        len(self) == len(other) && self.iter().zip(other).all(|(a, b)| a.eq_ignore_ascii_case(b))
     }
-    fn map<F: FnMut(T) -> U, U>(self, mut change: F) -> [U; N] {
-        from_fn(|index| change(*element(&self, index)))
+    fn make_ascii_uppercase(&mut self) {
+        self.iter_mut().for_each(|byte| byte.make_ascii_uppercase())
+    }
+    fn make_ascii_lowercase(&mut self) {
+        self.iter_mut().for_each(|byte| byte.make_ascii_lowercase())
+    }
+    fn trim_ascii_start(&self) -> &[u8] {
+        halves(self, self.iter().take_while(|byte| byte.is_ascii_whitespace()).count()).1
+    }
+    fn trim_ascii_end(&self) -> &[u8] {
+        part(self, 0, len(self) - self.iter().rev().take_while(|byte| byte.is_ascii_whitespace()).count())
+    }
+    fn trim_ascii(&self) -> &[u8] {
+        self.trim_ascii_start().trim_ascii_end()
     }
 }
-
-markers! {
-    /// A probe's search goes on from an array to its slice, which so has to answer for [`ArrayMethods`].
-    ArrayMarkers: __gives_as_slice __gives_as_mut_slice __gives_map
-}
-
-impl<T> ArrayMarkers for [T] {}
