@@ -9,6 +9,7 @@ mod hiding;
 mod kernel;
 mod layout;
 mod marker;
+mod ordering;
 mod own_impl;
 
 use proc_macro2::TokenStream;
