@@ -5,7 +5,7 @@ use gpu_macros::{inline_all, library};
 
 use crate::{
     Int, Scalar,
-    semantics::{Machine, Reference, Val, referent, register, unit},
+    semantics::{Machine, Prim, Reference, Val, referent, register, unit},
 };
 
 /// The numbers that have atomics: the 32- and 64-bit integers and floats.
@@ -13,7 +13,7 @@ use crate::{
     message = "there are no atomics on `{Self}`",
     note = "use a 32- or 64-bit integer or float"
 )]
-pub trait Atomic: Scalar {}
+pub trait Atomic: Scalar + Prim {}
 
 /// The integers that have atomics: those of 32 and 64 bits.
 #[diagnostic::on_unimplemented(
@@ -30,7 +30,7 @@ implement!(Atomic: u32 i32 u64 i64 usize isize f32 f64);
 implement!(AtomicInt: u32 i32 u64 i64 usize isize);
 
 #[inline_all]
-fn access<M: Machine, T: Scalar, R: Reference<Referent = T>>(
+fn access<M: Machine, T: Atomic, R: Reference<Referent = T>>(
     op: AtomicOp,
     place: Val<M, R>,
     operands: [Option<Val<M, T>>; 2],

@@ -2,11 +2,11 @@
 
 use gpu_macros::library;
 
-use super::primitive::{cast, reinterpret};
-use crate::semantics::{Prim, Value};
+use super::reinterpret::same_bytes;
+use crate::semantics::{Primitive, Value};
 
 /// A number of `N` bytes.
-pub trait Bytes<const N: usize>: Prim {
+pub trait Bytes<const N: usize>: Primitive {
     /// The unsigned integer of that size.
     type Pattern: crate::Int + Value;
 }
@@ -24,54 +24,28 @@ bytes! {
     u16: u16 i16;
     u32: u32 i32 f32;
     u64: u64 i64 usize isize f64;
-}
-
-#[library]
-fn same_bits<A: Prim, B: Prim>(value: A) -> B {
-    if const { A::SCALAR_TYPE.is_float() || B::SCALAR_TYPE.is_float() } {
-        reinterpret(value)
-    } else {
-        cast(value)
-    }
-}
-
-#[library]
-fn split<T: crate::Int, const N: usize>(bits: T) -> [u8; N] {
-    let mut bytes = [0; N];
-    for index in 0..N {
-        bytes[index] = cast(bits >> (8 * index as u32));
-    }
-    bytes
-}
-
-#[library]
-fn join<T: crate::Int, const N: usize>(bytes: [u8; N]) -> T {
-    let mut bits = T::ZERO;
-    for index in 0..N {
-        bits |= cast::<u8, T>(bytes[index]) << (8 * index as u32);
-    }
-    bits
+    u128: u128 i128;
 }
 
 /// Hosts and devices are all little-endian.
 #[library(extension = ByteMethods)]
 impl<T: Bytes<N>, const N: usize> T {
     fn to_le_bytes(self) -> [u8; N] {
-        split(same_bits::<T, T::Pattern>(self))
+        same_bytes(self)
     }
     fn to_ne_bytes(self) -> [u8; N] {
-        split(same_bits::<T, T::Pattern>(self))
+        same_bytes(self)
     }
     fn to_be_bytes(self) -> [u8; N] {
-        split(same_bits::<T, T::Pattern>(self).swap_bytes())
+        same_bytes(same_bytes::<T, T::Pattern>(self).swap_bytes())
     }
     fn from_le_bytes(bytes: [u8; N]) -> T {
-        same_bits(join::<T::Pattern, N>(bytes))
+        same_bytes(bytes)
     }
     fn from_ne_bytes(bytes: [u8; N]) -> T {
-        same_bits(join::<T::Pattern, N>(bytes))
+        same_bytes(bytes)
     }
     fn from_be_bytes(bytes: [u8; N]) -> T {
-        same_bits(join::<T::Pattern, N>(bytes).swap_bytes())
+        same_bytes(same_bytes::<_, T::Pattern>(bytes).swap_bytes())
     }
 }

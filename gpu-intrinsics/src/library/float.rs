@@ -6,7 +6,7 @@ use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{self, binary, cast, reinterpret, select, unary};
-use crate::{Float, Scalar, semantics::ops::BuiltIn};
+use crate::{Float, Int, Scalar, semantics::ops::BuiltIn};
 
 /// The sign bit.
 #[library]
@@ -238,5 +238,16 @@ impl<T: Float + BuiltIn> T {
     }
     fn clamp(self, min: T, max: T) -> T {
         primitive::clamp(self, min, max)
+    }
+    // `Float` lacks this.
+    fn abs_sub(self, other: T) -> T {
+        select(self <= other, T::ZERO, self - other)
+    }
+}
+
+#[library(extension = UncheckedCast)]
+impl<T: Float + BuiltIn> T {
+    unsafe fn to_int_unchecked<I: Int>(self) -> I {
+        cast(self)
     }
 }

@@ -4,7 +4,7 @@ use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::primitive::{cast, select, unary};
-use crate::{Int, semantics::ops::BuiltIn};
+use crate::{Int, Scalar, semantics::ops::BuiltIn};
 
 /// Whether `a / b` overflows.
 #[library]
@@ -23,11 +23,20 @@ pub(super) fn magnitude<T: Int>(value: T) -> T {
     select(value < T::ZERO, T::ZERO - value, value)
 }
 
-/// Swaps neighbouring groups of `width` bits.
+/// Every other group of `WIDTH` bits, from the lowest.
 #[library]
-fn swap_groups<T: Int>(value: T::Unsigned, width: u32) -> T::Unsigned {
-    let low: T::Unsigned = cast(u64::MAX / ((1 << width) + 1));
-    select(width < T::BITS, (value & low) << width | (value >> width) & low, value)
+fn low_groups<T: Int, const WIDTH: u32>() -> T {
+    machine!(|m| (u128::MAX / ((1 << WIDTH) + 1)).cast::<T>().lift_host_value(m))
+}
+
+/// Swaps neighbouring groups of `WIDTH` bits, if there are any.
+#[library]
+fn swap_groups<T: Int, const WIDTH: u32>(value: T) -> T {
+    if const { WIDTH >= T::BITS } {
+        return value;
+    }
+    let low = low_groups::<T, WIDTH>();
+    (value & low) << WIDTH | (value >> WIDTH) & low
 }
 
 #[library(extension = IntMethods, through = Number)]
@@ -107,12 +116,12 @@ impl<T: Int> T {
 
     fn isqrt(self) -> T {
         check!(Panic, self >= T::ZERO, "argument of integer square root cannot be negative");
-        let (mut root, square) = (0, cast::<_, u64>(self));
+        let (mut root, square) = (<T::Unsigned>::ZERO, cast::<_, T::Unsigned>(self));
         for step in 0..T::BITS / 2 {
-            let larger = root | 1 << (T::BITS / 2 - 1 - step);
+            let larger = root | <T::Unsigned>::ONE << (T::BITS / 2 - 1 - step);
             root = select(larger * larger <= square, larger, root);
         }
-        cast::<u64, T>(root)
+        cast(root)
     }
 
     fn ilog2(self) -> u32 {
@@ -163,10 +172,10 @@ impl<T: Int> T {
         self.rotate_left(0 - count)
     }
     fn swap_bytes(self) -> T {
-        cast(swap_groups::<T>(swap_groups::<T>(swap_groups::<T>(cast(self), 8), 16), 32))
+        swap_groups::<T, 64>(swap_groups::<T, 32>(swap_groups::<T, 16>(swap_groups::<T, 8>(self))))
     }
     fn reverse_bits(self) -> T {
-        cast(swap_groups::<T>(swap_groups::<T>(swap_groups::<T>(cast(self.swap_bytes()), 4), 2), 1))
+        swap_groups::<T, 1>(swap_groups::<T, 2>(swap_groups::<T, 4>(self.swap_bytes())))
     }
 }
 
@@ -184,5 +193,11 @@ impl<T: Int + BuiltIn> T {
     }
     fn from_be(value: T) -> T {
         value.swap_bytes()
+    }
+    fn min_value() -> T {
+        T::MIN
+    }
+    fn max_value() -> T {
+        T::MAX
     }
 }

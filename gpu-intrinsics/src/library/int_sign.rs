@@ -20,7 +20,7 @@ macro_rules! signs {
     )*};
 }
 
-signs! { i8, u8; i16, u16; i32, u32; i64, u64; isize, usize; }
+signs! { i8, u8; i16, u16; i32, u32; i64, u64; i128, u128; isize, usize; }
 
 #[library(extension = SignedMethods, through = Number)]
 impl<T: Signed> T {

@@ -5,7 +5,6 @@
 //! infers. It may accept other arguments, but must apply to no receiver that the real one does not apply to:
 //! there the name could mean a function of the user's.
 
-mod ascii;
 mod bytes;
 mod compare;
 mod containers;
@@ -26,8 +25,19 @@ mod memory;
 pub(crate) mod number;
 pub mod operators;
 pub(crate) mod primitive;
+mod reinterpret;
+mod text;
+mod wide;
 
-pub use self::{bytes::*, compare::*, containers::*, convert::*, iter::*, memory::*};
+pub use self::{
+    bytes::*,
+    compare::*,
+    containers::*,
+    convert::*,
+    iter::*,
+    memory::*,
+    reinterpret::{same_bytes, transmute},
+};
 
 /// The traits that hold a number's own functions, each under the name of every twin in it. A path such as `f32::abs`
 /// is looked up here first, as rustc puts an inherent function before a trait's.
@@ -59,11 +69,13 @@ pub mod methods {
     #[cfg(feature = "half")]
     pub use super::half::HalfMethods as _;
     pub use super::{
-        ascii::AsciiMethods as _,
         bytes::ByteMethods as _,
         containers::in_scope::*,
         convert::in_scope::*,
-        float::{FloatBounds as _, FloatMethods as _, ThroughFloatBounds as _, ThroughFloatMethods as _},
+        float::{
+            FloatBounds as _, FloatMethods as _, ThroughFloatBounds as _, ThroughFloatMethods as _,
+            UncheckedCast as _,
+        },
         int::{EndianMethods as _, IntMethods as _, ThroughEndianMethods as _, ThroughIntMethods as _},
         int_checked::{
             IntCheckedMethods as _, StrictMethods as _, ThroughIntCheckedMethods as _,
@@ -73,6 +85,7 @@ pub mod methods {
             SignedMethods as _, ThroughSignedMethods as _, ThroughUnsignedMethods as _, UnsignedMethods as _,
         },
         iter::in_scope::*,
+        text::in_scope::*,
     };
     pub use crate::semantics::in_scope::*;
 }

@@ -5,23 +5,25 @@ use std::fmt::Debug;
 use gpu_compiler::scalar::Operation;
 use gpu_macros::library;
 
-use crate::semantics::{self, Handle, Place, Prim, Val, assign, borrow, build, referent, register, retype};
+use crate::semantics::{
+    self, Handle, Place, Prim, Primitive, Val, assign, borrow, build, referent, register, retype,
+};
 
 #[library]
-pub fn unary<O: Operation, T: Prim>(a: T) -> T {
-    machine!(|m| {
-        let a = register(a, m);
-        T::wrap_register(m.unary::<O, T>(a))
-    })
+pub fn unary<O: Operation, T: Primitive>(a: T) -> T {
+    machine!(|m| T::apply_unary::<O, _>(a, m))
 }
 
 /// The operation without Rust's checks.
 #[library]
-pub fn binary<O: Operation, T: Prim>(a: T, b: T) -> T {
-    machine!(|m| {
-        let (a, b) = (register(a, m), register(b, m));
-        T::wrap_register(m.binary::<O, T>(a, b))
-    })
+pub fn binary<O: Operation, T: Primitive>(a: T, b: T) -> T {
+    machine!(|m| T::apply_binary::<O, _>(a, b, m))
+}
+
+/// The comparison that `O` is.
+#[library]
+pub fn compare<O: Operation, T: Primitive>(a: T, b: T) -> bool {
+    machine!(|m| Val(T::apply_comparison::<O, _>(a, b, m)))
 }
 
 #[library]
@@ -34,20 +36,14 @@ pub fn mul_add<T: Prim>(a: T, b: T, c: T) -> T {
 
 /// `if test { a } else { b }` without a branch.
 #[library]
-pub fn select<T: Prim>(test: bool, a: T, b: T) -> T {
-    machine!(|m| {
-        let (a, b) = (register(a, m), register(b, m));
-        T::wrap_register(m.select::<T>(test.0, a, b))
-    })
+pub fn select<T: Primitive>(test: bool, a: T, b: T) -> T {
+    machine!(|m| T::apply_select(test.0, a, b, m))
 }
 
 /// `value as B`, also through a reference.
 #[library]
-pub fn cast<A: semantics::Operand, B: Prim>(value: A) -> B {
-    machine!(|m| {
-        let value = A::into_register(value, m);
-        B::wrap_register(m.cast::<A::OperandScalar, B>(value))
-    })
+pub fn cast<A: semantics::Operand, B: Primitive>(value: A) -> B {
+    machine!(|m| B::apply_cast(A::into_plain_operand(value, m), m))
 }
 
 #[library]
@@ -119,7 +115,7 @@ pub fn clone<T>(value: &T) -> T {
 
 /// `clamp` of any number.
 #[library]
-pub fn clamp<T: Prim + PartialOrd + Debug>(value: T, min: T, max: T) -> T {
+pub fn clamp<T: Primitive + PartialOrd + Debug>(value: T, min: T, max: T) -> T {
     if const { T::SCALAR_TYPE.is_float() } {
         check!(Panic, min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
     } else {

@@ -3,7 +3,7 @@
 use gpu_compiler::scalar::Operation;
 use gpu_macros::inline_all;
 
-use super::{Handle, Indirect, Machine, Mark, Place, Prim, Slot, Val, Value, Witness, ops, read};
+use super::{Handle, Indirect, Machine, Mark, Place, Pointee, Primitive, Slot, Val, Value, Witness, read};
 
 #[inline_all]
 pub fn constant<M: Machine, T: Value>(value: &T, _: Witness<T>, m: &mut M) -> Val<M, T> {
@@ -69,22 +69,42 @@ pub fn constant_place<M: Machine, T: Value>(
     Place::sized(Indirect(variable.pointer(m)))
 }
 
+/// A type whose constants can be patterns.
+pub trait Matched: Pointee {
+    #[inline]
+    fn is_matched_by<M: Machine, H: Handle<M>>(&self, place: Place<M, Self, H>, m: &mut M) -> M::Reg<bool> {
+        Self::places_equal(place, self.static_place(m), m)
+    }
+}
+
+#[inline_all]
+#[diagnostic::do_not_recommend]
+impl<T: Value> Matched for T {
+    fn is_matched_by<M: Machine, H: Handle<M>>(&self, place: Place<M, T, H>, m: &mut M) -> M::Reg<bool> {
+        self.matches_place(place.handle, m)
+    }
+}
+
+impl<T: Value> Matched for [T] {}
+
+impl Matched for str {}
+
 /// Whether a place matches a literal, a constant or a variant without fields.
 #[inline_all]
-pub fn matches_constant<M: Machine, T: Value, H: Handle<M>>(
+pub fn matches_constant<M: Machine, T: Matched + ?Sized, H: Handle<M>>(
     place: Place<M, T, H>,
     value: &T,
     m: &mut M,
 ) -> M::Reg<bool> {
-    value.matches_place(place.handle, m)
+    value.is_matched_by(place, m)
 }
 
 /// One end of a range pattern.
 #[inline_all]
-pub fn within<O: Operation, M: Machine, T: Prim, H: Handle<M>>(
+pub fn within<O: Operation, M: Machine, T: Primitive, H: Handle<M>>(
     place: Place<M, T, H>,
     bound: T,
     m: &mut M,
 ) -> M::Reg<bool> {
-    ops::compare_scalars::<O, M, T>(read(place, m), bound.lift_host_value(m), m)
+    T::apply_comparison::<O, M>(read(place, m), bound.lift_host_value(m), m)
 }

@@ -1,56 +1,277 @@
-//! What faults and `println!` say. A kernel hands over scalars, and the host formats them with Rust's own
+//! What faults and `println!` say. A kernel hands over words, and the host formats them with Rust's own
 //! machinery.
 
-use std::fmt;
+use std::{
+    fmt::{self, Debug, Display},
+    marker::PhantomData,
+};
 
 pub use gpu_compiler::Message;
 use gpu_compiler::{
     FaultKind,
-    scalar::{Type, Word},
+    scalar::{Word, op},
 };
 use gpu_macros::inline_all;
 
-use super::{Handle, Machine, MachineExt, Operand, Pointee, Prim, Val, Value, Variable, conjure, peel};
+use super::{
+    Distance, Handle, Machine, MachineExt, Place, Pointee, Prim, Primitive, Val, Value, build, conjure,
+    inspect, peel, stride,
+};
 
-const _: () = assert!(gpu_macros::max_message_words!() == Message::MAX_WORDS);
+const MAX_WORDS: usize = Message::MAX_WORDS;
+const _: () = assert!(gpu_macros::max_message_words!() == MAX_WORDS);
 
-/// The arguments of a format string, as a list `(first, (second, ()))`.
+/// What a format string can show.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot format a `{Self}`",
+    label = "not a number, a `bool`, a `char` or a string",
+    note = "format its fields or elements one by one"
+)]
+pub trait Formattable {
+    type OnHost;
+
+    fn from_message(words: &[Word]) -> Self::OnHost;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Primitive> Formattable for T {
+    type OnHost = T;
+
+    #[inline]
+    fn from_message(words: &[Word]) -> T {
+        T::from_register_words(words)
+    }
+}
+
+impl Formattable for str {
+    type OnHost = String;
+
+    /// The inverse of [`write_text`].
+    fn from_message(words: &[Word]) -> String {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let (len, bytes) = (usize::from(bytes[0]), &bytes[1..]);
+        let whole_chars =
+            bytes[..len.min(bytes.len())].utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        [whole_chars, if len > bytes.len() { "…" } else { "" }].concat()
+    }
+}
+
+/// What the host makes of the words of a `T`, for the format string.
+pub trait Style<T: ?Sized> {
+    type Shown;
+
+    fn show(words: &[Word]) -> Self::Shown;
+}
+
+/// The value itself, which has all its formats.
+pub enum Exactly {}
+
+impl<T: Formattable + ?Sized> Style<T> for Exactly {
+    type Shown = T::OnHost;
+
+    #[inline]
+    fn show(words: &[Word]) -> T::OnHost {
+        T::from_message(words)
+    }
+}
+
+/// For a type that no bound says anything of: what is [`Formattable`] has `{}` and `{:?}`, and the rest shows as `..`.
+pub enum Loosely {}
+
+pub trait DisplayAndDebug: Display + Debug {}
+
+impl<T: Display + Debug> DisplayAndDebug for T {}
+
+impl<T: Pointee + ?Sized> Style<T> for Loosely {
+    type Shown = Box<dyn DisplayAndDebug>;
+
+    #[inline]
+    fn show(words: &[Word]) -> Self::Shown {
+        match () {
+            () if const { T::IS_SCALAR } => Box::new(Register::<T>::from_message(words)),
+            () if const { T::IS_STRING_SLICE } => Box::new(str::from_message(words)),
+            () if const { !T::IS_WIDE_INTEGER } => Box::new(format_args!("..")),
+            () if const { Register::<T>::SCALAR_TYPE.is_signed() } => Box::new(i128::from_message(words)),
+            () => Box::new(u128::from_message(words)),
+        }
+    }
+}
+
+/// A scalar is its own tag, and a 128-bit integer has its upper half's type there.
+type Register<T> = <<T as Pointee>::SequenceItem as Value>::VariantTag;
+
+/// One argument of a format string.
+pub struct Argument<M: Machine, T: Value, S>(Val<M, T>, PhantomData<S>);
+
+#[inline(always)]
+pub fn formatted<M: Machine, T: Value<Peeled: Formattable>>(
+    value: Val<M, T>,
+    _: &mut M,
+) -> Argument<M, T, Exactly> {
+    Argument(value, PhantomData)
+}
+
+#[inline(always)]
+pub fn loosely_formatted<M: Machine, T: Value>(value: Val<M, T>, _: &mut M) -> Argument<M, T, Loosely> {
+    Argument(value, PhantomData)
+}
+
+/// The arguments of a format string, as a list `(first, (second, ()))`. Each string gets `spare` more words than the
+/// one that it counts as.
 pub trait Formatted<M: Machine> {
     /// The same list on the host.
-    type Scalars;
+    type Shown;
+    const WORDS: usize;
+    const STRINGS: usize;
 
-    fn write_words(self, words: &mut [M::Reg<u64>], m: &mut M);
-    fn read_words(words: &[Word]) -> Self::Scalars;
+    fn write_words(self, words: &mut [M::Reg<u64>], spare: usize, m: &mut M);
+    fn read_words(words: &[Word], spare: usize) -> Self::Shown;
 }
 
 #[inline_all]
 impl<M: Machine> Formatted<M> for () {
-    type Scalars = ();
+    type Shown = ();
+    const WORDS: usize = 0;
+    const STRINGS: usize = 0;
 
-    fn write_words(self, _: &mut [M::Reg<u64>], _: &mut M) {}
+    fn write_words(self, _: &mut [M::Reg<u64>], _: usize, _: &mut M) {}
 
-    fn read_words(_: &[Word]) {}
+    fn read_words(_: &[Word], _: usize) {}
 }
 
 #[inline_all]
-impl<M: Machine, T: Prim, Rest: Formatted<M>> Formatted<M> for (Val<M, T>, Rest) {
-    type Scalars = (T, Rest::Scalars);
+impl<M: Machine, T: Value, S: Style<T::Peeled>, Rest: Formatted<M>> Formatted<M>
+    for (Argument<M, T, S>, Rest)
+{
+    type Shown = (S::Shown, Rest::Shown);
+    const WORDS: usize = word_count::<T::Peeled>(0) + Rest::WORDS;
+    const STRINGS: usize = T::Peeled::IS_STRING_SLICE as usize + Rest::STRINGS;
 
-    fn write_words(self, words: &mut [M::Reg<u64>], m: &mut M) {
-        let register = super::register(self.0, m);
-        words[0] = m.word::<T>(register);
-        self.1.write_words(&mut words[1..], m);
+    fn write_words(self, words: &mut [M::Reg<u64>], spare: usize, m: &mut M) {
+        let (own, rest) = words.split_at_mut(word_count::<T::Peeled>(spare));
+        write_value(self.0.0, own, m);
+        self.1.write_words(rest, spare, m);
     }
 
-    fn read_words(words: &[Word]) -> Self::Scalars {
-        (T::from_scalar_word(words[0]), Rest::read_words(&words[1..]))
+    fn read_words(words: &[Word], spare: usize) -> Self::Shown {
+        let (own, rest) = words.split_at(word_count::<T::Peeled>(spare));
+        (S::show(own), Rest::read_words(rest, spare))
     }
 }
 
-/// One argument of a format string.
+#[inline(always)]
+const fn word_count<T: Pointee + ?Sized>(spare: usize) -> usize {
+    if T::IS_STRING_SLICE { 1 + spare } else { 1 + T::IS_WIDE_INTEGER as usize }
+}
+
+/// The strings of a message share the words that its other values leave.
+const fn spare_words<M: Machine, A: Formatted<M>>() -> usize {
+    if A::STRINGS == 0 { 0 } else { MAX_WORDS.saturating_sub(A::WORDS) / A::STRINGS }
+}
+
 #[inline_all]
-pub fn formatted<M: Machine, T: Operand>(value: Val<M, T>, m: &mut M) -> Val<M, T::OperandScalar> {
-    Prim::wrap_register(T::into_register(value, m))
+fn write_value<M: Machine, T: Value>(value: Val<M, T>, words: &mut [M::Reg<u64>], m: &mut M) {
+    inspect(value, m, |value, m| {
+        let place = peel(Place::<M, T, _>::sized(value), m);
+        if const { T::Peeled::IS_SCALAR } {
+            let scalar = place.handle.load::<Register<T::Peeled>>(m);
+            words[0] = m.word::<Register<T::Peeled>>(scalar);
+        } else if const { T::Peeled::IS_WIDE_INTEGER } {
+            words[0] = place.handle.load::<u64>(m);
+            words[1] = place.handle.field(stride::<M, u64>(), m).load::<u64>(m);
+        } else if const { T::Peeled::IS_STRING_SLICE } {
+            write_text(place.handle.pointer(m), place.len(m), words, m);
+        }
+    });
+}
+
+/// Fills the words with a byte for the length, which is too large if the text was cut, and then with the text.
+fn write_text<M: Machine>(text: M::Ptr, len: M::Reg<usize>, words: &mut [M::Reg<u64>], m: &mut M) {
+    let (room, zero) = (8 * words.len(), m.constant(0u64));
+    let (byte, word) = (stride::<M, u8>(), stride::<M, u64>());
+    build::<M, [u64; MAX_WORDS]>(m, |packed, m| {
+        let (packed, limit) = (packed.pointer(m), m.constant(room));
+        let nth = |index, m: &mut M| m.field(packed, Distance { memory: 8 * index, local: 8 * index });
+        for index in 1..words.len() {
+            let at = nth(index, m);
+            m.store::<u64>(at, zero);
+        }
+        let first = m.binary::<op::Min, usize>(len, limit);
+        let first = m.word::<usize>(first);
+        m.store::<u64>(packed, first);
+        // A loop that is not written out keeps the code small, on a path that is seldom taken.
+        m.count_to(8 * MAX_WORDS, |m, index| {
+            let (is_in_text, fits) =
+                (m.compare::<op::Lt, usize>(index, len), m.compare_to::<op::Lt, usize>(index, room - 1));
+            let is_shown = m.and(is_in_text, fits);
+            m.when(is_shown, |m| {
+                let (from, [one, three]) =
+                    (m.element(text, index, byte), [1usize, 3].map(|number| m.constant(number)));
+                let (value, position) = (m.load::<u8>(from), m.binary::<op::Add, usize>(index, one));
+                let (index, shift) = (
+                    m.binary::<op::Shr, usize>(position, three),
+                    m.binary::<op::Shl, usize>(position, three),
+                );
+                let (value, shift, to) =
+                    (m.word::<u8>(value), m.word::<usize>(shift), m.element(packed, index, word));
+                let (old, placed) = (m.load::<u64>(to), m.binary::<op::Shl, u64>(value, shift));
+                let new = m.binary::<op::BitOr, u64>(old, placed);
+                m.store::<u64>(to, new);
+            });
+        });
+        for (index, word) in words.iter_mut().enumerate() {
+            let at = nth(index, m);
+            *word = m.load::<u64>(at);
+        }
+    });
+}
+
+/// What a machine is to do with a message.
+pub enum Action<M: Machine> {
+    Check(M::Reg<bool>),
+    Assume(M::Reg<bool>),
+    Print,
+}
+
+/// The words of a message.
+pub trait Words<M: Machine> {
+    fn send(self, message: Message, action: Action<M>, m: &mut M);
+}
+
+impl<M: Machine, const N: usize> Words<M> for [M::Reg<u64>; N] {
+    #[inline(always)]
+    fn send(self, message: Message, action: Action<M>, m: &mut M) {
+        match action {
+            Action::Check(test) => m.check(test, message, self),
+            Action::Assume(test) => m.assume(test, message, self),
+            Action::Print => m.print(message, self),
+        }
+    }
+}
+
+/// A list of `N` arguments. Unless each is one word, the message has all the words that it may.
+pub struct Counted<A, const N: usize>(A);
+
+#[inline_all]
+impl<M: Machine, A: Formatted<M>, const N: usize> Words<M> for Counted<A, N> {
+    fn send(self, message: Message, action: Action<M>, m: &mut M) {
+        if const { A::WORDS == N && A::STRINGS == 0 } {
+            words_of::<M, A, N>(self.0, m).send(message, action, m);
+        } else if const { A::WORDS <= MAX_WORDS } {
+            words_of::<M, A, MAX_WORDS>(self.0, m).send(message, action, m);
+        } else {
+            m.refuse(format_args!(
+                "a message in a kernel can show {MAX_WORDS} values, and a 128-bit integer counts twice; split this one"
+            ));
+        }
+    }
+}
+
+#[inline_all]
+fn words_of<M: Machine, A: Formatted<M>, const N: usize>(arguments: A, m: &mut M) -> [M::Reg<u64>; N] {
+    let mut words = [m.constant(0u64); N];
+    arguments.write_words(&mut words, const { spare_words::<M, A>() }, m);
+    words
 }
 
 /// A message and its words. `_write` captures nothing, so its type is all that is needed of it.
@@ -59,56 +280,54 @@ pub fn message<const N: usize, M: Machine, A: Formatted<M>, F>(
     arguments: A,
     kind: FaultKind,
     _write: F,
-    m: &mut M,
-) -> (Message, [M::Reg<u64>; N])
+    _: &mut M,
+) -> (Message, Counted<A, N>)
 where
-    F: Fn(A::Scalars, &mut String) -> fmt::Result + Copy,
+    F: Fn(A::Shown, &mut String) -> fmt::Result + Copy,
 {
-    let mut words = [m.constant(0u64); N];
-    arguments.write_words(&mut words, m);
-    (Message { kind, write: |words, out| conjure::<F>()(A::read_words(words), out) }, words)
+    let write = |words: &[Word], out: &mut String| {
+        conjure::<F>()(A::read_words(words, const { spare_words::<M, A>() }), out)
+    };
+    (Message { kind, write }, Counted(arguments))
 }
 
 /// `panic!`. No thread gets past it, but a recorder does return.
 #[inline_all]
-pub fn fail<const N: usize, M: Machine>((message, words): (Message, [M::Reg<u64>; N]), m: &mut M) {
-    let never = m.constant(false);
-    m.check(never, message, words);
+pub fn fail<M: Machine>((message, words): (Message, impl Words<M>), m: &mut M) {
+    words.send(message, Action::Check(m.constant(false)), m);
 }
 
 #[inline_all]
-pub fn print<const N: usize, M: Machine>((message, words): (Message, [M::Reg<u64>; N]), m: &mut M) {
-    m.print(message, words);
+pub fn print<M: Machine>((message, words): (Message, impl Words<M>), m: &mut M) {
+    words.send(message, Action::Print, m);
 }
 
 #[inline_all]
-pub fn check<const N: usize, M: Machine>(
-    test: Val<M, bool>,
-    (message, words): (Message, [M::Reg<u64>; N]),
-    m: &mut M,
-) {
-    m.check(test.0, message, words);
+pub fn check<M: Machine>(test: Val<M, bool>, (message, words): (Message, impl Words<M>), m: &mut M) {
+    words.send(message, Action::Check(test.0), m);
 }
 
 #[inline_all]
-pub fn assume<const N: usize, M: Machine>(
-    test: Val<M, bool>,
-    (message, words): (Message, [M::Reg<u64>; N]),
-    m: &mut M,
-) {
-    m.assume(test.0, message, words);
+pub fn assume<M: Machine>(test: Val<M, bool>, (message, words): (Message, impl Words<M>), m: &mut M) {
+    words.send(message, Action::Assume(test.0), m);
 }
 
 /// One side of a failed `assert_eq!`, as the two words that [`Side`] shows.
 #[inline_all]
-pub fn side<M: Machine, T: Value>(side: Variable<M, T>, m: &mut M) -> (Val<M, u8>, Val<M, u64>) {
+pub fn side<M: Machine, T: Value>(
+    side: super::Variable<M, T>,
+    m: &mut M,
+) -> (Argument<M, u8, Exactly>, Argument<M, u64, Exactly>) {
     // A scalar is its own tag.
     type Scalar<T> = <<<T as Pointee>::Peeled as Pointee>::SequenceItem as Value>::VariantTag;
     if const { T::Peeled::IS_SCALAR } {
         let value = peel(side, m).handle.load::<Scalar<T>>(m);
-        (Val(m.constant(Scalar::<T>::SCALAR_TYPE as u8)), Val(m.word::<Scalar<T>>(value)))
+        (
+            formatted(Val(m.constant(Scalar::<T>::SCALAR_TYPE as u8)), m),
+            formatted(Val(m.word::<Scalar<T>>(value)), m),
+        )
     } else {
-        (Val(m.constant(u8::MAX)), Val(m.constant(0u64)))
+        (formatted(Val(m.constant(u8::MAX)), m), formatted(Val(m.constant(0u64)), m))
     }
 }
 
@@ -118,13 +337,29 @@ pub struct Side(pub u8, pub Word);
 impl fmt::Display for Side {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Side(ty, word) = *self;
-        let is = |types: &[Type]| types.iter().any(|&candidate| candidate as u8 == ty);
+        let is = |types: &[gpu_compiler::scalar::Type]| types.iter().any(|&candidate| candidate as u8 == ty);
         match () {
-            () if is(&[Type::Bool]) => write!(f, "{}", word != 0),
-            () if is(&[Type::F32]) => write!(f, "{:?}", f32::from_scalar_word(word)),
-            () if is(&[Type::F64]) => write!(f, "{:?}", f64::from_scalar_word(word)),
-            () if is(&[Type::I8, Type::I16, Type::I32, Type::I64]) => write!(f, "{}", word as i64),
-            () if is(&[Type::U8, Type::U16, Type::U32, Type::U64]) => write!(f, "{word}"),
+            () if is(&[gpu_compiler::scalar::Type::Bool]) => write!(f, "{}", word != 0),
+            () if is(&[gpu_compiler::scalar::Type::F32]) => write!(f, "{:?}", f32::from_scalar_word(word)),
+            () if is(&[gpu_compiler::scalar::Type::F64]) => write!(f, "{:?}", f64::from_scalar_word(word)),
+            () if is(&[
+                gpu_compiler::scalar::Type::I8,
+                gpu_compiler::scalar::Type::I16,
+                gpu_compiler::scalar::Type::I32,
+                gpu_compiler::scalar::Type::I64,
+            ]) =>
+            {
+                write!(f, "{}", word as i64)
+            }
+            () if is(&[
+                gpu_compiler::scalar::Type::U8,
+                gpu_compiler::scalar::Type::U16,
+                gpu_compiler::scalar::Type::U32,
+                gpu_compiler::scalar::Type::U64,
+            ]) =>
+            {
+                write!(f, "{word}")
+            }
             () => f.write_str(".."),
         }
     }

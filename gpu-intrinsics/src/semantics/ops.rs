@@ -10,8 +10,8 @@ use gpu_compiler::scalar::{Op, Operation, op};
 use gpu_macros::inline_all;
 
 use super::{
-    Access, Code, Direct, Frame, Handle, Indirect, Machine, MachineExt, Message, Place, Pointee, Prim, Val,
-    Value, Witness, borrow, code_of, inspect, peel, read, referent, register, retype, run,
+    Access, Code, Direct, Frame, Handle, Indirect, Machine, MachineExt, Message, Place, Pointee, Prim,
+    Primitive, Val, Value, Witness, borrow, code_of, inspect, peel, read, referent, retype, run,
 };
 
 /// The `operator_code` of a type that does not need one.
@@ -335,11 +335,6 @@ fn satisfies<O: Operation, M: Machine>(ordering: Val<M, Option<Ordering>>, m: &m
 
 macro_rules! scalars {
     ($($ty:ty)*) => {$(
-        impl BuiltIn for $ty {}
-
-        constant_defaults!([] $ty);
-        plain_operand!([] $ty);
-
         #[inline_all]
         impl Rules for $ty {
             type Lane = Self;
@@ -359,6 +354,18 @@ macro_rules! scalars {
             }
         }
 
+    )*};
+}
+
+scalars!(bool char u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
+
+macro_rules! primitives {
+    ($($ty:ty)*) => {$(
+        impl BuiltIn for $ty {}
+
+        constant_defaults!([] $ty);
+        plain_operand!([] $ty);
+
         #[inline_all]
         impl PartialOrd for $ty {
             const ORDER_IS_BUILT_IN: bool = true;
@@ -368,13 +375,13 @@ macro_rules! scalars {
                 b: Place<M, Self, G>,
                 m: &mut M,
             ) -> M::Reg<bool> {
-                compare_scalars::<O, M, Self>(read(a, m), read(b, m), m)
+                Self::apply_comparison::<O, M>(read(a, m), read(b, m), m)
             }
         }
     )*};
 }
 
-scalars!(bool u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
+primitives!(bool char u8 i8 u16 i16 u32 i32 u64 i64 u128 i128 usize isize f32 f64);
 
 #[inline_all]
 impl<A: PartialOrd<B> + ?Sized, B: Pointee + ?Sized> PartialOrd<&B> for &A {
@@ -395,16 +402,6 @@ impl<A: PartialOrd<B> + ?Sized, B: Pointee + ?Sized> PartialOrd<&B> for &A {
     ) -> M::Reg<bool> {
         A::order_places::<O, M, _, _>(super::deref(a, m), super::deref(b, m), m)
     }
-}
-
-#[inline_all]
-pub(super) fn compare_scalars<O: Operation, M: Machine, T: Prim>(
-    a: Val<M, T>,
-    b: Val<M, T>,
-    m: &mut M,
-) -> M::Reg<bool> {
-    let (a, b) = (register(a, m), register(b, m));
-    m.compare::<O, T>(a, b)
 }
 
 /// `<`, `<=`, `>` or `>=`.
@@ -494,7 +491,7 @@ pub fn index_mut<
     }
 }
 
-/// A scalar that is known to be one where the code is written, as a type parameter never is.
+/// A primitive that is known to be one where the code is written, as a type parameter never is.
 pub trait BuiltIn {}
 
 /// The two sides of a compound assignment.
@@ -521,12 +518,27 @@ impl<A, B> Overloaded for Sides<A, B> {}
 /// The counter of a `for` over `start..end`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot loop over a range of `{Self}`",
-    note = "count with integers"
+    note = "count with integers or `char`s"
 )]
-pub trait Counter: Prim {}
+#[inline_all]
+pub trait Counter: Primitive {
+    fn counter_after<M: Machine>(value: Val<M, Self>, m: &mut M) -> Val<M, Self> {
+        let one = Self::apply_cast(1u8.lift_host_value(m), m);
+        Self::apply_binary::<op::Add, M>(value, one, m)
+    }
+}
+
+#[inline_all]
+impl Counter for char {
+    fn counter_after<M: Machine>(value: Val<M, char>, m: &mut M) -> Val<M, char> {
+        let (one, after_surrogates) = (m.constant('\u{1}'), m.constant('\u{e000}'));
+        let (next, is_at_gap) =
+            (m.binary::<op::Add, char>(value.0, one), m.compare_to::<op::Eq, char>(value.0, '\u{d7ff}'));
+        Val(m.select::<char>(is_at_gap, after_surrogates, next))
+    }
+}
 
 #[inline_all]
 pub fn step<M: Machine, T: Counter, H: Handle<M>>(counter: Place<M, T, H>, m: &mut M) {
-    let (old, one) = (counter.handle.load::<T>(m), m.constant(T::from_scalar_word(1)));
-    counter.handle.store::<T>(m.binary::<op::Add, T>(old, one), m);
+    T::write_place(T::counter_after(read(counter, m), m), counter.handle, m);
 }

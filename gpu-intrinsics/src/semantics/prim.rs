@@ -1,25 +1,23 @@
-//! The scalar types as Rust types.
+//! The types that fit one register of a machine.
 
-use gpu_compiler::scalar::{Type, Word};
+use std::fmt::Display;
 
-use super::{Machine, Operand, Val, Value};
+use gpu_compiler::scalar::Word;
+
+use super::{Machine, Primitive, Val};
 
 /// A Rust type that is one scalar.
-///
-/// Users' generic code sees these names through `Scalar`, so they are unlike any of theirs.
-pub trait Prim: Value + Operand<OperandScalar = Self> + Copy + Send + Sync + 'static {
-    const SCALAR_TYPE: Type;
-
+pub trait Prim: Primitive + Display {
     fn into_scalar_word(self) -> Word;
+    /// Any word gives a valid value.
     fn from_scalar_word(word: Word) -> Self;
     fn wrap_register<M: Machine>(register: M::Reg<Self>) -> Val<M, Self>;
+    fn into_register<M: Machine>(value: Val<M, Self>, m: &mut M) -> M::Reg<Self>;
 }
 
 macro_rules! prims {
-    ($($rust:ty: $ty:ident, |$value:ident| $into:expr, |$word:ident| $from:expr;)*) => {$(
+    ($($rust:ty: |$value:ident| $into:expr, |$word:ident| $from:expr;)*) => {$(
         impl Prim for $rust {
-            const SCALAR_TYPE: Type = Type::$ty;
-
             #[inline(always)]
             fn into_scalar_word(self) -> Word {
                 let $value = self;
@@ -35,22 +33,28 @@ macro_rules! prims {
             fn wrap_register<M: Machine>(register: M::Reg<Self>) -> Val<M, Self> {
                 Val(register)
             }
+
+            #[inline(always)]
+            fn into_register<M: Machine>(value: Val<M, Self>, _: &mut M) -> M::Reg<Self> {
+                value.0
+            }
         }
     )*};
 }
 
 prims! {
-    bool: Bool, |v| v as Word, |w| w != 0;
-    u8: U8, |v| v as Word, |w| w as u8;
-    i8: I8, |v| v as Word, |w| w as i8;
-    u16: U16, |v| v as Word, |w| w as u16;
-    i16: I16, |v| v as Word, |w| w as i16;
-    u32: U32, |v| v as Word, |w| w as u32;
-    i32: I32, |v| v as Word, |w| w as i32;
-    u64: U64, |v| v, |w| w;
-    i64: I64, |v| v as Word, |w| w as i64;
-    usize: U64, |v| v as Word, |w| w as usize;
-    isize: I64, |v| v as Word, |w| w as isize;
-    f32: F32, |v| v.to_bits() as Word, |w| f32::from_bits(w as u32);
-    f64: F64, |v| v.to_bits(), |w| f64::from_bits(w);
+    bool: |v| v as Word, |w| w != 0;
+    char: |v| v as Word, |w| char::from_u32(w as u32).unwrap_or(char::REPLACEMENT_CHARACTER);
+    u8: |v| v as Word, |w| w as u8;
+    i8: |v| v as Word, |w| w as i8;
+    u16: |v| v as Word, |w| w as u16;
+    i16: |v| v as Word, |w| w as i16;
+    u32: |v| v as Word, |w| w as u32;
+    i32: |v| v as Word, |w| w as i32;
+    u64: |v| v, |w| w;
+    i64: |v| v as Word, |w| w as i64;
+    usize: |v| v as Word, |w| w as usize;
+    isize: |v| v as Word, |w| w as isize;
+    f32: |v| v.to_bits() as Word, |w| f32::from_bits(w as u32);
+    f64: |v| v.to_bits(), |w| f64::from_bits(w);
 }

@@ -1,29 +1,46 @@
-//! Scalars as values.
+//! The types that the built-in operators take, and scalars as values.
 
 use gpu_compiler::scalar::{Operation, Type, Word, op};
 use gpu_macros::inline_all;
 
 use super::{
-    Direct, Handle, Machine, Place, Pointee, Prim, Storage, Val, Value, Witness, read, referent,
-    refuse_mixed_equality,
+    Direct, Handle, Machine, Place, Pointee, Prim, Storage, Val, Value, Witness, ops, refuse_mixed_equality,
 };
 
-pub use super::Prim as Primitive;
+/// A number, a `bool` or a `char`. It is a [`Prim`], or a 128-bit integer that the library makes of two.
+///
+/// Users' generic code sees these names through `Scalar`, so they are unlike any of theirs.
+pub trait Primitive: Value + Pointee<Peeled = Self> + Operand + Copy + Send + Sync + 'static {
+    /// The type of its register, or of its upper half's.
+    const SCALAR_TYPE: Type;
 
-/// A scalar, or a reference to one: what the formatting macros take.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot format a `{Self}`",
-    label = "not an integer, a float or a `bool`",
-    note = "format its fields or elements one by one"
-)]
-pub trait Operand: super::ops::Arithmetic {
-    type OperandScalar: Prim;
+    // What `Machine` has for a register.
+    fn apply_unary<O: Operation, M: Machine>(a: Val<M, Self>, m: &mut M) -> Val<M, Self>;
+    fn apply_binary<O: Operation, M: Machine>(a: Val<M, Self>, b: Val<M, Self>, m: &mut M) -> Val<M, Self>;
+    fn apply_comparison<O: Operation, M: Machine>(
+        a: Val<M, Self>,
+        b: Val<M, Self>,
+        m: &mut M,
+    ) -> M::Reg<bool>;
+    fn apply_select<M: Machine>(
+        test: M::Reg<bool>,
+        a: Val<M, Self>,
+        b: Val<M, Self>,
+        m: &mut M,
+    ) -> Val<M, Self>;
 
-    fn into_register<M: Machine>(value: Val<M, Self>, m: &mut M) -> M::Reg<Self::OperandScalar>;
+    /// `value as Self`, from a primitive or an enum.
+    fn apply_cast<M: Machine, A: Value>(value: Val<M, A>, m: &mut M) -> Val<M, Self>;
+
+    /// The value on the host, from a word for each register.
+    fn from_register_words(words: &[Word]) -> Self;
 }
 
+/// A primitive, or a reference to one.
+pub trait Operand: ops::Arithmetic {}
+
 macro_rules! scalars {
-    ($($ty:ty)*) => {$(
+    ($($ty:ty: $scalar:ident),*) => {$(
         // SAFETY: a scalar is not a reference.
         #[inline_all]
         unsafe impl Pointee for $ty {
@@ -103,34 +120,48 @@ macro_rules! scalars {
             }
         }
 
-        impl Operand for $ty {
-            type OperandScalar = Self;
+        impl Operand for $ty {}
 
-            #[inline(always)]
-            fn into_register<M: Machine>(value: Val<M, Self>, _: &mut M) -> M::Reg<Self> {
-                value.0
-            }
-        }
-    )*};
-}
-
-scalars!(bool u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
-
-macro_rules! operand_references {
-    ($($ty:ty),*) => {$(
         #[inline_all]
-        #[diagnostic::do_not_recommend]
-        impl<T: Operand> Operand for $ty {
-            type OperandScalar = T::OperandScalar;
+        impl Primitive for $ty {
+            const SCALAR_TYPE: Type = Type::$scalar;
 
-            fn into_register<M: Machine>(value: Val<M, Self>, m: &mut M) -> M::Reg<T::OperandScalar> {
-                T::into_register(read(referent(value, m), m), m)
+            fn apply_unary<O: Operation, M: Machine>(a: Val<M, Self>, m: &mut M) -> Val<M, Self> {
+                Val(m.unary::<O, Self>(a.0))
+            }
+
+            fn apply_binary<O: Operation, M: Machine>(a: Val<M, Self>, b: Val<M, Self>, m: &mut M) -> Val<M, Self> {
+                Val(m.binary::<O, Self>(a.0, b.0))
+            }
+
+            fn apply_comparison<O: Operation, M: Machine>(a: Val<M, Self>, b: Val<M, Self>, m: &mut M) -> M::Reg<bool> {
+                m.compare::<O, Self>(a.0, b.0)
+            }
+
+            fn apply_select<M: Machine>(test: M::Reg<bool>, a: Val<M, Self>, b: Val<M, Self>, m: &mut M) -> Val<M, Self> {
+                Val(m.select::<Self>(test, a.0, b.0))
+            }
+
+            fn apply_cast<M: Machine, A: Value>(value: Val<M, A>, m: &mut M) -> Val<M, Self> {
+                Val(A::cast_value::<M, Self>(value, m))
+            }
+
+            fn from_register_words(words: &[Word]) -> Self {
+                Self::from_scalar_word(words[0])
             }
         }
     )*};
 }
 
-operand_references!(&T, &mut T);
+scalars! {
+    bool: Bool, char: U32, u8: U8, i8: I8, u16: U16, i16: I16, u32: U32, i32: I32, u64: U64, i64: I64,
+    usize: U64, isize: I64, f32: F32, f64: F64
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Operand> Operand for &T {}
+#[diagnostic::do_not_recommend]
+impl<T: Operand> Operand for &mut T {}
 
 /// The register of a scalar whose type is generic.
 #[inline(always)]
@@ -141,17 +172,17 @@ pub fn register<M: Machine, T: Prim>(value: Val<M, T>, m: &mut M) -> M::Reg<T> {
 /// The target of an `as`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot cast to `{Self}`",
-    note = "`as` gives integers of up to 64 bits, `f32` and `f64`"
+    note = "`as` gives integers, `f32`, `f64` and `char`"
 )]
-pub trait CastTarget: Prim {}
+pub trait CastTarget: Primitive {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Prim> CastTarget for T {}
+impl<T: Primitive> CastTarget for T {}
 
 /// `value as T`
 #[inline_all]
 pub fn cast<M: Machine, A: Value, T: CastTarget>(value: Val<M, A>, _to: Witness<T>, m: &mut M) -> Val<M, T> {
-    T::wrap_register(A::cast_value::<M, T>(value, m))
+    T::apply_cast(value, m)
 }
 
 /// Whether a condition is as `wanted`. Its type is not `bool` only where control never gets.

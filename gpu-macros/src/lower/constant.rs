@@ -21,7 +21,7 @@ fn may_be_constructor(path: &syn::Path) -> bool {
 /// A literal, perhaps negated. A cast gives such an operand its type, so the two must stay together.
 fn is_literal(expr: &Expr) -> bool {
     match bare(expr) {
-        Expr::Lit(literal) => !matches!(literal.lit, Lit::Str(_) | Lit::CStr(_)),
+        Expr::Lit(literal) => !matches!(literal.lit, Lit::CStr(_)),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
         Expr::Block(syn::ExprBlock { block, .. }) => {
             matches!(&block.stmts[..], [syn::Stmt::Expr(tail, None)] if is_literal(tail))
@@ -34,7 +34,6 @@ impl Lowering<'_> {
     /// A literal or a named constant.
     pub(super) fn is_constant_leaf(&self, expr: &Expr) -> bool {
         match bare(expr) {
-            Expr::Lit(syn::ExprLit { lit: Lit::Char(_), .. }) => false,
             Expr::Path(path) => is_capitalised(&path.path) && self.local(expr).is_none(),
             Expr::Cast(cast) => is_literal(&cast.expr),
             Expr::Const(_) => true,
@@ -131,9 +130,6 @@ impl Lowering<'_> {
     }
 
     pub(super) fn refuse_literal(&self, literal: &Lit) -> Pair {
-        self.refuse(literal, match literal {
-            Lit::Char(_) => "a kernel cannot hold a `char`; use a byte such as `b'a'`",
-            _ => "a kernel cannot hold a string, except as the text of `println!` or `panic!`; use bytes such as `b\"abc\"`",
-        })
+        self.refuse(literal, "a kernel cannot hold a C string; use bytes such as `b\"abc\\0\"`")
     }
 }

@@ -59,7 +59,9 @@ impl Lowering<'_> {
     fn show(&mut self, text: &mut Text, name: &Ident, expr: &Expr) {
         let (Pair { probe, live }, m) = (self.value(expr), &self.m);
         text.probe.extend(quote!(let _ = &#probe;));
-        text.scalar(name, quote_spanned!(super::span_of(expr)=> __gpu::formatted(#live, #m)));
+        let span = super::span_of(expr);
+        let formatted = Ident::new(if self.is_library() { "loosely_formatted" } else { "formatted" }, span);
+        text.scalar(name, quote_spanned!(span=> __gpu::#formatted(#live, #m)));
     }
 
     /// Appends a format string and its arguments, if there are any.

@@ -1,1 +1,123 @@
-//! `char` and `str`.
+//! `char` and `&str`.
+
+use crate::support::*;
+
+#[device]
+fn bits<const N: usize>(tests: [bool; N]) -> u32 {
+    tests.iter().fold(0, |bits, &test| bits << 1 | test as u32)
+}
+
+#[device]
+fn characters(c: char, d: char) -> [u32; 12] {
+    let (radix, mut bytes, mut units) = (2 + d as u32 % 35, [0; 4], [0; 2]);
+    let len = c.encode_utf8(&mut bytes).len() + 8 * c.encode_utf16(&mut units).len();
+    let mut counted = 0;
+    for before in '\u{d7fe}'..c.min('\u{e002}') {
+        counted = mix(counted, before.into());
+    }
+    [
+        match c {
+            'a' | 'é' => 1,
+            '0'..='9' => 2,
+            '\u{e000}'.. => 3,
+            _ => 4,
+        },
+        bits([c < d, c == d, c.cmp(&d).is_gt(), c.is_digit(16), c.is_whitespace(), c.is_control()]),
+        bits([c.is_ascii(), c.is_ascii_alphabetic(), c.is_ascii_control(), c.eq_ignore_ascii_case(&d)]),
+        c.to_ascii_uppercase().max(char::from(d as u8)) as u32,
+        c.to_digit(radix).unwrap_or(99),
+        char::from_digit(c as u32 % 40, radix).unwrap_or_default() as u32,
+        std::char::from_u32(c as u32 + d as u32 % 2).map_or(0, u32::from),
+        c as i8 as u32,
+        len as u32,
+        u32::from_le_bytes(bytes),
+        mix(units[0] as u32, units[1] as u32),
+        counted,
+    ]
+}
+
+fn some_characters() -> Vec<(char, char)> {
+    let edges = "\u{7ff}\u{800}\u{1680}\u{2005}\u{200b}\u{d7ff}\u{e000}\u{e001}\u{ffff}\u{10000}\u{10ffff}";
+    let all = ('\0'..='\u{ff}').chain(edges.chars());
+    all.flat_map(|c| [(c, '"'), (c, 'a'), (c, '\u{a2}')]).collect()
+}
+
+const GREETING: &str = "grüß dich";
+const NAMES: [&str; 4] = ["zero", "", GREETING, "one"];
+
+#[derive(Clone, Copy, PartialEq)]
+#[device]
+enum Token {
+    Word(&'static str),
+    Number(u32),
+}
+
+#[device]
+fn token(n: u32) -> Token {
+    if n < 80 { Token::Word(NAMES[n as usize % 4]) } else { Token::Number(n) }
+}
+
+#[device]
+fn rank(word: &str) -> u32 {
+    match word {
+        "zero" | "one" => 1,
+        "" => 2,
+        GREETING => 3,
+        _ => 4,
+    }
+}
+
+#[device]
+fn constants(a: u32, b: u32) -> [u32; 5] {
+    let word = match token(a) {
+        Token::Word(word) => word,
+        Token::Number(_) => "a number",
+    };
+    [
+        rank(word),
+        word.len() as u32,
+        word.as_bytes().get(b as usize % 12).map_or(0, |&byte| byte as u32),
+        bits([word.is_empty(), word == "one", word != NAMES[b as usize % 4], token(a) == token(b)]),
+        bits([matches!(word.as_bytes(), b"zero" | b""), matches!(token(b), Token::Word("one"))]),
+    ]
+}
+
+like_rust! {
+    characters_and_their_methods: characters, char => u32, some_characters();
+    strings_are_held_and_matched: constants, u32 => u32, small_pairs();
+}
+
+const LONG: &str = "Ein ziemlich langer Satz, für den die Wörter einer Meldung gewiß nicht reichen können.";
+
+#[kernel]
+fn complain(letters: &mut [char], mark: char, which: usize) {
+    letters[0] = mark;
+    let text = [GREETING, "", LONG][which];
+    assert!(letters[1] == mark, "{:?} {mark:>2} {text:-<3}|", letters[1]);
+}
+
+#[kernel]
+fn forge(codes: &[u32], letters: &mut [char]) {
+    // SAFETY: none; what a device does with an invalid `char` must not reach the host.
+    letters[global_id().x] = unsafe { std::mem::transmute::<[u32; 1], char>([codes[global_id().x]]) };
+}
+
+on_every_backend! {
+    fn messages_show_text(device: &Device) -> Result<()> {
+        let cut = format!("{}…", &LONG[..LONG.floor_char_boundary(79)]);
+        for (which, text) in [GREETING, "---", &cut].into_iter().enumerate() {
+            let error = failure(complain(&mut ['a', '\n'], '€', which).launch(device, 1));
+            assert!(error.ends_with(&format!(": '\\n'  € {text}|")), "{error}");
+        }
+        Ok(())
+    }
+
+    fn the_host_sees_only_valid_characters(device: &Device) -> Result<()> {
+        let mut letters = ['?'; 4];
+        forge(&[0x41, 0xd800, 0x11_0000, !0], &mut letters).launch(device, 4)?;
+        // SAFETY: a `char` is four bytes. The read is volatile, since the compiler may assume a typed value valid.
+        let codes = unsafe { letters.as_ptr().cast::<[u32; 4]>().read_volatile() };
+        assert_eq!(codes, [0x41, 0xfffd, 0xfffd, 0xfffd]);
+        Ok(())
+    }
+}

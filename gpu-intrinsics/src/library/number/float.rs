@@ -3,15 +3,16 @@
 use std::{cmp::Ordering, num::FpCategory, ops::Neg};
 
 use super::{Int, Scalar};
+use crate::semantics::Prim;
 
 macro_rules! float {
     (own $own:tt, math $math:tt, $($ty:ident: $bits:ty),*) => {
         forwarding_trait! {
             /// `f32` or `f64`. No other type can implement it.
             #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32` or `f64`")]
-            pub trait Float: [Scalar + Neg<Output = Self>] {
+            pub trait Float: [Scalar + Prim + Neg<Output = Self>] {
                 /// The unsigned integer of the same size.
-                type Bits: Int;
+                type Bits: Int + Prim;
                 float!(@declare $own);
                 float!(@declare $math);
 

@@ -12,8 +12,8 @@ use super::Scalar;
 macro_rules! int {
     ($($ty:ty: $unsigned:ty, $signed:ty;)*) => {
         forwarding_trait! {
-            /// An integer of up to 64 bits. No other type can implement it.
-            #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer of up to 64 bits")]
+            /// An integer. No other type can implement it.
+            #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
             pub trait Int: [
                 Scalar + Ord + crate::library::Ord + Hash + Not<Output = Self>
                 + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
@@ -112,6 +112,8 @@ int! {
     i32: u32, i32;
     u64: u64, i64;
     i64: u64, i64;
+    u128: u128, i128;
+    i128: u128, i128;
     usize: usize, isize;
     isize: usize, isize;
 }

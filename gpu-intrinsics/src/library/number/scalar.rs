@@ -6,22 +6,22 @@ use std::{
     ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign},
 };
 
-use gpu_compiler::scalar::{eval, op};
+use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use crate::{
     DeviceCopy,
     library::primitive::{binary, cast, clamp},
-    semantics::Prim,
+    semantics::Primitive,
 };
 
 // The twins are in the trait itself, so that they are in scope just where the originals are.
-/// An integer of up to 64 bits, or a float. No other type can implement it.
+/// An integer or a float. No other type can implement it.
 ///
 /// Besides the items here it has the arithmetic operators, comparisons, `min`, `max` and `clamp`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number that kernels have",
-    note = "use an integer of up to 64 bits, `f32` or `f64`"
+    note = "use an integer, `f32` or `f64`"
 )]
 pub trait Scalar:
     Bounded
@@ -57,7 +57,7 @@ pub trait Scalar:
     /// `self as U`.
     #[inline]
     fn cast<U: Scalar>(self) -> U {
-        U::from_scalar_word(eval::cast(Self::SCALAR_TYPE, U::SCALAR_TYPE, self.into_scalar_word()))
+        U::from_any_number(self.into_any_number())
     }
 
     #[library(provided)]
@@ -132,10 +132,24 @@ pub trait Bounded: BoundedTwins {
     fn max(&self, other: Self) -> Self;
     /// The nearest value from `min` to `max`.
     fn clamp(&self, min: Self, max: Self) -> Self;
+
+    /// The first half of a cast, which loses nothing.
+    fn into_any_number(self) -> AnyNumber;
+    /// The second half.
+    fn from_any_number(number: AnyNumber) -> Self;
+}
+
+/// A number on its way between two types that are both generic.
+#[allow(missing_docs)]
+pub enum AnyNumber {
+    Unsigned(u128),
+    Signed(i128),
+    Single(f32),
+    Double(f64),
 }
 
 #[library]
-pub trait BoundedTwins: Prim + PartialOrd + Default + Debug {
+pub trait BoundedTwins: Primitive + PartialOrd + Default + Debug {
     fn min(&self, other: Self) -> Self {
         binary::<op::Min, Self>(*self, other)
     }
@@ -150,7 +164,7 @@ pub trait BoundedTwins: Prim + PartialOrd + Default + Debug {
 }
 
 macro_rules! scalars {
-    ($($ty:ty)*) => {$(
+    ($($kind:ident: $($ty:ty)*;)*) => {$($(
         impl Scalar for $ty {
             const ZERO: Self = 0 as $ty;
             const ONE: Self = 1 as $ty;
@@ -175,8 +189,28 @@ macro_rules! scalars {
             fn clamp(&self, min: Self, max: Self) -> Self {
                 (*self).clamp(min, max)
             }
+
+            #[inline]
+            fn into_any_number(self) -> AnyNumber {
+                AnyNumber::$kind(self as _)
+            }
+
+            #[inline]
+            fn from_any_number(number: AnyNumber) -> Self {
+                match number {
+                    AnyNumber::Unsigned(number) => number as Self,
+                    AnyNumber::Signed(number) => number as Self,
+                    AnyNumber::Single(number) => number as Self,
+                    AnyNumber::Double(number) => number as Self,
+                }
+            }
         }
-    )*};
+    )*)*};
 }
 
-scalars!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
+scalars! {
+    Unsigned: u8 u16 u32 u64 u128 usize;
+    Signed: i8 i16 i32 i64 i128 isize;
+    Single: f32;
+    Double: f64;
+}

@@ -1,18 +1,32 @@
-//! The methods of `u8` that treat it as a character.
+//! The methods for ASCII that `u8` and `char` share.
 
 use gpu_macros::library;
 
-use super::primitive::select;
+use crate::{
+    library::primitive::{binary, cast, select},
+    semantics::Prim,
+};
+use gpu_compiler::scalar::op;
+
+pub trait Character: Prim + PartialOrd + crate::semantics::ops::PartialOrd {}
+
+impl Character for u8 {}
+impl Character for char {}
 
 #[library]
-fn is_between(byte: u8, first: u8, last: u8) -> bool {
-    (first <= byte) & (byte <= last)
+fn is_between<T: Character>(value: T, first: u8, last: u8) -> bool {
+    (cast::<u8, T>(first) <= value) & (value <= cast::<u8, T>(last))
+}
+
+#[library]
+fn change_case_if<T: Character>(test: bool, value: T) -> T {
+    select(test, binary::<op::BitXor, T>(value, cast(32u8)), value)
 }
 
 #[library(extension = AsciiMethods)]
-impl u8 {
+impl<T: Character> T {
     fn is_ascii(&self) -> bool {
-        *self < 128
+        is_between(*self, 0, 127)
     }
     fn is_ascii_digit(&self) -> bool {
         is_between(*self, b'0', b'9')
@@ -39,18 +53,18 @@ impl u8 {
         self.is_ascii_graphic() & !self.is_ascii_alphanumeric()
     }
     fn is_ascii_control(&self) -> bool {
-        (*self < b' ') | (*self == 127)
+        self.is_ascii() & !is_between(*self, b' ', b'~')
     }
     fn is_ascii_whitespace(&self) -> bool {
-        matches!(*self, b'\t' | b'\n' | b'\x0c' | b'\r' | b' ')
+        matches!(cast::<T, u32>(*self), 0x09 | 0x0a | 0x0c | 0x0d | 0x20)
     }
-    fn to_ascii_lowercase(&self) -> u8 {
-        select(self.is_ascii_uppercase(), *self ^ 32, *self)
+    fn to_ascii_lowercase(&self) -> T {
+        change_case_if(self.is_ascii_uppercase(), *self)
     }
-    fn to_ascii_uppercase(&self) -> u8 {
-        select(self.is_ascii_lowercase(), *self ^ 32, *self)
+    fn to_ascii_uppercase(&self) -> T {
+        change_case_if(self.is_ascii_lowercase(), *self)
     }
-    fn eq_ignore_ascii_case(&self, other: &u8) -> bool {
+    fn eq_ignore_ascii_case(&self, other: &T) -> bool {
         self.to_ascii_lowercase() == other.to_ascii_lowercase()
     }
     fn make_ascii_lowercase(&mut self) {
