@@ -5,7 +5,7 @@ use std::ops::Add;
 use gpu_runtime::prelude::*;
 
 /// A struct with padding.
-#[derive(Clone, Copy, Debug, Default, DeviceCopy, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, DeviceCopy, PartialEq, PartialOrd)]
 #[repr(C)]
 #[expect(missing_docs)]
 pub struct Record {
@@ -15,7 +15,7 @@ pub struct Record {
 }
 
 /// An enum whose variants overlap with different types.
-#[derive(Clone, Copy, Debug, DeviceCopy, PartialEq)]
+#[derive(Clone, Copy, Debug, DeviceCopy, PartialEq, PartialOrd)]
 #[repr(u8)]
 #[expect(missing_docs)]
 pub enum Shape {
@@ -24,6 +24,10 @@ pub enum Shape {
     Line { from: i16, to: u32 },
     Mass(f64),
 }
+
+/// A generic struct with a derived total order.
+#[derive(Clone, Copy, Debug, DeviceCopy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ranked<T>(pub T, pub Option<u8>);
 
 /// A constant table.
 pub const TABLE: [u16; 7] = [3, 65535, 0, 256, 41, 32768, 7];
