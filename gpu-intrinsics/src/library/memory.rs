@@ -1,8 +1,9 @@
-//! `core::mem` and `core::array`.
+//! The free functions of `core::mem`, and in modules those of `core::array`, `core::slice` and `core::hint`.
 
 use gpu_macros::library;
 
 use super::primitive::{default, element, recast, unspecified};
+use crate::semantics::{Val, referent};
 
 #[library]
 pub fn swap<T>(a: &mut T, b: &mut T) {
@@ -25,6 +26,38 @@ pub fn take<T: Default>(place: &mut T) -> T {
 pub fn drop<T>(_value: T) {}
 
 #[library]
+pub fn forget<T>(_value: T) {}
+
+#[library]
+pub fn identity<T>(value: T) -> T {
+    value
+}
+
+#[library]
+pub fn needs_drop<T: ?Sized>() -> bool {
+    const { std::mem::needs_drop::<T>() }
+}
+
+/// How many of its `SequenceItem` the value consists of.
+#[library]
+fn items<T: ?Sized>(value: &T) -> usize {
+    machine!(|m| {
+        let is_sequence = typeid::of::<T>() != typeid::of::<T::SequenceItem>();
+        Val(if is_sequence { referent(value, m).len(m) } else { m.constant(1) })
+    })
+}
+
+#[library]
+pub fn size_of_val<T: ?Sized>(value: &T) -> usize {
+    items(value) * size_of::<T::SequenceItem>()
+}
+
+#[library]
+pub fn align_of_val<T: ?Sized>(_value: &T) -> usize {
+    align_of::<T::SequenceItem>()
+}
+
+#[library]
 pub fn size_of<T>() -> usize {
     const { std::mem::size_of::<T>() }
 }
@@ -41,4 +74,66 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut make: F) -> [T; N] {
         *recast::<_, &mut T>(element(&array, index)) = make(index);
     }
     array
+}
+
+pub mod arrays {
+    use gpu_macros::library;
+
+    use crate::library::primitive::{clone, recast};
+
+    #[library]
+    pub fn from_ref<T>(value: &T) -> &[T; 1] {
+        recast(value)
+    }
+
+    #[library]
+    pub fn from_mut<T>(value: &mut T) -> &mut [T; 1] {
+        recast(value)
+    }
+
+    /// As in `std`, the last element gets the value itself.
+    #[library]
+    pub fn repeat<T, const N: usize>(value: T) -> [T; N] {
+        super::from_fn(|index| if index + 1 < N { clone(&value) } else { value })
+    }
+}
+
+pub mod slices {
+    use gpu_macros::library;
+
+    #[library]
+    pub fn from_ref<T>(value: &T) -> &[T] {
+        super::arrays::from_ref(value)
+    }
+
+    #[library]
+    pub fn from_mut<T>(value: &mut T) -> &mut [T] {
+        super::arrays::from_mut(value)
+    }
+}
+
+/// `std` promises no effect of these on the code, and they have none.
+pub mod hint {
+    use gpu_macros::library;
+
+    #[library]
+    pub fn black_box<T>(value: T) -> T {
+        value
+    }
+
+    #[library]
+    pub fn spin_loop() {}
+
+    #[library]
+    pub fn cold_path() {}
+
+    #[library]
+    pub fn select_unpredictable<T>(test: bool, a: T, b: T) -> T {
+        if test { a } else { b }
+    }
+
+    #[library]
+    pub unsafe fn assert_unchecked(holds: bool) {
+        assume!(Panic, holds, "`assert_unchecked` was called with a condition that is false");
+    }
 }

@@ -149,6 +149,17 @@ impl Lowering<'_> {
         self.value(&Expr::Match(choice))
     }
 
+    /// `expect("text")`, whose text stays on the host.
+    pub(super) fn expectation(&mut self, call: &syn::ExprMethodCall) -> Option<Pair> {
+        let Expr::Lit(text @ syn::ExprLit { lit: syn::Lit::Str(_), .. }) = bare(call.args.first()?) else {
+            return None;
+        };
+        let span = call.method.span();
+        let option = Expr::MethodCall(syn::ExprMethodCall { args: Default::default(), ..call.clone() });
+        (call.method == "expect")
+            .then(|| self.unwrap_or(&option, parse_quote_spanned!(span=> ::core::panic!("{}", #text)), span))
+    }
+
     pub(super) fn question_mark(&mut self, question: &ExprTry) -> Pair {
         let (span, part) = (question.question_token.span, self.name("__part"));
         // Nothing need infer what `Err(..)?` would give, and rustc then takes `!`, which kernels cannot hold.

@@ -8,16 +8,11 @@ use super::slice::{element_mut, halves};
 use crate::{
     library::{
         iter::slice::{ArrayWindows, Walk, windows},
-        memory::from_fn,
+        memory::{from_fn, slices::from_ref},
         primitive::{element, len, part, recast, some_if},
     },
     semantics::markers,
 };
-
-#[library]
-pub fn slice_of<T>(value: &T) -> &[T] {
-    recast::<_, &[T; 1]>(value)
-}
 
 /// The `N` elements from `start` on, unchecked.
 #[library]
@@ -28,7 +23,7 @@ fn chunk<T, const N: usize>(slice: &[T], start: usize) -> &[T; N] {
 /// As many arrays as the slice has room for, from `start` on.
 #[library]
 fn chunks<T, const N: usize>(slice: &[T], start: usize) -> &[[T; N]] {
-    part(slice_of(chunk(slice, start)), 0, len(slice) / N)
+    part(from_ref(chunk(slice, start)), 0, len(slice) / N)
 }
 
 #[library]

@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 
 use gpu_macros::library;
 
-use super::{array::slice_of, result::ok_if};
+use super::result::ok_if;
 use crate::library::{
     IntoCursor,
     iter::slice::{Single, Walk, walk},
-    memory::replace,
+    memory::{replace, slices::from_ref},
     primitive::{self, part, recast, some_if},
 };
 use crate::semantics::{Reference, Value, only_payload, read};
@@ -43,7 +43,7 @@ impl<T> Option<T> {
         if let Some(value) = self { Some(value) } else { None }
     }
     fn as_slice(&self) -> &[T] {
-        part(slice_of(payload(self.as_ref())), 0, self.is_some() as usize)
+        part(from_ref(payload(self.as_ref())), 0, self.is_some() as usize)
     }
     fn as_mut_slice(&mut self) -> &mut [T] {
         recast(self.as_slice())
