@@ -19,3 +19,4 @@ pub use emulator::Checks;
 pub use isa::{Isa, compiler_isa};
 pub use job::{Entries, Executable, Job};
 pub use launch::{HostArgument, MAX_BLOCK_THREADS, MAX_SHARED_BYTES};
+pub use thread::Thread;
