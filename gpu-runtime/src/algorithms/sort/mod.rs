@@ -77,7 +77,8 @@ pub(super) fn run_sort_by_key<T: Scalar, V: DeviceCopy>(
         () if const { size_of::<T>() == 1 } => sort_bits::<u8, V>(on, keys.into_bits(), values, pass),
         () if const { size_of::<T>() == 2 } => sort_bits::<u16, V>(on, keys.into_bits(), values, pass),
         () if const { size_of::<T>() == 4 } => sort_bits::<u32, V>(on, keys.into_bits(), values, pass),
-        () => sort_bits::<u64, V>(on, keys.into_bits(), values, pass),
+        () if const { size_of::<T>() == 8 } => sort_bits::<u64, V>(on, keys.into_bits(), values, pass),
+        () => sort_bits::<u128, V>(on, keys.into_bits(), values, pass),
     }
 }
 
