@@ -104,20 +104,18 @@ impl Program {
         ir_folder(self.signature(), self.id)
     }
 
-    /// The kernel for the CPU's back end. One with loops is traced again, to unroll the short ones.
+    /// The kernel for the CPU's back end. One whose control flow can be improved is traced again for that.
     fn for_cpu(&self) -> Result<cpu::Kernel> {
         with_deep_stack(|| {
-            let has_loops = ir::contains(&self.simplified().body, &Stmt::is_loop);
-            let unrolled = || {
-                passes::simplify(
-                    (self.trace)().function,
-                    true,
-                    &dump::passes(self.dump_folder().join("unrolled")),
-                )
+            let can_gain = ir::contains(&self.simplified().body, &|statement| {
+                statement.is_loop() || matches!(statement, Stmt::Assign(_))
+            });
+            let again = || {
+                passes::simplify((self.trace)().function, true, &dump::passes(self.dump_folder().join("cpu")))
             };
             Ok(cpu::Kernel::new(
                 *self.signature(),
-                if has_loops { unrolled() } else { self.simplified().clone() },
+                if can_gain { again() } else { self.simplified().clone() },
             ))
         })
     }
