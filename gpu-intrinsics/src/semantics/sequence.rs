@@ -2,7 +2,10 @@
 
 use std::slice::SliceIndex;
 
-use gpu_compiler::scalar::{Type, Word, op};
+use gpu_compiler::{
+    Element,
+    scalar::{Type, Word, op},
+};
 use gpu_macros::inline_all;
 
 use super::{
@@ -75,6 +78,10 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     type VariantTag = u8;
 
     const HAS_HOST_LAYOUT: bool = T::HAS_HOST_LAYOUT;
+    const MEMORY_LAYOUT: Option<Element> = match T::MEMORY_LAYOUT {
+        Some(Element { size, align }) => Some(Element { size: size * N, align }),
+        None => None,
+    };
     const CLONE_IS_COPY: bool = T::CLONE_IS_COPY;
 
     fn visit_host_scalars(
@@ -83,7 +90,8 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
         in_variable: bool,
         scalar: &mut dyn FnMut(usize, Type, Word),
     ) {
-        let stride = if in_variable { size_of::<On<super::Bytes, T>>() } else { size_of::<T>() };
+        let stride =
+            if in_variable { size_of::<On<super::Bytes, T>>() } else { super::in_memory::<T>().size };
         for (index, value) in self.iter().enumerate() {
             value.visit_host_scalars(offset + index * stride, in_variable, scalar);
         }
