@@ -13,7 +13,7 @@ use gpu_compiler::{
     scalar::{AtomicOp, Op, Operation, Type, Word, eval},
 };
 use gpu_intrinsics::__private::{
-    Code, Direct, Distance, Entry, Frame, Machine, Mark, Prim, Storage, Val, Value, invoke,
+    Code, Direct, Distance, Entry, Frame, Machine, Mark, Prim, Storage, Val, Value, in_memory, invoke,
 };
 use gpu_macros::inline_all;
 
@@ -523,9 +523,10 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
     }
 
     fn shared<T: Value>(&mut self) -> Pointer {
-        let address = self.fiber.scratch.shared(self.mark, size_of::<T>());
+        let size = const { in_memory::<T>().size };
+        let address = self.fiber.scratch.shared(self.mark, size);
         if let Some(watcher) = self.watcher() {
-            watcher.allocation(self.site, address, size_of::<T>(), std::any::type_name::<T>());
+            watcher.allocation(self.site, address, size, std::any::type_name::<T>());
         }
         Pointer { address, space: Space::Shared }
     }

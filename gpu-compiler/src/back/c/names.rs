@@ -15,6 +15,7 @@ pub fn ascii(name: &str) -> String {
     for letter in name.chars() {
         match letter {
             '_' | '0'..='9' | 'a'..='z' | 'A'..='Z' => text.push(letter),
+            '.' => text.push('_'),
             _ => _ = write!(text, "u{:04x}", u32::from(letter)),
         }
     }
