@@ -30,6 +30,8 @@ pub struct Variants {
 }
 
 pub struct Variant {
+    /// For messages. A struct's is empty.
+    pub name: &'static str,
     pub key: Key,
     pub tag: Word,
     /// Where its fields are in [`Variants::fields`].

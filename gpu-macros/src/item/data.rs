@@ -13,6 +13,7 @@ use super::{
     derives::Derives,
     hiding::{self, Function, Subject},
     layout::{self, HostLayout, Repr},
+    ordering,
 };
 use crate::{context::Context, errors::Errors, inline_all, mirror, names, options::Options, standard};
 
@@ -118,6 +119,8 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
         Some(derives) => derived_impls(&data, derives, name, &generics, &ty, context),
         None => default(&data, &generics, &ty, context),
     };
+    let ordered =
+        ordering::derived(&data, &derives.unwrap_or_else(|| Derives::given(input)), &generics, &ty, context);
     let crosses = (crosses || !context.is_library()) && layout.known && generics.lifetimes().count() == 0;
     let device_copy = crosses.then(|| device_copy(&data, &generics, &ty, context));
     let (allow, items) = (names::allow_lints(), &layout.items);
@@ -128,7 +131,7 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     });
     quote! {
         #allow
-        const _: () = { #items #cells #value #derived #device_copy #no_destructor };
+        const _: () = { #items #cells #value #derived #ordered #device_copy #no_destructor };
     }
 }
 
@@ -174,7 +177,8 @@ fn variant_table(data: &Data, layout: &HostLayout, context: Context) -> TokenStr
     let variants = data.numbered().zip(&layout.tags).map(|((variant, fields), tag)| {
         let key = variant.name.as_ref().map_or(quote!(0), |name| names::key(name).into_token_stream());
         let (first, count) = (fields.start, fields.len());
-        quote!(#private::Variant { key: #key, tag: #tag, first: #first, count: #count })
+        let name = variant.name.as_ref().map(ToString::to_string).unwrap_or_default();
+        quote!(#private::Variant { name: #name, key: #key, tag: #tag, first: #first, count: #count })
     });
     let keys = data.fields().map(|field| names::member_key(&field.member));
     let (is_enum, offsets, checks) = (data.is_enum, &layout.offsets, &layout.checks);
@@ -305,7 +309,13 @@ fn derived_impls(
     context: Context,
 ) -> TokenStream {
     let (mut items, mut merged, subject) = (TokenStream::new(), Vec::new(), parse_quote!(#ty));
-    let traits = [("clone", "Clone"), ("cmp", "PartialEq"), ("default", "Default")];
+    let traits = [
+        ("clone", "Clone"),
+        ("cmp", "PartialEq"),
+        ("cmp", "PartialOrd"),
+        ("cmp", "Ord"),
+        ("default", "Default"),
+    ];
     for (module, derive) in traits {
         let Some(condition) = derives.condition(derive) else { continue };
         if derive == "Default" {
@@ -323,7 +333,7 @@ fn derived_impls(
         let check = hiding::Impl { generics: &generics, path, ty: &subject }.check(&functions, context);
         items.extend(check.map(|check| quote!(#[cfg(#condition)] #check)));
     }
-    // The check of a concrete type does not depend on the trait, and one is quicker to compile than three.
+    // The check of a concrete type does not depend on the trait, and one is quicker to compile than several.
     let any_trait = &parse_quote!(::core::clone::Clone);
     let hidden = hiding::Impl { generics, path: any_trait, ty: &subject }.check(&merged, context);
     let bare = traits.iter().filter(|(_, derive)| derives.is_bare(derive));
