@@ -2,7 +2,7 @@
 
 use super::{Printer, dialect::Space, expr::Text, memory::space, type_name};
 use crate::{
-    ir::{Address, ValueId},
+    ir::{self, Address, AllocationId, Expr, Stmt, ValueId},
     scalar::{AtomicOp, Type},
     signature::FloatMode,
 };
@@ -65,6 +65,7 @@ impl Printer<'_> {
                 format!("*at = {};", self.updated(op, ty)),
                 "return old;".into(),
             ],
+            _ if ty.size() == 2 => self.within_word(op, space),
             _ => self.shared_update(op, ty, space, operands),
         };
         let parameters: String =
@@ -104,6 +105,39 @@ impl Printer<'_> {
             }
             None => vec![call],
         }
+    }
+
+    /// A load or a compare-exchange of 16 bits, by one of the word around them that leaves its other half as it is.
+    /// Buffers and shared memory are made of whole words, so that the last element has one too.
+    fn within_word(&self, op: AtomicOp, space: Space) -> Vec<String> {
+        let mut body = vec!["u32 shift = ((u64)at & 2) * 8;".to_string(), "at -= shift / 16;".into()];
+        let word = if self.capabilities.atomic_volatile_loads {
+            format!("*(volatile {}u32*)at", self.spelling.pointers[space as usize])
+        } else {
+            self.compare_exchange(Type::U32, space, "0u", "0u")
+        };
+        body.push(format!("u32 seen = {word};"));
+        if op == AtomicOp::CompareExchange {
+            let found = self.compare_exchange(Type::U32, space, "seen", "seen ^ ((u32)(a ^ b) << shift)");
+            body.extend([
+                "while ((u16)(seen >> shift) == a) {".into(),
+                format!("    u32 found = {found};"),
+                "    if (found == seen) break;".into(),
+                "    seen = found;".into(),
+                "}".into(),
+            ]);
+        }
+        body.push("return (u16)(seen >> shift);".into());
+        body
+    }
+
+    /// Whether the allocation has to be made of whole words, for [`within_word`](Self::within_word).
+    pub(super) fn needs_whole_words(&self, allocation: AllocationId) -> bool {
+        ir::contains(&self.function.body, &|statement| {
+            matches!(*statement, Stmt::Let(value)
+                if matches!(self.function[value], ir::Value { expr: Expr::Atomic(_, address, ..), ty: Type::U16, .. }
+                    if self.function.targets(address, Type::U16, true).contains(&allocation)))
+        })
     }
 
     fn by_compare_exchange(&self, op: AtomicOp, ty: Type, space: Space) -> Vec<String> {
