@@ -16,15 +16,16 @@ held_as!([] Infallible => (), |_never| ());
 held_as!([] TryFromIntError => (), |_error| ());
 held_as!([] TryFromSliceError => (), |_error| ());
 
+// Only the orderings are derived in so many words. The macro takes `std` to derive all other traits that a type has.
 gpu_macros::foreign_values! {
-    enum Option<T> { None, Some(T) }
-    enum Result<T, E> { Ok(T), Err(E) }
+    #[derive(PartialOrd, Ord)] enum Option<T> { None, Some(T) }
+    #[derive(PartialOrd, Ord)] enum Result<T, E> { Ok(T), Err(E) }
     enum ControlFlow<B, C> { Continue(C), Break(B) }
     enum GetDisjointMutError { IndexOutOfBounds, OverlappingIndices }
-    #[repr(i8)]
+    #[derive(PartialOrd, Ord)] #[repr(i8)]
     enum Ordering { Less = -1, Equal = 0, Greater = 1 }
     enum FpCategory { Nan, Infinite, Zero, Subnormal, Normal }
-    struct PhantomData<T>;
+    #[derive(PartialOrd, Ord)] struct PhantomData<T>;
     struct Reverse<T>(T);
 
     struct Range<T> { start: T, end: T }
@@ -33,17 +34,17 @@ gpu_macros::foreign_values! {
     struct RangeToInclusive<T> { end: T }
     struct RangeFull;
 
-    struct Tuple();
-    struct Tuple<A>(A);
-    struct Tuple<A, B>(A, B);
-    struct Tuple<A, B, C>(A, B, C);
-    struct Tuple<A, B, C, D>(A, B, C, D);
-    struct Tuple<A, B, C, D, E>(A, B, C, D, E);
-    struct Tuple<A, B, C, D, E, F>(A, B, C, D, E, F);
-    struct Tuple<A, B, C, D, E, F, G>(A, B, C, D, E, F, G);
-    struct Tuple<A, B, C, D, E, F, G, H>(A, B, C, D, E, F, G, H);
-    struct Tuple<A, B, C, D, E, F, G, H, I>(A, B, C, D, E, F, G, H, I);
-    struct Tuple<A, B, C, D, E, F, G, H, I, J>(A, B, C, D, E, F, G, H, I, J);
-    struct Tuple<A, B, C, D, E, F, G, H, I, J, K>(A, B, C, D, E, F, G, H, I, J, K);
-    struct Tuple<A, B, C, D, E, F, G, H, I, J, K, L>(A, B, C, D, E, F, G, H, I, J, K, L);
+    #[derive(PartialOrd, Ord)] struct Tuple();
+    #[derive(PartialOrd, Ord)] struct Tuple<A>(A);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B>(A, B);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C>(A, B, C);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D>(A, B, C, D);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D, E>(A, B, C, D, E);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D, E, F>(A, B, C, D, E, F);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D, E, F, G>(A, B, C, D, E, F, G);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D, E, F, G, H>(A, B, C, D, E, F, G, H);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D, E, F, G, H, I>(A, B, C, D, E, F, G, H, I);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D, E, F, G, H, I, J>(A, B, C, D, E, F, G, H, I, J);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D, E, F, G, H, I, J, K>(A, B, C, D, E, F, G, H, I, J, K);
+    #[derive(PartialOrd, Ord)] struct Tuple<A, B, C, D, E, F, G, H, I, J, K, L>(A, B, C, D, E, F, G, H, I, J, K, L);
 }
