@@ -250,6 +250,7 @@ impl Batch {
                     (Argument::Memory(address), extents)
                 }
                 Operand::Shared { bytes, len } => {
+                    let bytes = bytes.next_multiple_of(4);
                     shared_bytes = shared_offset + bytes;
                     (Argument::Local(bytes.max(1)), [len, 0, 0])
                 }

@@ -76,7 +76,9 @@ impl<D: Driver> Compiled<D> {
             let text = format!("{bytes} bytes do not fit {id}, whose largest buffer has {max_buffer_bytes}");
             return Err(Error::OutOfMemory(text));
         }
-        self.pool.take(bytes, || self.driver.allocate(bytes)).map_err(|error| match error {
+        // An atomic on 16 bits works on the whole word.
+        let padded = bytes.next_multiple_of(4);
+        self.pool.take(padded, || self.driver.allocate(padded)).map_err(|error| match error {
             Error::OutOfMemory(cause) => Error::OutOfMemory(format!("{bytes} bytes on {id}: {cause}")),
             error => error,
         })
