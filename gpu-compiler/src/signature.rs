@@ -18,7 +18,7 @@ pub struct Signature {
     pub floats: FloatMode,
 }
 
-/// One parameter of a kernel.
+/// One parameter of a kernel, or one part of a parameter that holds references.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter {
     /// The name in the user's source.

@@ -18,12 +18,12 @@ pub mod trace;
 pub use dim::Dim3;
 pub use intrinsics::*;
 pub use library::number::{Float, Int, Scalar};
-pub use semantics::{ConstantSlice, DeviceCopy, SharedSlice};
+pub use semantics::{ConstantSlice, DeviceCopy, Parameter, SharedSlice};
 
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use gpu_compiler::{FaultKind, FloatMode, Parameter, scalar::op};
+    pub use gpu_compiler::{Element, FaultKind, FloatMode, scalar::op};
 
     pub use gpu_macros::check_defaults;
 

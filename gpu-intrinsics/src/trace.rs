@@ -15,7 +15,7 @@ use gpu_compiler::{
 
 use crate::semantics::{
     Bytes, Code, Coordinate, Distance, Entry, Frame, Key, Machine, Mark, Message, On, Prim, Shuffle, Site,
-    Storage, Value, invoke,
+    Storage, Value, in_memory, invoke,
 };
 
 /// The most statements that a kernel can have once all its calls are inlined.
@@ -477,7 +477,7 @@ impl Machine for Tracer {
         if passing == Passing::Shared {
             self.in_whole_blocks("a `SharedSlice`");
         }
-        self.allocation(AllocationKind::Argument(index, passing), size_of::<T>(), T::visit_leaf_types)
+        self.allocation(AllocationKind::Argument(index, passing), in_memory::<T>().size, T::visit_leaf_types)
     }
 
     fn extent(&mut self, index: usize, axis: usize) -> ValueId {
@@ -518,7 +518,8 @@ impl Machine for Tracer {
             return self.allocation(AllocationKind::Shared, 0, T::visit_leaf_types);
         };
         if !self.shared.contains_key(&place) {
-            let allocation = self.allocation(AllocationKind::Shared, size_of::<T>(), T::visit_leaf_types);
+            let allocation =
+                self.allocation(AllocationKind::Shared, in_memory::<T>().size, T::visit_leaf_types);
             self.shared.insert(place, allocation);
         }
         self.shared[&place]

@@ -3,6 +3,7 @@
 //! `item` turns functions, impls, traits and types into their twins. It has `signature` make a twin's signature, and
 //! `lower` turn its body into calls of `gpu-intrinsics`. `check` holds the rules on barriers and recursion.
 
+mod argument;
 mod cfg;
 mod check;
 mod context;
@@ -48,7 +49,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     item::expand(Role::Device, options.into(), item.into()).into()
 }
 
-/// Lets kernels use a struct or an enum. With a `#[repr]` it can also be an argument or a buffer's element.
+/// Lets a `Copy` struct or enum of plain data be a kernel's argument and a buffer's element.
 ///
 /// `#[device_copy(crate = path)]` says where `gpu_runtime` is, if it is renamed or re-exported.
 #[proc_macro_derive(DeviceCopy, attributes(device_copy))]
@@ -78,6 +79,13 @@ pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn foreign_values(items: TokenStream) -> TokenStream {
     item::foreign(items.into(), &Options::new(Role::Library)).into()
+}
+
+/// What `gpu_runtime::argument!` calls.
+#[doc(hidden)]
+#[proc_macro]
+pub fn compound_argument(tokens: TokenStream) -> TokenStream {
+    argument::expand(tokens.into()).into()
 }
 
 /// What the macro of a `#[device]` trait calls, to check the default methods that an impl leaves out.

@@ -7,14 +7,16 @@ use crate::semantics::{Indirect, Place, refer, unit};
 /// Memory that the threads of a block share, such as `shared::<[[f32; 16]; 16]>()`.
 ///
 /// Each place in the source, in each generic instantiation, has one allocation a block: a helper that is
-/// called twice gets the same memory. It starts with unspecified values. `T` is made of numbers, `bool`s,
-/// arrays, tuples and `DeviceCopy` types.
+/// called twice gets the same memory. It starts with unspecified values. `T` is any type that holds no
+/// reference.
 #[library(host)]
 pub fn shared<T>() -> &'static mut T {
     machine!(|m| {
-        if !T::HAS_HOST_LAYOUT {
+        if T::MEMORY_LAYOUT.is_none() {
             let name = std::any::type_name::<T>();
-            m.refuse(format_args!("shared memory cannot hold `{name}`: it takes no references, `Option`s or enums without a `#[repr]`"));
+            m.refuse(format_args!(
+                "shared memory cannot hold `{name}`: it takes only plain data, and no references"
+            ));
         }
         refer(Place::sized(Indirect(m.shared::<T>())), m)
     })

@@ -1,6 +1,9 @@
 //! Structs, tuples and enums, from the tables and visitors that the derive writes.
 
-use gpu_compiler::scalar::{Type, Word, op};
+use gpu_compiler::{
+    Element,
+    scalar::{Type, Word, op},
+};
 use gpu_macros::inline_all;
 
 use super::{
@@ -25,8 +28,16 @@ pub type Key = u64;
 pub struct Variants {
     pub is_enum: bool,
     pub variants: &'static [Variant],
-    /// Each field's key and its offset on the host, through all variants.
-    pub fields: &'static [(Key, usize)],
+    /// The fields of all variants.
+    pub fields: &'static [FieldEntry],
+}
+
+pub struct FieldEntry {
+    pub key: Key,
+    /// Its offset on the host, if the whole type has the host's layout.
+    pub offset: usize,
+    /// Its type's [`Value::MEMORY_LAYOUT`].
+    pub layout: Option<Element>,
 }
 
 pub struct Variant {
@@ -42,7 +53,7 @@ pub struct Variant {
 impl Variants {
     pub const NONE: Self = Self { is_enum: false, variants: &[], fields: &[] };
 
-    const fn variant(&self, key: Key) -> &Variant {
+    pub const fn variant(&self, key: Key) -> &Variant {
         let mut index = 0;
         while self.is_enum && self.variants[index].key != key {
             index += 1;
@@ -51,14 +62,14 @@ impl Variants {
         &self.variants[index]
     }
 
-    const fn field(&self, variant: Key, key: Key) -> usize {
+    pub const fn field(&self, variant: Key, key: Key) -> usize {
         assert!(!self.variants.is_empty(), "a kernel cannot reach a field through `Deref`");
         let Variant { first, count, .. } = *self.variant(variant);
         if !key < count as Key {
             return first + count - 1 - !key as usize;
         }
         let mut index = first;
-        while index < first + count && self.fields[index].0 != key {
+        while index < first + count && self.fields[index].key != key {
             index += 1;
         }
         assert!(index < first + count, "a kernel cannot reach a field through `Deref`");
@@ -88,8 +99,47 @@ pub trait PartVisitor {
     fn field<F: Value, const INDEX: usize>(&mut self, value: &F);
 }
 
+/// The end and the alignment of the tag and the first `count` fields of a type that lacks the host's layout. In memory
+/// they follow one another as in a C struct, so variants do not overlap. `None` if a field cannot be there.
+const fn marshalled<T: Value>(count: usize) -> Option<Element> {
+    let mut so_far =
+        if T::VARIANT_TABLE.is_enum { Element::of::<T::VariantTag>() } else { Element::of::<()>() };
+    let mut index = 0;
+    while index < count {
+        let Some(Element { size, align }) = T::VARIANT_TABLE.fields[index].layout else { return None };
+        so_far.size = so_far.size.next_multiple_of(align) + size;
+        if align > so_far.align {
+            so_far.align = align;
+        }
+        index += 1;
+    }
+    Some(so_far)
+}
+
+/// The [`Value::MEMORY_LAYOUT`] of a struct, a tuple or an enum.
+pub const fn memory_layout<T: Value>() -> Option<Element> {
+    if T::HAS_HOST_LAYOUT {
+        return Some(Element::of::<T>());
+    }
+    match marshalled::<T>(T::VARIANT_TABLE.fields.len()) {
+        Some(Element { size, align }) => Some(Element { size: size.next_multiple_of(align), align }),
+        None => None,
+    }
+}
+
+/// Where a field is in memory. It means nothing for a type that only variables can hold.
+pub const fn memory_offset<T: Value>(index: usize) -> usize {
+    let field = &T::VARIANT_TABLE.fields[index];
+    if !T::HAS_HOST_LAYOUT
+        && let (Some(whole), Some(own)) = (marshalled::<T>(index + 1), field.layout)
+    {
+        return whole.size - own.size;
+    }
+    field.offset
+}
+
 const fn offset<M: Machine, T: Value>(index: usize) -> Distance {
-    Distance { memory: T::VARIANT_TABLE.fields[index].1, local: T::CellLayout::<M::Cells>::OFFSETS[index] }
+    Distance { memory: memory_offset::<T>(index), local: T::CellLayout::<M::Cells>::OFFSETS[index] }
 }
 
 #[inline_all]
@@ -120,7 +170,7 @@ pub fn only_payload<M: Machine, T: Value, H: Handle<M>>(
 #[inline_all]
 pub(super) fn tag<M: Machine, T: Value, H: Handle<M>>(place: H, m: &mut M) -> M::Reg<T::VariantTag> {
     let tag = place.load::<T::VariantTag>(m);
-    if const { H::DIRECT || !T::HAS_HOST_LAYOUT } {
+    if const { H::DIRECT || T::MEMORY_LAYOUT.is_none() || matches!(T::VariantTag::SCALAR_TYPE, Type::Bool) } {
         return tag;
     }
     let variants = T::VARIANT_TABLE.variants;
@@ -237,7 +287,7 @@ pub(super) fn host_scalars<T: Value>(
             let offset = if self.2 {
                 T::CellLayout::<super::Bytes>::OFFSETS[INDEX]
             } else {
-                T::VARIANT_TABLE.fields[INDEX].1
+                const { memory_offset::<T>(INDEX) }
             };
             value.visit_host_scalars(self.0 + offset, self.2, self.1);
         }

@@ -1,5 +1,7 @@
 //! Structs and enums: the tables and visitors through which lowered code handles them.
 
+mod crossing;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
@@ -78,6 +80,16 @@ impl Data {
         self.variants.iter().flat_map(|variant| &variant.fields)
     }
 
+    /// The variant with these fields, as an expression or a pattern.
+    fn literal(&self, variant: &Variant, fields: &[impl ToTokens]) -> TokenStream {
+        let members = variant.fields.iter().map(|field| &field.member);
+        match &variant.name {
+            _ if self.is_tuple => quote!((#(#fields,)*)),
+            Some(name) => quote!(Self::#name { #(#members: #fields),* }),
+            None => quote!(Self { #(#members: #fields),* }),
+        }
+    }
+
     /// Each variant, with the indices of its fields among all fields.
     pub fn numbered(&self) -> impl Iterator<Item = (&Variant, std::ops::Range<usize>)> {
         self.variants.iter().scan(0, |first, variant| {
@@ -97,7 +109,8 @@ pub fn foreign(tokens: TokenStream, options: &Options) -> TokenStream {
     quote!(#errors #(#impls)*)
 }
 
-/// A type of the user's also gets `DeviceCopy` where that can hold, as does one of the library's with `crosses`.
+/// A type of the user's also gets `Parameter` and `DeviceCopy` where they can hold. With `crosses`, so does one of the
+/// library's, and the user is told if `DeviceCopy` cannot.
 pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStream {
     let Some(data) = Data::new(input, context) else {
         return TokenStream::new();
@@ -121,8 +134,9 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     };
     let ordered =
         ordering::derived(&data, &derives.unwrap_or_else(|| Derives::given(input)), &generics, &ty, context);
-    let crosses = (crosses || !context.is_library()) && layout.known && generics.lifetimes().count() == 0;
-    let device_copy = crosses.then(|| device_copy(&data, &generics, &ty, context));
+    let crossing =
+        (crosses || !context.is_library()).then(|| crossing::impls(&data, &input.generics, &ty, context));
+    let derivation = (crosses && !context.is_library()).then(|| crossing::check_derive(input, context));
     let (allow, items) = (names::allow_lints(), &layout.items);
     // A generic type is checked where a kernel makes a value of it.
     let no_destructor = (input.generics.params.is_empty() && !context.is_library()).then(|| {
@@ -131,7 +145,8 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     });
     quote! {
         #allow
-        const _: () = { #items #cells #value #derived #ordered #device_copy #no_destructor };
+        const _: () = { #items #cells #value #derived #ordered #crossing #no_destructor };
+        #derivation
     }
 }
 
@@ -180,13 +195,16 @@ fn variant_table(data: &Data, layout: &HostLayout, context: Context) -> TokenStr
         let name = variant.name.as_ref().map(ToString::to_string).unwrap_or_default();
         quote!(#private::Variant { name: #name, key: #key, tag: #tag, first: #first, count: #count })
     });
-    let keys = data.fields().map(|field| names::member_key(&field.member));
-    let (is_enum, offsets, checks) = (data.is_enum, &layout.offsets, &layout.checks);
+    let fields = data.fields().zip(&layout.offsets).map(|(Field { member, ty }, offset)| {
+        let key = names::member_key(member);
+        quote!(#private::FieldEntry { key: #key, offset: #offset, layout: <#ty as #private::Value>::MEMORY_LAYOUT })
+    });
+    let (is_enum, checks) = (data.is_enum, &layout.checks);
     quote! {
         #private::Variants {
             is_enum: #is_enum,
             variants: &const { [#(#variants),*] },
-            fields: &const { #checks [#((#keys, #offsets)),*] },
+            fields: &const { #checks [#(#fields),*] },
         }
     }
 }
@@ -202,13 +220,8 @@ fn visitors(data: &Data, context: Context) -> TokenStream {
                 visitor.variant::<#index>(#inline |visitor| { #(visitor.field::<#field_types, #indices>();)* });
             });
         }
-        let members = variant.fields.iter().map(|field| &field.member);
         let bindings: Vec<_> = indices.iter().map(|index| format_ident!("__field{index}")).collect();
-        let pattern = match &variant.name {
-            _ if data.is_tuple => quote!((#(#bindings,)*)),
-            Some(name) => quote!(Self::#name { #(#members: #bindings),* }),
-            None => quote!(Self { #(#members: #bindings),* }),
-        };
+        let pattern = data.literal(variant, &bindings);
         parts.push(quote!(#pattern => {
             visitor.variant::<#index>();
             #(visitor.field::<_, #indices>(#bindings);)*
@@ -245,10 +258,12 @@ fn value(
         generics.type_params().next().is_none() && derives.is_some_and(Derives::has_copy_before_clone);
     let parts = data.fields().map(|field| &field.ty).filter(|_| !only_copies);
     let is_declared = !context.is_library();
-    let declared_type = is_declared.then(|| quote!(impl #declared #private::Declared for #ty #clause {}));
+    let declared_type =
+        is_declared.then(|| quote!(#[doc(hidden)] impl #declared #private::Declared for #ty #clause {}));
     let (tag_type, known) = (&layout.tag_type, layout.known);
     let types = data.fields().map(|field| &field.ty);
     quote! {
+        #[doc(hidden)]
         unsafe impl #declared #private::Pointee for #ty #clause {
             #private::plain_pointee!();
             type SequenceItem = Self;
@@ -275,12 +290,14 @@ fn value(
 
         #declared_type
 
+        #[doc(hidden)]
         unsafe impl #declared #private::Value for #ty #clause {
             type OnMachine<__S: #private::Storage> = <__S as #private::Storage>::Block<#cells>;
             type CellLayout<__S: #private::Storage> = #cells;
             type VariantTag = #tag_type;
 
             const HAS_HOST_LAYOUT: bool = #known #(&& <#types as #private::Value>::HAS_HOST_LAYOUT)*;
+            const MEMORY_LAYOUT: ::core::option::Option<#private::Element> = #private::memory_layout::<Self>();
             const VARIANT_TABLE: #private::Variants = #table;
             const CLONE_IS_COPY: bool = #derives_clone #(&& <#parts as #private::Value>::CLONE_IS_COPY)*;
 
@@ -361,36 +378,10 @@ fn default(data: &Data, generics: &Generics, ty: &TokenStream, context: Context)
         false => quote!(#(#private::default_field::<__M, Self, #types, #indices>(__to, __machine);)*),
     };
     quote! {
+        #[doc(hidden)]
         impl #declared #private::ops::Default for #ty #clause {
             #inline
             fn write_default<__M: #private::Machine>(__to: #private::Direct<__M>, __machine: &mut __M) { #write }
-        }
-    }
-}
-
-fn device_copy(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
-    let (root, private) = (&context.options.root, context.options.private());
-    let mut generics = generics.clone();
-    let types: Vec<_> = data.fields().map(|field| &field.ty).collect();
-    // With a binder, a bound that can never hold leaves the type without the impl, and is not an error.
-    let predicates = &mut generics.make_where_clause().predicates;
-    predicates.extend(
-        types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(for<'__any> #ty: #root::DeviceCopy) }),
-    );
-    predicates.push(parse_quote!(for<'__any> #ty: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync + 'static));
-    let (declared, _, clause) = generics.split_for_impl();
-    let is_enum = data.is_enum;
-    let repairs = data.numbered().enumerate().map(|(index, (variant, indices))| {
-        let types = variant.fields.iter().map(|field| &field.ty);
-        quote!(#index => { #(#private::repair_field::<Self, #types>(__value, #indices);)* })
-    });
-    quote! {
-        unsafe impl #declared #root::DeviceCopy for #ty #clause {
-            const NEEDS_REPAIR: bool = #is_enum #(|| <#types as #root::DeviceCopy>::NEEDS_REPAIR)*;
-
-            unsafe fn repair(__value: *mut Self) {
-                unsafe { match #private::repair_tag(__value) { #(#repairs)* _ => {} } }
-            }
         }
     }
 }

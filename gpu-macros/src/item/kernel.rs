@@ -3,8 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
-    FnArg, GenericArgument, GenericParam, Generics, Ident, ItemFn, Lifetime, Pat, PathArguments, ReturnType,
-    Type, ext::IdentExt, parse_quote, spanned::Spanned, visit_mut::VisitMut,
+    FnArg, GenericArgument, GenericParam, Generics, Ident, ItemFn, Lifetime, Pat, PathArguments, PathSegment,
+    ReturnType, Type, WherePredicate,
+    ext::IdentExt,
+    parse_quote,
+    spanned::Spanned,
+    visit::{self, Visit},
+    visit_mut::{self, VisitMut},
 };
 
 use crate::{
@@ -17,34 +22,81 @@ use crate::{
     syntax::bare_type,
 };
 
-/// The parameter types, besides references, that borrow from the launch.
+/// The library's types that borrow, whose lifetime is usually left out.
 const BORROWING: [&str; 6] = ["View2", "View2Mut", "View3", "View3Mut", "ConstantSlice", "SharedSlice"];
+
+struct ShowLifetimes;
+
+impl VisitMut for ShowLifetimes {
+    fn visit_path_segment_mut(&mut self, segment: &mut PathSegment) {
+        if BORROWING.iter().any(|name| segment.ident == name)
+            && let PathArguments::AngleBracketed(arguments) = &mut segment.arguments
+            && !matches!(arguments.args.first(), Some(GenericArgument::Lifetime(_)))
+        {
+            arguments.args.insert(0, parse_quote!('_));
+        }
+        visit_mut::visit_path_segment_mut(self, segment);
+    }
+}
+
+/// Whether the type names one that has a lifetime, such as `Cells<'_>`.
+fn names_a_borrower(ty: &Type) -> bool {
+    struct Search(bool);
+
+    impl Visit<'_> for Search {
+        fn visit_generic_argument(&mut self, argument: &GenericArgument) {
+            self.0 |= matches!(argument, GenericArgument::Lifetime(_));
+            visit::visit_generic_argument(self, argument);
+        }
+    }
+
+    let mut search = Search(false);
+    search.visit_type(ty);
+    search.0
+}
+
+/// What the host passes for a parameter.
+#[derive(Clone, Copy, PartialEq)]
+enum Takes {
+    /// The parameter's own type, so that literals infer theirs, and `Some(&vec)` coerces, as for any function.
+    Itself,
+    /// Any `Argument`, such as a buffer.
+    Argument,
+    /// A `&` of a type that borrows. Each thread has its own copy of that, and a reference to the copy.
+    Reference,
+}
 
 struct Parameter {
     name: Ident,
+    /// What crosses to the device: the declared type, but for the `&` of a [`Takes::Reference`].
     ty: Type,
-    by_value: bool,
+    takes: Takes,
 }
 
 impl Parameter {
-    fn new(index: usize, pattern: &Pat, ty: &Type) -> Self {
+    fn new(index: usize, pattern: &Pat, ty: &Type, generics: &Generics) -> Self {
         let name = match pattern {
             Pat::Ident(binding) => binding.ident.clone(),
             _ => format_ident!("argument_{index}"),
         };
         let mut ty = bare_type(ty).clone();
-        let mut by_value = !matches!(ty, Type::Reference(_));
-        if let Type::Path(path) = &mut ty
-            && let Some(last) = path.path.segments.last_mut()
-            && BORROWING.iter().any(|name| last.ident == name)
-            && let PathArguments::AngleBracketed(arguments) = &mut last.arguments
-        {
-            by_value = false;
-            if !matches!(arguments.args.first(), Some(GenericArgument::Lifetime(_))) {
-                arguments.args.insert(0, parse_quote!('_));
+        ShowLifetimes.visit_type_mut(&mut ty);
+        let is_it = |(name, _): &(Ident, Type)| matches!(&ty, Type::Path(path) if path.path.is_ident(name));
+        let is_closure = bounds::closures(generics).iter().any(is_it);
+        let (ty, takes) = match ty {
+            Type::Reference(reference)
+                if reference.mutability.is_none()
+                    && names_a_borrower(&reference.elem)
+                    && !matches!(bare_type(&reference.elem), Type::Slice(_)) =>
+            {
+                (*reference.elem, Takes::Reference)
             }
-        }
-        Self { name, ty, by_value }
+            _ if is_closure || matches!(ty, Type::Reference(_)) || names_a_borrower(&ty) => {
+                (ty, Takes::Argument)
+            }
+            _ => (ty, Takes::Itself),
+        };
+        Self { name, ty, takes }
     }
 
     fn ty(&self, mut lifetimes: SetLifetimes) -> Type {
@@ -53,23 +105,68 @@ impl Parameter {
         ty
     }
 
-    /// A statement that fails at the user's type if that cannot cross to a device.
-    fn check(&self, context: Context) -> TokenStream {
-        let (root, private) = (&context.options.root, context.options.private());
-        let element = match &self.ty {
-            Type::Reference(reference) => match &*reference.elem {
-                Type::Slice(slice) => Some(&*slice.elem),
+    /// The type of the elements, if it is plainly a slice or a view.
+    fn element(&self) -> Option<&Type> {
+        match &self.ty {
+            Type::Reference(reference) => match bare_type(&reference.elem) {
+                Type::Slice(slice) => Some(&slice.elem),
                 _ => None,
             },
-            ty => self.by_value.then_some(ty),
-        };
-        let (mut ty, item) = match element {
-            Some(element) => (element.clone(), quote!(#root::DeviceCopy>::NEEDS_REPAIR)),
-            None => (self.ty.clone(), quote!(#private::Borrowed>::PASSING)),
-        };
-        SetLifetimes(parse_quote!('_)).visit_type_mut(&mut ty);
-        quote!(let _ = <#ty as #item;)
+            Type::Path(path) => match path.path.segments.last()? {
+                PathSegment { ident, arguments: PathArguments::AngleBracketed(arguments) }
+                    if BORROWING.iter().any(|name| ident == name)
+                        && let Some(GenericArgument::Type(element)) = arguments.args.last() =>
+                {
+                    Some(element)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
     }
+
+    /// The type that has to cross, and the trait that says that it can.
+    fn requirement(&self, context: Context) -> (&Type, TokenStream) {
+        let (root, private) = (&context.options.root, context.options.private());
+        self.element().map_or((&self.ty, quote!(#private::Parameter)), |ty| (ty, quote!(#root::DeviceCopy)))
+    }
+
+    /// A statement that fails at the user's type if that cannot cross to a device.
+    fn check(&self, context: Context) -> TokenStream {
+        let (ty, bound) = self.requirement(context);
+        let item = if self.element().is_some() { quote!(NEEDS_REPAIR) } else { quote!(IS_PARAMETER) };
+        let mut ty = ty.clone();
+        SetLifetimes(parse_quote!('_)).visit_type_mut(&mut ty);
+        quote!(let _ = <#ty as #bound>::#item;)
+    }
+
+    /// The bound that it puts on a type parameter, which the kernel need not spell out.
+    fn implied_bound(&self, generics: &Generics, context: Context) -> Option<WherePredicate> {
+        let (ty, bound) = self.requirement(context);
+        is_type_parameter(ty, generics).then(|| parse_quote!(#ty: #bound))
+    }
+
+    /// The parameter of the function that the host calls.
+    fn input(&self, lifetime: &Lifetime, generics: &Generics, context: Context) -> TokenStream {
+        let (root, private) = (&context.options.root, context.options.private());
+        let (name, ty) = (&self.name, self.ty(SetLifetimes(lifetime.clone())));
+        let is_number =
+            matches!(&ty, Type::Path(path) if path.path.get_ident().is_some_and(names::is_primitive));
+        match self.takes {
+            Takes::Argument => quote!(#name: impl #root::Argument<#lifetime, #ty>),
+            Takes::Reference => quote!(#name: &#lifetime #ty),
+            Takes::Itself if is_number || is_type_parameter(&ty, generics) => quote!(#name: #ty),
+            // The type may have lifetimes that are left out, and the launch must not outlive them.
+            Takes::Itself => {
+                quote!(#[cfg(doc)] #name: #ty, #[cfg(not(doc))] #name: #private::Outliving<#lifetime, #ty>)
+            }
+        }
+    }
+}
+
+fn is_type_parameter(ty: &Type, generics: &Generics) -> bool {
+    let Type::Path(path) = bare_type(ty) else { return false };
+    generics.type_params().any(|parameter| path.path.is_ident(&parameter.ident))
 }
 
 /// The type, unless the gate's constant failed to compile.
@@ -81,7 +178,7 @@ fn gated(ty: Type, gate: Option<&Ident>, context: Context) -> Type {
     }
 }
 
-fn check_signature(function: &ItemFn, header: &Header, context: Context) {
+fn check_signature(function: &ItemFn, context: Context) {
     let (signature, errors) = (&function.sig, context.errors);
     if let ReturnType::Type(_, ty) = &signature.output
         && !matches!(&**ty, Type::Tuple(tuple) if tuple.elems.is_empty())
@@ -94,19 +191,20 @@ fn check_signature(function: &ItemFn, header: &Header, context: Context) {
     if let Some(token) = signature.constness {
         errors.at(token, "a kernel cannot be `const`");
     }
-    for parameter in &header.anonymous {
-        errors
-            .at(&parameter.bounds, "a kernel cannot take `impl Trait`; give it a type parameter with a name");
-    }
 }
 
 /// The user's function, for rustc and clippy to check. Where it can be a closure in a constant, the rest is
 /// made to depend on that constant, so that a mistake is reported once.
-fn verbatim(function: &ItemFn, parameters: &[Parameter], context: Context) -> (TokenStream, Option<Ident>) {
+fn verbatim(
+    function: &ItemFn,
+    header: &Header,
+    parameters: &[Parameter],
+    context: Context,
+) -> (TokenStream, Option<Ident>) {
     let ItemFn { sig, block, .. } = function;
     let checks =
         parameters.iter().filter(|_| !context.errors.any()).map(|parameter| parameter.check(context));
-    if sig.generics.params.is_empty() && sig.unsafety.is_none() && !context.errors.any() {
+    if header.generics.params.is_empty() && sig.unsafety.is_none() && !context.errors.any() {
         let (gate, inputs) = (format_ident!("__COMPILES"), &sig.inputs);
         (quote!(const #gate: usize = { #(#checks)* let _ = |#inputs| -> () #block; 0 };), Some(gate))
     } else {
@@ -118,36 +216,36 @@ pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
     let ItemFn { attrs, vis, sig, .. } = function;
     let (root, private) = (&context.options.root, context.options.private());
     let header = Header::new(sig, context);
-    check_signature(function, &header, context);
+    check_signature(function, context);
 
     let parameters: Vec<_> = header
         .parameters
         .iter()
         .enumerate()
-        .map(|(index, (pattern, ty))| Parameter::new(index, pattern, ty))
+        .map(|(index, (pattern, ty))| Parameter::new(index, pattern, ty, &header.generics))
         .collect();
-    let (verbatim, gate) = verbatim(function, &parameters, context);
-    let mut generics = bounds::for_twin(&sig.generics, context);
+    let (verbatim, gate) = verbatim(function, &header, &parameters, context);
+    let mut generics = bounds::for_twin(&header.generics, context);
     generics.params =
         generics.params.into_iter().filter(|p| !matches!(p, GenericParam::Lifetime(_))).collect();
+    let implied =
+        parameters.iter().filter_map(|parameter| parameter.implied_bound(&header.generics, context));
+    generics.make_where_clause().predicates.extend(implied);
     let entry = entry(function, header, &parameters, &generics, gate.clone(), context);
     if context.errors.any() {
         return refused(function, &verbatim, context);
     }
 
     let lifetime: Lifetime = parse_quote!('launch);
-    let inputs = parameters.iter().map(|parameter| {
-        let (name, ty) = (&parameter.name, parameter.ty(SetLifetimes(lifetime.clone())));
-        if parameter.by_value {
-            quote!(#name: #ty)
-        } else {
-            quote!(#name: impl #root::Argument<#lifetime, #ty>)
-        }
-    });
-    let arguments = parameters.iter().map(|Parameter { name, ty, by_value }| {
-        let pack = if *by_value { quote!(value) } else { quote!(argument) };
+    let inputs = parameters.iter().map(|parameter| parameter.input(&lifetime, &generics, context));
+    let (kernel, bindings) = (names::hidden("kernel"), names::hidden("bindings"));
+    let arguments = parameters.iter().map(|Parameter { name, ty, takes }| {
         let value = gate.as_ref().map_or(quote!(#name), |gate| quote!(#private::Gate::<#gate>.pass(#name)));
-        quote_spanned!(ty.span()=> #private::#pack(#value))
+        match takes {
+            Takes::Itself => quote_spanned!(ty.span()=> #private::value(#value, #bindings);),
+            Takes::Argument => quote_spanned!(ty.span()=> #private::argument(#value, #bindings);),
+            Takes::Reference => quote_spanned!(ty.span()=> #private::shared_value(#value, #bindings);),
+        }
     });
     let (_, instance, clause) = generics.split_for_impl();
     let (name, unsafety, declared, allow) =
@@ -160,12 +258,9 @@ pub fn expand(function: &ItemFn, context: Context) -> TokenStream {
             #verbatim
             #entry
             #allow
-            let (kernel, arguments) = (
-                const { &#private::Kernel::new::<__Kernel #instance>(::core::cfg!(debug_assertions)) },
-                [#(#arguments),*],
-            );
+            let #kernel = const { &#private::Kernel::new::<__Kernel #instance>(::core::cfg!(debug_assertions)) };
             #allow
-            let launch = unsafe { #private::launch(kernel, arguments) };
+            let launch = unsafe { #private::launch(#kernel, |#bindings| { #(#arguments)* }) };
             ::core::convert::identity(launch)
         }
     }
@@ -196,19 +291,19 @@ fn entry(
     context: Context,
 ) -> TokenStream {
     let private = context.options.private();
-    let (mut descriptions, mut received) = (Vec::new(), Vec::new());
+    let (mut descriptions, mut rooms, mut received) = (Vec::new(), Vec::new(), Vec::new());
     for (index, parameter) in parameters.iter().enumerate() {
-        let (name, ty) = (
-            parameter.name.unraw().to_string(),
-            gated(parameter.ty(SetLifetimes::to_static()), gate.as_ref(), context),
-        );
-        let [describe, receive] = if parameter.by_value {
-            [quote!(value_parameter), quote!(receive_value)]
-        } else {
-            [quote!(borrowed_parameter), quote!(receive_borrowed)]
-        };
-        descriptions.push(quote!(#private::#describe::<#ty>(#name)));
-        received.push(quote!(#private::#receive::<#ty, __M>(#index, __machine)));
+        let name = parameter.name.unraw().to_string();
+        let mut ty = gated(parameter.ty(SetLifetimes::to_static()), gate.as_ref(), context);
+        descriptions.push(quote!(__operands.add::<#ty>(#name);));
+        let mut value = quote!(<#ty as #private::Parameter>::receive_argument(__next, __machine));
+        if parameter.takes == Takes::Reference {
+            let room = format_ident!("__room{index}");
+            rooms.push(quote!(let #room = &mut #private::slot();));
+            value = quote!(#private::borrow(#private::declare(#value, #room, #name, __machine), __machine));
+            ty = parse_quote!(&'static #ty);
+        }
+        received.push(value);
         header.parameters[index].1 = ty;
     }
     let (items, code) = lower::gated(&header, &function.block, gate, context);
@@ -232,12 +327,15 @@ fn entry(
         unsafe impl #declared #private::Entry for __Kernel #instance #clause {
             const NAME: &'static str = #name;
             const SITE: #private::Site = #site;
-            const PARAMETERS: &'static [#private::Parameter] = &[#(#descriptions),*];
             const FLOATS: #private::FloatMode = #private::FloatMode::#floats;
             const SIMD: bool = #simd;
 
+            fn describe(__operands: &mut #private::Description) { #(#descriptions)* }
+
             #inline
             fn run<__M: #private::Machine>(__machine: &mut __M) {
+                let __next = &mut 0;
+                #(#rooms)*
                 #private::run::<__M, _, _, ()>(#private::code_of(|| { #code }), #received, __machine);
             }
         }

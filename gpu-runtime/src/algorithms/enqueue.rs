@@ -27,12 +27,22 @@ use super::{
     sort::{run_sort, run_sort_by_key},
     transpose::run_transpose,
 };
-use crate::{AtomicInt, BufferView, BufferViewMut, DeviceCopy, Error, Int, Result, Scalar, Stream};
+use crate::{
+    Argument, AtomicInt, BufferView, BufferViewMut, DeviceCopy, Error, Int, Result, Scalar, Stream,
+    launch::Resident,
+};
+
+/// An argument as a view. It returns an error for host memory.
+macro_rules! view {
+    ($argument:ident) => {
+        Resident::new($argument).into_view(stringify!($argument))?
+    };
+}
 
 /// Queues [`sum`](fn@super::sum).
 pub fn sum<'a, T: Scalar>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
+    values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, T, 0>>,
 ) -> Result<()> {
     reduce(stream, values, Sum, result)
@@ -41,53 +51,53 @@ pub fn sum<'a, T: Scalar>(
 /// Queues [`dot`](fn@super::dot).
 pub fn dot<'a, T: Scalar>(
     stream: &Stream,
-    a: impl Into<BufferView<'a, T>>,
-    b: impl Into<BufferView<'a, T>>,
+    a: impl Argument<'a, &'a [T]>,
+    b: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, T, 0>>,
 ) -> Result<()> {
-    run_dot(Executor::Stream(stream), a.into(), b.into(), result.into())
+    run_dot(Executor::Stream(stream), view!(a), view!(b), result.into())
 }
 
 /// Queues [`min`](fn@super::min). No elements are an [`Error::InvalidInput`].
 pub fn min<'a, T: Scalar>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
+    values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, T, 0>>,
 ) -> Result<()> {
-    reduce(stream, not_empty(values.into())?, Min, result)
+    reduce(stream, not_empty(view!(values))?, Min, result)
 }
 
 /// Queues [`max`](fn@super::max). No elements are an [`Error::InvalidInput`].
 pub fn max<'a, T: Scalar>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
+    values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, T, 0>>,
 ) -> Result<()> {
-    reduce(stream, not_empty(values.into())?, Max, result)
+    reduce(stream, not_empty(view!(values))?, Max, result)
 }
 
 /// Queues [`argmin`](fn@super::argmin). No elements are an [`Error::InvalidInput`].
 pub fn argmin<'a, T: Scalar>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
+    values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, usize, 0>>,
 ) -> Result<()> {
-    run_position(Executor::Stream(stream), not_empty(values.into())?, Min, result.into())
+    run_position(Executor::Stream(stream), not_empty(view!(values))?, Min, result.into())
 }
 
 /// Queues [`argmax`](fn@super::argmax). No elements are an [`Error::InvalidInput`].
 pub fn argmax<'a, T: Scalar>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
+    values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, usize, 0>>,
 ) -> Result<()> {
-    run_position(Executor::Stream(stream), not_empty(values.into())?, Max, result.into())
+    run_position(Executor::Stream(stream), not_empty(view!(values))?, Max, result.into())
 }
 
 /// Queues [`reduce`](fn@super::reduce).
 pub fn reduce<'a, T: DeviceCopy>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
+    values: impl Argument<'a, &'a [T]>,
     op: impl Combine<T>,
     result: impl Into<BufferViewMut<'a, T, 0>>,
 ) -> Result<()> {
@@ -97,112 +107,112 @@ pub fn reduce<'a, T: DeviceCopy>(
 /// Queues [`map_reduce`](fn@super::map_reduce).
 pub fn map_reduce<'a, T: DeviceCopy, M: Map<T>>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
+    values: impl Argument<'a, &'a [T]>,
     map: M,
     op: impl Combine<M::Output>,
     result: impl Into<BufferViewMut<'a, M::Output, 0>>,
 ) -> Result<()> {
-    terms(values.into(), map).reduce(Executor::Stream(stream), op, result.into())
+    terms(view!(values), map).reduce(Executor::Stream(stream), op, result.into())
 }
 
 /// Queues [`inclusive_sum`](fn@super::inclusive_sum).
-pub fn inclusive_sum<'a, T: Scalar>(stream: &Stream, values: impl Into<BufferViewMut<'a, T>>) -> Result<()> {
+pub fn inclusive_sum<'a, T: Scalar>(stream: &Stream, values: impl Argument<'a, &'a mut [T]>) -> Result<()> {
     inclusive_scan(stream, values, Sum)
 }
 
 /// Queues [`exclusive_sum`](fn@super::exclusive_sum).
-pub fn exclusive_sum<'a, T: Scalar>(stream: &Stream, values: impl Into<BufferViewMut<'a, T>>) -> Result<()> {
+pub fn exclusive_sum<'a, T: Scalar>(stream: &Stream, values: impl Argument<'a, &'a mut [T]>) -> Result<()> {
     exclusive_scan(stream, values, Sum)
 }
 
 /// Queues [`inclusive_scan`](fn@super::inclusive_scan).
 pub fn inclusive_scan<'a, T: DeviceCopy>(
     stream: &Stream,
-    values: impl Into<BufferViewMut<'a, T>>,
+    values: impl Argument<'a, &'a mut [T]>,
     op: impl Combine<T>,
 ) -> Result<()> {
-    run_scan(Executor::Stream(stream), values.into(), op, Own::Included)
+    run_scan(Executor::Stream(stream), view!(values), op, Own::Included)
 }
 
 /// Queues [`exclusive_scan`](fn@super::exclusive_scan).
 pub fn exclusive_scan<'a, T: DeviceCopy>(
     stream: &Stream,
-    values: impl Into<BufferViewMut<'a, T>>,
+    values: impl Argument<'a, &'a mut [T]>,
     op: impl Combine<T>,
 ) -> Result<()> {
-    run_scan(Executor::Stream(stream), values.into(), op, Own::Excluded)
+    run_scan(Executor::Stream(stream), view!(values), op, Own::Excluded)
 }
 
 /// Queues [`map`](fn@super::map).
 pub fn map<'a, T: DeviceCopy, M: Map<T>>(
     stream: &Stream,
-    input: impl Into<BufferView<'a, T>>,
-    output: impl Into<BufferViewMut<'a, M::Output>>,
+    input: impl Argument<'a, &'a [T]>,
+    output: impl Argument<'a, &'a mut [M::Output]>,
     op: M,
 ) -> Result<()> {
-    run_map(Executor::Stream(stream), input.into(), output.into(), op)
+    run_map(Executor::Stream(stream), view!(input), view!(output), op)
 }
 
 /// Queues [`map_in_place`](fn@super::map_in_place).
 pub fn map_in_place<'a, T: DeviceCopy>(
     stream: &Stream,
-    values: impl Into<BufferViewMut<'a, T>>,
+    values: impl Argument<'a, &'a mut [T]>,
     op: impl Map<T, Output = T>,
 ) -> Result<()> {
-    run_map_in_place(Executor::Stream(stream), values.into(), op)
+    run_map_in_place(Executor::Stream(stream), view!(values), op)
 }
 
 /// Queues [`zip_map`](fn@super::zip_map).
 pub fn zip_map<'a, A: DeviceCopy, B: DeviceCopy, M: Map<(A, B)>>(
     stream: &Stream,
-    a: impl Into<BufferView<'a, A>>,
-    b: impl Into<BufferView<'a, B>>,
-    output: impl Into<BufferViewMut<'a, M::Output>>,
+    a: impl Argument<'a, &'a [A]>,
+    b: impl Argument<'a, &'a [B]>,
+    output: impl Argument<'a, &'a mut [M::Output]>,
     op: M,
 ) -> Result<()> {
-    run_zip_map(Executor::Stream(stream), a.into(), b.into(), output.into(), op)
+    run_zip_map(Executor::Stream(stream), view!(a), view!(b), view!(output), op)
 }
 
 /// Queues [`zip_map_in_place`](fn@super::zip_map_in_place).
 pub fn zip_map_in_place<'a, A: DeviceCopy, B: DeviceCopy>(
     stream: &Stream,
-    a: impl Into<BufferViewMut<'a, A>>,
-    b: impl Into<BufferView<'a, B>>,
+    a: impl Argument<'a, &'a mut [A]>,
+    b: impl Argument<'a, &'a [B]>,
     op: impl Map<(A, B), Output = A>,
 ) -> Result<()> {
-    run_zip_map_in_place(Executor::Stream(stream), a.into(), b.into(), op)
+    run_zip_map_in_place(Executor::Stream(stream), view!(a), view!(b), op)
 }
 
 /// Queues [`sort`](fn@super::sort).
-pub fn sort<'a, T: Scalar>(stream: &Stream, keys: impl Into<BufferViewMut<'a, T>>) -> Result<()> {
-    run_sort(Executor::Stream(stream), keys.into())
+pub fn sort<'a, T: Scalar>(stream: &Stream, keys: impl Argument<'a, &'a mut [T]>) -> Result<()> {
+    run_sort(Executor::Stream(stream), view!(keys))
 }
 
 /// Queues [`sort_by_key`](fn@super::sort_by_key).
 pub fn sort_by_key<'a, K: Scalar, V: DeviceCopy>(
     stream: &Stream,
-    keys: impl Into<BufferViewMut<'a, K>>,
-    values: impl Into<BufferViewMut<'a, V>>,
+    keys: impl Argument<'a, &'a mut [K]>,
+    values: impl Argument<'a, &'a mut [V]>,
 ) -> Result<()> {
-    run_sort_by_key(Executor::Stream(stream), keys.into(), values.into())
+    run_sort_by_key(Executor::Stream(stream), view!(keys), view!(values))
 }
 
 /// Queues [`select`](fn@super::select). `result` gets the number of elements selected.
 pub fn select<'a, T: DeviceCopy>(
     stream: &Stream,
-    input: impl Into<BufferView<'a, T>>,
-    flags: impl Into<BufferView<'a, bool>>,
-    output: impl Into<BufferViewMut<'a, T>>,
+    input: impl Argument<'a, &'a [T]>,
+    flags: impl Argument<'a, &'a [bool]>,
+    output: impl Argument<'a, &'a mut [T]>,
     result: impl Into<BufferViewMut<'a, usize, 0>>,
 ) -> Result<()> {
-    run_select(Executor::Stream(stream), input.into(), flags.into(), output.into(), result.into())
+    run_select(Executor::Stream(stream), view!(input), view!(flags), view!(output), result.into())
 }
 
 /// Queues [`histogram`](fn@super::histogram).
 pub fn histogram<'a, T: Int, C: AtomicInt>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
-    counts: impl Into<BufferViewMut<'a, C>>,
+    values: impl Argument<'a, &'a [T]>,
+    counts: impl Argument<'a, &'a mut [C]>,
 ) -> Result<()> {
     histogram_by(stream, values, counts, AsIndex)
 }
@@ -210,31 +220,31 @@ pub fn histogram<'a, T: Int, C: AtomicInt>(
 /// Queues [`histogram_by`](fn@super::histogram_by).
 pub fn histogram_by<'a, T: DeviceCopy, C: AtomicInt>(
     stream: &Stream,
-    values: impl Into<BufferView<'a, T>>,
-    counts: impl Into<BufferViewMut<'a, C>>,
+    values: impl Argument<'a, &'a [T]>,
+    counts: impl Argument<'a, &'a mut [C]>,
     bin: impl Map<T, Output = usize>,
 ) -> Result<()> {
-    run_histogram(Executor::Stream(stream), values.into(), counts.into(), bin)
+    run_histogram(Executor::Stream(stream), view!(values), view!(counts), bin)
 }
 
 /// Queues [`gather`](fn@super::gather).
 pub fn gather<'a, T: DeviceCopy, I: Int>(
     stream: &Stream,
-    input: impl Into<BufferView<'a, T>>,
-    indices: impl Into<BufferView<'a, I>>,
-    output: impl Into<BufferViewMut<'a, T>>,
+    input: impl Argument<'a, &'a [T]>,
+    indices: impl Argument<'a, &'a [I]>,
+    output: impl Argument<'a, &'a mut [T]>,
 ) -> Result<()> {
-    run_gather(Executor::Stream(stream), input.into(), indices.into(), output.into())
+    run_gather(Executor::Stream(stream), view!(input), view!(indices), view!(output))
 }
 
 /// Queues [`scatter`](fn@super::scatter).
 pub fn scatter<'a, T: DeviceCopy, I: Int>(
     stream: &Stream,
-    input: impl Into<BufferView<'a, T>>,
-    indices: impl Into<BufferView<'a, I>>,
-    output: impl Into<BufferViewMut<'a, T>>,
+    input: impl Argument<'a, &'a [T]>,
+    indices: impl Argument<'a, &'a [I]>,
+    output: impl Argument<'a, &'a mut [T]>,
 ) -> Result<()> {
-    run_scatter(Executor::Stream(stream), input.into(), indices.into(), output.into())
+    run_scatter(Executor::Stream(stream), view!(input), view!(indices), view!(output))
 }
 
 /// Queues [`transpose`](fn@super::transpose).

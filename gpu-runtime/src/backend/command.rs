@@ -1,9 +1,14 @@
 //! The work that a back end is given, and the memory that it names.
 
-use std::{any::Any, mem::MaybeUninit, sync::Arc};
+use std::{
+    alloc::{self, Layout},
+    any::Any,
+    mem::MaybeUninit,
+    sync::Arc,
+};
 
-use gpu_compiler::Geometry;
-use gpu_intrinsics::DeviceCopy;
+use gpu_compiler::{Element, Geometry};
+use gpu_intrinsics::__private::{self as semantics, in_memory, write_elements};
 
 use super::{Backend, RawFunction};
 use crate::kernel::Program;
@@ -80,31 +85,75 @@ impl Place {
     }
 }
 
-/// A copy of a `DeviceCopy` value. Its padding is uninitialised, so Rust only ever copies its bytes.
+/// Host memory with values as a device has them.
+pub(crate) struct Staging {
+    start: Address,
+    bytes: usize,
+    layout: Layout,
+}
+
+impl Staging {
+    /// Zeros for `count` values. Like a `Vec`, it aborts if the host has no room.
+    pub fn zeroed(element: Element, count: usize) -> Self {
+        let bytes = element.size.saturating_mul(count);
+        let layout =
+            Layout::from_size_align(bytes.max(1), element.align).expect("values fit the address space");
+        // SAFETY: the size is not 0.
+        let start = unsafe { alloc::alloc_zeroed(layout) };
+        if start.is_null() {
+            alloc::handle_alloc_error(layout);
+        }
+        Self { start: Address::new(start), bytes, layout }
+    }
+
+    pub fn of<T: semantics::Value>(values: &[T]) -> Self {
+        let staging = Self::zeroed(in_memory::<T>(), values.len());
+        // SAFETY: it has zeros for that many.
+        unsafe { write_elements(values, staging.start()) };
+        staging
+    }
+
+    /// The first byte, which does not move with this.
+    pub fn start(&self) -> *mut u8 {
+        self.start.handle
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated with this layout.
+        unsafe { alloc::dealloc(self.start(), self.layout) }
+    }
+}
+
+/// A copy of some plain data, as a device has it. Its padding is uninitialised, so Rust only ever copies its bytes.
 #[derive(Clone)]
 pub(crate) enum Value {
     /// Most values, so that a launch allocates nothing.
     Inline(MaybeUninit<[u64; 6]>, u8),
-    Boxed(Arc<dyn Any + Send + Sync>),
+    Boxed(Arc<Staging>),
 }
 
 impl Value {
+    /// With no value, its bytes are all zero.
     #[inline]
-    pub fn new<T: DeviceCopy>(value: T) -> Self {
-        let mut words = MaybeUninit::<[u64; 6]>::uninit();
-        if size_of::<T>() > size_of_val(&words) || align_of::<T>() > align_of_val(&words) {
-            return Self::Boxed(Arc::new(value));
+    pub fn new<T: semantics::Value>(value: Option<&T>) -> Self {
+        let (element, mut words) = (const { in_memory::<T>() }, MaybeUninit::<[u64; 6]>::zeroed());
+        let values = value.map_or(&[][..], std::slice::from_ref);
+        if element.size > size_of_val(&words) || element.align > align_of_val(&words) {
+            let staging = if value.is_some() { Staging::of(values) } else { Staging::zeroed(element, 1) };
+            return Self::Boxed(Arc::new(staging));
         }
-        // SAFETY: the size and the alignment were just checked.
-        unsafe { words.as_mut_ptr().cast::<T>().write(value) };
-        Self::Inline(words, size_of::<T>() as u8)
+        // SAFETY: the words are zeros, and their size and alignment were just checked.
+        unsafe { write_elements(values, words.as_mut_ptr().cast()) };
+        Self::Inline(words, element.size as u8)
     }
 
     /// The bytes, which are valid until `self` moves.
     pub fn bytes(&self) -> *const [u8] {
         let (start, size) = match self {
             Self::Inline(words, size) => (words.as_ptr().cast(), usize::from(*size)),
-            Self::Boxed(value) => (Arc::as_ptr(value).cast(), size_of_val(&**value)),
+            Self::Boxed(staging) => (staging.start().cast_const(), staging.bytes),
         };
         std::ptr::slice_from_raw_parts(start, size)
     }

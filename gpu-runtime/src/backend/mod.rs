@@ -16,7 +16,9 @@ mod process;
 
 use std::{any::Any, sync::Arc, time::Duration};
 
-pub(crate) use command::{Address, Call, Command, Entry, Memory, Operand, Place, Prepared, Transfer, Value};
+pub(crate) use command::{
+    Address, Call, Command, Entry, Memory, Operand, Place, Prepared, Staging, Transfer, Value,
+};
 use gpu_compiler::{Geometry, Report};
 pub use info::{Api, BlockLimits, DeviceInfo, DeviceKind, Language};
 pub(crate) use launch_inputs::{Operands, launch_inputs};

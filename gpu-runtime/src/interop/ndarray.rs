@@ -10,7 +10,7 @@ fn shape<T, D: Dimension, const N: usize>(array: &ArrayRef<T, D>) -> [usize; N] 
     std::array::from_fn(|axis| array.shape()[axis])
 }
 
-impl<T: DeviceCopy, const N: usize> Source<T, N> for ArrayRef<T, Dim<[usize; N]>>
+impl<T: DeviceCopy, const N: usize, How> Source<T, N, How> for ArrayRef<T, Dim<[usize; N]>>
 where
     Dim<[usize; N]>: Dimension,
 {
@@ -26,7 +26,7 @@ where
     }
 }
 
-impl<T: DeviceCopy, const N: usize> Sink<T, N> for ArrayRef<T, Dim<[usize; N]>>
+impl<T: DeviceCopy, const N: usize, How> Sink<T, N, How> for ArrayRef<T, Dim<[usize; N]>>
 where
     Dim<[usize; N]>: Dimension,
 {
@@ -53,20 +53,22 @@ impl<T: Copy, D: Dimension> Drop for WriteBack<'_, T, D> {
     }
 }
 
-impl<T: DeviceCopy, S: Data<Elem = T>, const N: usize> Source<T, N> for ArrayBase<S, Dim<[usize; N]>, T>
+impl<T: DeviceCopy, S: Data<Elem = T>, const N: usize, How> Source<T, N, How>
+    for ArrayBase<S, Dim<[usize; N]>, T>
 where
     Dim<[usize; N]>: Dimension,
 {
     fn __bind(&self) -> Binding<'_> {
-        ArrayRef::__bind(self)
+        <ArrayRef<T, _> as Source<T, N>>::__bind(self)
     }
 }
 
-impl<T: DeviceCopy, S: DataMut<Elem = T>, const N: usize> Sink<T, N> for ArrayBase<S, Dim<[usize; N]>, T>
+impl<T: DeviceCopy, S: DataMut<Elem = T>, const N: usize, How> Sink<T, N, How>
+    for ArrayBase<S, Dim<[usize; N]>, T>
 where
     Dim<[usize; N]>: Dimension,
 {
     fn __bind_mut(&mut self) -> Binding<'_> {
-        ArrayRef::__bind_mut(self)
+        <ArrayRef<T, _> as Sink<T, N>>::__bind_mut(self)
     }
 }

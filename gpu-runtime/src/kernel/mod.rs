@@ -20,7 +20,10 @@ use gpu_compiler::{
     passes,
 };
 use gpu_cpu::{Entries, Executable};
-use gpu_intrinsics::{__private::Entry, trace};
+use gpu_intrinsics::{
+    __private::{Entry, signature},
+    trace,
+};
 
 use crate::{Error, Result, dump};
 use machine_code::Variants;
@@ -30,7 +33,8 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// One instantiation of a `#[kernel]` function.
 pub struct Kernel {
-    pub(crate) signature: Signature,
+    pub(crate) name: &'static str,
+    signature: fn() -> Signature,
     id: fn() -> TypeId,
     trace: fn() -> Trace,
     native: Entries,
@@ -53,13 +57,9 @@ impl Kernel {
     /// `debug` says that the kernel's crate is built without optimisation.
     pub const fn new<E: Entry>(debug: bool) -> Self {
         Self {
-            signature: Signature {
-                name: E::NAME,
-                site: E::SITE,
-                parameters: E::PARAMETERS,
-                floats: E::FLOATS,
-            },
-            id: TypeId::of::<E>,
+            name: E::NAME,
+            signature: signature::<E>,
+            id: E::ID,
             trace: trace::record::<E>,
             native: Entries::new::<E>(debug),
             may_use_simd: E::SIMD,
@@ -91,8 +91,9 @@ fn ir_folder(signature: &Signature, id: TypeId) -> PathBuf {
 
 impl Program {
     fn new(kernel: &Kernel) -> Result<Self> {
-        let observer = dump::passes(ir_folder(&kernel.signature, (kernel.id)()));
-        let program = gpu_compiler::Program::new(kernel.signature, kernel.trace, &observer)?;
+        let signature = (kernel.signature)();
+        let observer = dump::passes(ir_folder(&signature, (kernel.id)()));
+        let program = gpu_compiler::Program::new(signature, kernel.trace, &observer)?;
         // SAFETY: `Kernel::new` took the trace and the native code from one entry.
         let executable = unsafe { Executable::new(program, kernel.native) };
         let &Kernel { may_use_simd, trace, .. } = kernel;

@@ -1,6 +1,6 @@
 //! Where a launch runs: on its device, or on the CPU in that device's place.
 
-use super::{Grid, Launch};
+use super::{Grid, Launch, describe};
 use crate::{Api, Device, DeviceKind, Error, Result, backend::Call, kernel::Program};
 
 impl Launch<'_> {
@@ -15,7 +15,7 @@ impl Launch<'_> {
         start: &dyn Fn(Call<'_>) -> Result<()>,
     ) -> Result<()> {
         let program = self.kernel.program()?;
-        self.bindings.check_device(device, |index| self.describe(index))?;
+        self.bindings.check_device(device, |index| describe(program, index))?;
         let outcome = match self.plan(program, device, grid) {
             // These are only risks, so a launch that might have worked must not fail, on whichever handle. It stays
             // on the same core.

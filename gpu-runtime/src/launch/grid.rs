@@ -1,9 +1,9 @@
 //! The threads of a launch, and the choice of a block for them.
 
-use gpu_compiler::Geometry;
+use gpu_compiler::{Geometry, Parameter, Passing};
 use gpu_intrinsics::Dim3;
 
-use crate::{BlockLimits, Device, Error, Result};
+use crate::{BlockLimits, Device, Error, Result, backend::Operand};
 
 /// Days of work for any device, so that more can only be a mistake such as an underflow.
 const MAX_THREADS: u64 = 1 << 48;
@@ -16,7 +16,7 @@ const BLOCK_LOCAL_BYTES: usize = 1 << 20;
 /// The threads of a launch.
 ///
 /// A `usize`, or a tuple of two or three, converts to an exact grid: just those threads run, and the runtime
-/// picks the block. Kernels whose threads work together need whole blocks, from [`Grid::new`] or
+/// picks the block. So it is with [`Grid::per_element`]. Kernels whose threads work together need whole blocks, from [`Grid::new`] or
 /// [`Grid::cover`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Grid(Shape);
@@ -24,6 +24,7 @@ pub struct Grid(Shape);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Shape {
     Exact { threads: Dim3 },
+    PerElement,
     Whole { blocks: Dim3, block: Dim3 },
 }
 
@@ -40,8 +41,46 @@ impl Grid {
         Self::new(zip(threads.into(), block, |threads, block| threads.div_ceil(block.max(1))), block)
     }
 
+    /// One thread for each element of the kernel's output, which is a `&mut [T]`, a `View2Mut` or a `View3Mut`.
+    ///
+    /// `x` runs along the last axis, so the thread at `global_id()` has `m[[y, x]]`, or `v[[z, y, x]]`. If there are
+    /// several outputs they must have one shape, and if there is none the launch is an error. A `&mut T` does not count.
+    pub fn per_element() -> Self {
+        Self(Shape::PerElement)
+    }
+
     pub(crate) fn is_exact(self) -> bool {
-        matches!(self.0, Shape::Exact { .. })
+        !matches!(self.0, Shape::Whole { .. })
+    }
+
+    /// The grid for these arguments, if it depends on them.
+    #[inline]
+    pub(crate) fn fit(self, parameters: &[Parameter], operands: &[Operand]) -> Result<Self> {
+        if self.0 != Shape::PerElement {
+            return Ok(self);
+        }
+        let mut outputs = parameters.iter().zip(operands).filter_map(|pair| match pair {
+            (
+                Parameter { name, passing: Passing::Global { rank: rank @ 1.., .. }, .. },
+                Operand::Elements { extents, mutable: true, .. },
+            ) => Some((name, &extents[..usize::from(*rank)])),
+            _ => None,
+        });
+        let problem = match outputs.next() {
+            None => "the kernel writes no slice or view".into(),
+            Some((first, shape)) => match outputs.find(|&(_, other)| other != shape) {
+                Some((second, other)) => {
+                    format!("`{first}` has the shape {shape:?} and `{second}` has {other:?}")
+                }
+                None => {
+                    let [x, y, z] = [0, 1, 2].map(|axis| shape.iter().rev().nth(axis).copied().unwrap_or(1));
+                    return Ok(Dim3 { x, y, z }.into());
+                }
+            },
+        };
+        Err(Error::InvalidLaunch(format!(
+            "`Grid::per_element()` needs outputs of one shape, but {problem}; give the number of threads instead"
+        )))
     }
 
     /// Checks the grid against a device and a kernel's own limit. Returns `None` if it has no threads.
@@ -57,6 +96,7 @@ impl Grid {
                 check_block(block, max_threads, device)?;
                 (blocks, block, zip(blocks, block, usize::saturating_mul))
             }
+            Shape::PerElement => unreachable!("the grid has been fitted to the arguments"),
             Shape::Exact { threads } => {
                 let mut limits = device.block_limits();
                 limits.threads =

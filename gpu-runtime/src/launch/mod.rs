@@ -1,22 +1,37 @@
 //! A kernel with its arguments, and the checks before it runs.
 
 mod argument;
+mod compound;
 mod fallback;
 mod grid;
+#[cfg(feature = "algorithms")]
+mod resident;
 
 use std::fmt;
 
 pub use argument::Argument;
 use gpu_compiler::{Dialect, Geometry, Passing, Variant};
-use gpu_intrinsics::DeviceCopy;
 pub use grid::Grid;
+#[cfg(feature = "algorithms")]
+pub(crate) use resident::Resident;
 
 use crate::{
     Api, Device, Error, Result, Scope, Stream,
     backend::{Call, Command, Entry, Operand, Operands, launch_inputs},
     kernel::{Kernel, Program},
-    memory::{Binding, Bindings},
+    memory::Bindings,
 };
+
+/// What the macros' output calls.
+pub(crate) mod private {
+    pub use gpu_macros::compound_argument;
+
+    pub use super::{
+        argument::{argument, shared_value, value},
+        compound::{Compound, Given},
+        launch,
+    };
+}
 
 /// A kernel with its arguments, which it borrows for `'k`. Calling a `#[kernel]` function makes one.
 #[must_use = "a kernel runs only once `.launch(&device, grid)` is called"]
@@ -26,30 +41,19 @@ pub struct Launch<'k> {
 }
 
 /// # Safety
-/// The arguments must be those of the kernel's parameters, in order, and of their very types.
+/// `bind` must add the arguments of the kernel's parameters, in order, and of their very types.
 #[inline]
-pub unsafe fn launch<'k, const N: usize>(kernel: &'static Kernel, arguments: [Binding<'k>; N]) -> Launch<'k> {
+pub unsafe fn launch<'k>(kernel: &'static Kernel, bind: impl FnOnce(&mut Bindings<'k>)) -> Launch<'k> {
     let mut launch = Launch { kernel, bindings: Bindings::default() };
-    arguments.into_iter().for_each(|argument| launch.bindings.push(argument));
+    bind(&mut launch.bindings);
     launch
-}
-
-/// The argument for a parameter that is passed by value.
-#[inline]
-pub fn value<'k, T: DeviceCopy>(value: T) -> Binding<'k> {
-    Binding::value(value)
-}
-
-/// The argument for any other parameter.
-#[inline]
-pub fn argument<'k, P>(argument: impl Argument<'k, P>) -> Binding<'k> {
-    argument.__pass()
 }
 
 impl Launch<'_> {
     /// Runs the kernel and waits for it. The first launch on a device compiles it.
     ///
-    /// Host memory is copied to the device and, if it is mutable, back; on the CPU nothing is copied.
+    /// Host memory is copied to the device and, if it is mutable, back. The CPU uses it in place, unless it holds enums
+    /// without a `#[repr]`.
     ///
     /// # Errors
     /// [`Error::Fault`] if a thread panics, after which the mutable arguments hold unspecified valid values.
@@ -67,7 +71,8 @@ impl Launch<'_> {
     ///
     /// A launch that [falls back](Device::best) to the CPU waits for the stream, and runs before this returns.
     pub fn enqueue(self, stream: &Stream, grid: impl Into<Grid>) -> Result<()> {
-        self.bindings.check_queueable(|index| self.describe(index))?;
+        let program = self.kernel.program()?;
+        self.bindings.check_queueable(|index| describe(program, index))?;
         // SAFETY: no host memory is borrowed.
         unsafe { self.submit(stream, grid.into()) }
     }
@@ -135,7 +140,7 @@ impl Launch<'_> {
             (program.signature().name, program.facts(), &self.bindings.operands[..]);
         self.check_features(program, device)?;
         check_shared(name, facts.shared_bytes, operands, device)?;
-        self.check_constants(device)?;
+        self.check_constants(program, device)?;
         // The code depends on the block, and may then turn out to leave no room for one so large.
         let mut max_threads = if facts.uses_warps { 1024 } else { usize::MAX };
         while let Some(geometry) = self.geometry(program, device, grid, max_threads)? {
@@ -169,18 +174,20 @@ impl Launch<'_> {
         grid: Grid,
         max_threads: usize,
     ) -> Result<Option<Geometry>> {
-        let (name, facts) = (self.kernel.signature.name, program.facts());
+        let (name, facts) = (self.kernel.name, program.facts());
         if let Some(cause) = facts.needs_whole_blocks.filter(|_| grid.is_exact()) {
             return Err(Error::InvalidLaunch(format!(
                 "kernel `{name}` uses `{cause}`, so it needs whole blocks: launch it with \
                  `Grid::cover(threads, block)` or `Grid::new(blocks, block)`"
             )));
         }
-        grid.geometry(device, max_threads, facts.local_bytes).map_err(|error| naming(name, error))
+        grid.fit(program.signature().parameters, &self.bindings.operands)
+            .and_then(|grid| grid.geometry(device, max_threads, facts.local_bytes))
+            .map_err(|error| naming(name, error))
     }
 
     fn check_features(&self, program: &Program, device: &Device) -> Result<()> {
-        let (name, facts, info) = (self.kernel.signature.name, program.facts(), device.info());
+        let (name, facts, info) = (self.kernel.name, program.facts(), device.info());
         for (feature, offered, place) in [
             ("`f64`", info.supports_f64, &facts.uses_f64),
             ("a 64-bit atomic", info.supports_atomic64, &facts.uses_atomic64),
@@ -194,24 +201,24 @@ impl Launch<'_> {
         Ok(())
     }
 
-    fn check_constants(&self, device: &Device) -> Result<()> {
+    fn check_constants(&self, program: &Program, device: &Device) -> Result<()> {
         let sizes =
-            self.kernel.signature.parameters.iter().zip(&self.bindings.operands).map(|pair| match pair {
+            program.signature().parameters.iter().zip(&self.bindings.operands).map(|pair| match pair {
                 (parameter, &Operand::Elements { bytes, .. }) if parameter.passing == Passing::Constant => {
                     bytes
                 }
                 _ => 0,
             });
         let needed = sizes.fold(0, usize::saturating_add);
-        check_room(self.kernel.signature.name, "constant", needed, device.info().constant_memory, device)
+        check_room(self.kernel.name, "constant", needed, device.info().constant_memory, device)
     }
+}
 
-    fn describe(&self, index: usize) -> impl fmt::Display {
-        let kernel = &self.kernel.signature;
-        fmt::from_fn(move |f| {
-            write!(f, "argument `{}` of kernel `{}`", kernel.parameters[index].name, kernel.name)
-        })
-    }
+fn describe(program: &Program, index: usize) -> impl fmt::Display {
+    let kernel = program.signature();
+    fmt::from_fn(move |f| {
+        write!(f, "argument `{}` of kernel `{}`", kernel.parameters[index].name, kernel.name)
+    })
 }
 
 impl<'env> Scope<'env> {
@@ -225,7 +232,7 @@ impl<'env> Scope<'env> {
 
 impl fmt::Debug for Launch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Launch").field("kernel", &self.kernel.signature.name).finish_non_exhaustive()
+        f.debug_struct("Launch").field("kernel", &self.kernel.name).finish_non_exhaustive()
     }
 }
 

@@ -1,14 +1,18 @@
 //! Borrowed arguments with their types erased, and the two ways to run a command on them.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, mem::MaybeUninit, sync::Arc};
 
-use gpu_intrinsics::DeviceCopy;
+use gpu_compiler::Passing;
+use gpu_intrinsics::{
+    __private::{self as semantics, in_memory, read_elements},
+    DeviceCopy,
+};
 use smallvec::SmallVec;
 
 use super::Access;
 use crate::{
     Device, Error, Result,
-    backend::{Address, Command, Operand, Place, Value},
+    backend::{Address, Command, Operand, Place, Staging, Value},
     timeline::{Timeline, deliver},
 };
 
@@ -19,32 +23,38 @@ pub struct Binding<'a> {
     pub(crate) epilogue: Option<Epilogue<'a>>,
 }
 
-type Repair = unsafe fn(*mut u8, usize);
+/// Makes so many valid elements of the bytes that a device left.
+struct ReadBack {
+    read: unsafe fn(*const u8, *mut u8, usize),
+    from: Address,
+    to: Address,
+    count: usize,
+}
 
 /// What happens to host memory on drop, once the device is done with it.
+#[derive(Default)]
 pub(crate) struct Epilogue<'a> {
-    /// Makes so many elements valid again.
-    repair: Option<(Repair, Address, usize)>,
+    read_back: Option<ReadBack>,
+    /// What the device uses in place of elements that are marshalled.
+    _staging: Option<Staging>,
     /// The owner of the elements if they are a dense copy, whose drop may write them back.
-    _staging: Option<Box<dyn Send + 'a>>,
+    _owner: Option<Box<dyn Send + 'a>>,
 }
 
 impl Drop for Epilogue<'_> {
     fn drop(&mut self) {
-        if let Some((repair, start, count)) = self.repair {
+        if let Some(ReadBack { read, from, to, count }) = self.read_back {
             // SAFETY: the elements are of the function's type, and borrowed mutably for as long as this lives.
-            unsafe { repair(start.handle, count) }
+            unsafe { read(from.handle, to.handle, count) }
         }
     }
 }
 
 /// # Safety
-/// `start` must be writable for `count` elements of `T`, whose bytes are those that a device left.
-pub(super) unsafe fn repair<T: DeviceCopy>(start: *mut u8, count: usize) {
-    if T::NEEDS_REPAIR && size_of::<T>() > 0 {
-        // SAFETY: each element is within the range.
-        (0..count).for_each(|index| unsafe { T::repair(start.cast::<T>().add(index)) });
-    }
+/// As for `read_elements`, with `to` as a pointer to `T`.
+unsafe fn read_back<T: DeviceCopy>(from: *const u8, to: *mut u8, count: usize) {
+    // SAFETY: the caller's.
+    unsafe { read_elements::<T>(from, to.cast(), count) }
 }
 
 /// A shape as three extents, of which the ones past its own are 1.
@@ -59,40 +69,106 @@ impl<'a> Binding<'a> {
         Self { operand, access: None, epilogue: None }
     }
 
+    /// With no value, its bytes are all zero.
     #[inline]
-    pub(crate) fn value<T: DeviceCopy>(value: T) -> Self {
+    pub(crate) fn value<T: semantics::Value>(value: Option<&T>) -> Self {
         Self::plain(Operand::Value(Value::new(value)))
     }
 
-    pub(crate) fn shared<T>(len: usize) -> Self {
-        Self::plain(Operand::Shared { bytes: len.saturating_mul(size_of::<T>()), len })
+    pub(crate) fn shared<T: semantics::Value>(len: usize) -> Self {
+        Self::plain(Operand::Shared { bytes: len.saturating_mul(in_memory::<T>().size), len })
+    }
+
+    /// What stands for the elements of a variant that an argument does not hold. It is not host memory, so that the
+    /// launch can be queued, and not mutable, so that it does not count as an output.
+    pub(crate) fn absent<T: DeviceCopy>(passing: Passing) -> Self {
+        if passing == Passing::Shared {
+            return Self::shared::<T>(0);
+        }
+        let place = Place::Device(Address::new(std::ptr::without_provenance_mut(in_memory::<T>().align)));
+        Self::plain(Operand::Elements { place, bytes: 0, extents: [0; 3], mutable: false })
     }
 
     /// Host elements, whose number is the product of `shape`.
     #[inline]
     pub(crate) fn host<T: DeviceCopy, const N: usize>(elements: &'a [T], shape: [usize; N]) -> Self {
-        let (place, bytes) = (Place::host(elements.as_ptr()), size_of_val(elements));
-        Self::plain(Operand::Elements { place, bytes, extents: extents(shape), mutable: false })
+        // SAFETY: they are borrowed, and will not be written.
+        unsafe { Self::host_raw(std::ptr::from_ref(elements).cast_mut(), extents(shape), false) }
     }
 
     /// As `host`, for writing.
     #[inline]
     pub(crate) fn host_mut<T: DeviceCopy, const N: usize>(elements: &'a mut [T], shape: [usize; N]) -> Self {
-        let (count, bytes) = (elements.len(), size_of_val(elements));
-        let place = Place::host(elements.as_mut_ptr());
-        let epilogue = || Epilogue { repair: Some((repair::<T>, place.address(), count)), _staging: None };
+        // SAFETY: they are borrowed mutably.
+        unsafe { Self::host_raw(elements, extents(shape), true) }
+    }
+
+    /// # Safety
+    /// The elements must be borrowed for `'a`, and mutably if `mutable`. There must be as many as `extents` says.
+    #[inline]
+    pub(crate) unsafe fn host_raw<T: DeviceCopy>(
+        elements: *mut [T],
+        extents: [usize; 3],
+        mutable: bool,
+    ) -> Self {
+        // SAFETY: the caller vouches for the elements.
+        let staging = (!T::HAS_HOST_LAYOUT).then(|| Staging::of(unsafe { &*elements }));
+        Self::staged(elements, staging, extents, mutable)
+    }
+
+    /// Host memory for a command to fill. Once that has succeeded and this is dropped, it holds valid elements.
+    #[inline]
+    pub(crate) fn host_uninit<T: DeviceCopy>(room: &'a mut [MaybeUninit<T>]) -> Self {
+        // The epilogue reads the bytes even if the command fails.
+        if T::NEEDS_REPAIR && T::HAS_HOST_LAYOUT {
+            room.fill(MaybeUninit::zeroed());
+        }
+        let len = room.len();
+        let staging = (!T::HAS_HOST_LAYOUT).then(|| Staging::zeroed(in_memory::<T>(), len));
+        Self::staged(
+            std::ptr::slice_from_raw_parts_mut(room.as_mut_ptr().cast::<T>(), len),
+            staging,
+            [len, 1, 1],
+            true,
+        )
+    }
+
+    #[inline]
+    fn staged<T: DeviceCopy>(
+        elements: *mut [T],
+        staging: Option<Staging>,
+        extents: [usize; 3],
+        mutable: bool,
+    ) -> Self {
+        let (to, count) = (Address::new(elements.cast()), elements.len());
+        let from = staging.as_ref().map_or(to, |staging| Address::new(staging.start()));
+        let read_back =
+            (mutable && T::NEEDS_REPAIR).then_some(ReadBack { read: read_back::<T>, from, to, count });
+        let bytes = count * const { in_memory::<T>().size };
         Self {
-            operand: Operand::Elements { place, bytes, extents: extents(shape), mutable: true },
+            operand: Operand::Elements { place: Place::Host(from), bytes, extents, mutable },
             access: None,
-            epilogue: T::NEEDS_REPAIR.then(epilogue),
+            epilogue: (read_back.is_some() || staging.is_some()).then(|| Epilogue {
+                read_back,
+                _staging: staging,
+                _owner: None,
+            }),
         }
     }
 
     /// Keeps `owner` until the device is done with the elements and they are valid again.
     #[cfg(feature = "ndarray")]
     pub(crate) fn owned_by(mut self, owner: impl Send + 'a) -> Self {
-        let repair = self.epilogue.as_mut().and_then(|epilogue| epilogue.repair.take());
-        self.epilogue = Some(Epilogue { repair, _staging: Some(Box::new(owner)) });
+        self.epilogue.get_or_insert_default()._owner = Some(Box::new(owner));
+        self
+    }
+
+    /// The same elements, with one extent.
+    #[inline]
+    pub(crate) fn flat(mut self) -> Self {
+        if let Operand::Elements { extents, .. } = &mut self.operand {
+            *extents = [extents.iter().product(), 1, 1];
+        }
         self
     }
 
@@ -103,16 +179,16 @@ impl<'a> Binding<'a> {
 
 /// All the arguments of one command. Up to a dozen take no allocation.
 #[derive(Default)]
-pub(crate) struct Bindings<'a> {
-    pub operands: SmallVec<[Operand; 12]>,
+pub struct Bindings<'a> {
+    pub(crate) operands: SmallVec<[Operand; 12]>,
     /// Each with the index of its operand.
-    accesses: SmallVec<[(usize, Access<'a>); 12]>,
-    pub epilogues: SmallVec<[Epilogue<'a>; 2]>,
+    pub(crate) accesses: SmallVec<[(usize, Access<'a>); 12]>,
+    pub(crate) epilogues: SmallVec<[Epilogue<'a>; 2]>,
 }
 
 impl<'a> Bindings<'a> {
     #[inline]
-    pub fn push(&mut self, Binding { operand, access, epilogue }: Binding<'a>) {
+    pub(crate) fn push(&mut self, Binding { operand, access, epilogue }: Binding<'a>) {
         if let Some(access) = access {
             self.accesses.push((self.operands.len(), access));
         }
@@ -123,20 +199,24 @@ impl<'a> Bindings<'a> {
     }
 
     /// An error unless every buffer is on `device`. `name` describes an operand by its index.
-    pub fn check_device<D: fmt::Display>(&self, device: &Device, name: impl Fn(usize) -> D) -> Result<()> {
+    pub(crate) fn check_device<D: fmt::Display>(
+        &self,
+        device: &Device,
+        name: impl Fn(usize) -> D,
+    ) -> Result<()> {
         self.accesses
             .iter()
             .try_for_each(|(index, access)| device.check_owner(&access.allocation.device, name(*index)))
     }
 
     /// An error if an operand is host memory, which queued work could outlive.
-    pub fn check_queueable<D: fmt::Display>(&self, name: impl Fn(usize) -> D) -> Result<()> {
+    pub(crate) fn check_queueable<D: fmt::Display>(&self, name: impl Fn(usize) -> D) -> Result<()> {
         let on_host = |operand: &Operand| matches!(operand, Operand::Elements { place: Place::Host(_), .. });
         self.operands.iter().position(on_host).map_or(Ok(()), |index| Err(needs_scope(name(index))))
     }
 
     /// Blocks until no queued work conflicts.
-    pub fn wait(&self) -> Result<()> {
+    pub(crate) fn wait(&self) -> Result<()> {
         self.accesses.iter().try_for_each(|(_, access)| access.wait())
     }
 
@@ -144,7 +224,7 @@ impl<'a> Bindings<'a> {
     ///
     /// # Safety
     /// The command must suit `device`, and use no memory but these bindings', as they allow.
-    pub unsafe fn run(&self, device: &Device, command: Command<'_>) -> Result<()> {
+    pub(crate) unsafe fn run(&self, device: &Device, command: Command<'_>) -> Result<()> {
         self.wait()?;
         // SAFETY: the borrows keep the host away from the memory, and the wait keeps streams away.
         deliver(unsafe { device.backend().run(command) }?)
@@ -154,7 +234,7 @@ impl<'a> Bindings<'a> {
     ///
     /// # Safety
     /// As for `run`. Host memory must also stay borrowed, and `epilogues` alive, until the work is done.
-    pub unsafe fn enqueue(&self, timeline: &Arc<Timeline>, command: Command<'_>) -> Result<()> {
+    pub(crate) unsafe fn enqueue(&self, timeline: &Arc<Timeline>, command: Command<'_>) -> Result<()> {
         for (_, access) in &self.accesses {
             access.conflicts().iter().try_for_each(|point| timeline.follow(point))?;
         }

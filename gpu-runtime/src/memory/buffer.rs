@@ -2,10 +2,13 @@
 
 use std::marker::PhantomData;
 
-use gpu_intrinsics::DeviceCopy;
+use gpu_intrinsics::{
+    __private::{Element, in_memory},
+    DeviceCopy,
+};
 
 use super::{
-    Allocation, Binding, BufferView, BufferViewMut, Copying, Elements, Sink,
+    Allocation, Binding, BufferView, BufferViewMut, Copying, Elements,
     view::{check_shape, count},
 };
 use crate::{Device, Error, Result};
@@ -33,18 +36,24 @@ impl<T: DeviceCopy, const N: usize> Buffer<T, N> {
     /// Unless `zeroed`, the caller must write all elements before anything reads them.
     pub(crate) fn allocate(device: &Device, shape: [usize; N], zeroed: bool) -> Result<Self> {
         const { assert!(N <= 3, "a buffer has at most three dimensions") };
-        let size = size_of::<T>();
+        let Element { size, align } = in_memory::<T>();
         let too_large =
             || Error::OutOfMemory(format!("{shape:?} elements of {size} bytes fit no address space"));
         let bytes = count(&shape).and_then(|count| count.checked_mul(size)).ok_or_else(too_large)?;
-        let allocation = Allocation::new(device, bytes, align_of::<T>(), zeroed)?;
+        let allocation = Allocation::new(device, bytes, align, zeroed)?;
         Ok(Self { allocation, shape, element: PhantomData })
     }
 
     fn holding(device: &Device, shape: [usize; N], source: Binding<'_>, rank: usize) -> Result<Self> {
         let mut buffer = Self::allocate(device, shape, false)?;
-        Copying::new([source, buffer.__bind_mut()], [rank, N])?.run()?;
+        Copying::new([source, buffer.as_view_mut().bind()], [rank, N])?.run()?;
         Ok(buffer)
+    }
+
+    /// # Safety
+    /// The bytes must be that many `U`s, as for [`BufferView::whole`].
+    pub(super) unsafe fn into_other<U, const M: usize>(self, shape: [usize; M]) -> Buffer<U, M> {
+        Buffer { allocation: self.allocation, shape, element: PhantomData }
     }
 
     /// The whole buffer, for reading.

@@ -89,7 +89,7 @@ pub(crate) fn filling<T: DeviceCopy>(
     let (place, bytes, _) = target.span();
     let to = place.address();
     let transfer = match value {
-        Some(value) => Transfer::Fill { value: Value::new(value), to, bytes },
+        Some(value) => Transfer::Fill { value: Value::new(Some(&value)), to, bytes },
         None => Transfer::Zero { to, bytes },
     };
     let mut bindings = Bindings::default();

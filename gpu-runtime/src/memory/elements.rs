@@ -35,12 +35,17 @@ impl<T, const N: usize, S: Source<T, N> + ?Sized> Elements<T, N> for S {}
 #[diagnostic::do_not_recommend]
 impl<T, const N: usize, S: Sink<T, N> + ?Sized> ElementsMut<T, N> for S {}
 
-pub trait Source<T, const N: usize> {
+/// An array is taken at its own rank.
+pub enum Exact {}
+/// It is taken for a slice, which a buffer of any rank can be. Were that always so, no rank could be inferred.
+pub enum Flat {}
+
+pub trait Source<T, const N: usize, How = Exact> {
     #[doc(hidden)]
     fn __bind(&self) -> Binding<'_>;
 }
 
-pub trait Sink<T, const N: usize>: Source<T, N> {
+pub trait Sink<T, const N: usize, How = Exact>: Source<T, N, How> {
     #[doc(hidden)]
     fn __bind_mut(&mut self) -> Binding<'_>;
 }
@@ -48,14 +53,14 @@ pub trait Sink<T, const N: usize>: Source<T, N> {
 /// Implements both traits for a slice of rows, which `$flatten` makes a slice of `T`.
 macro_rules! slices {
     ($($rank:literal, $row:ty, [$($axis:ident),*], [$($flatten:ident $flatten_mut:ident),*];)*) => {$(
-        impl<T: DeviceCopy, $(const $axis: usize),*> Source<T, $rank> for [$row] {
+        impl<T: DeviceCopy, How, $(const $axis: usize),*> Source<T, $rank, How> for [$row] {
             #[inline]
             fn __bind(&self) -> Binding<'_> {
                 Binding::host(self$(.$flatten())*, [self.len(), $($axis),*])
             }
         }
 
-        impl<T: DeviceCopy, $(const $axis: usize),*> Sink<T, $rank> for [$row] {
+        impl<T: DeviceCopy, How, $(const $axis: usize),*> Sink<T, $rank, How> for [$row] {
             #[inline]
             fn __bind_mut(&mut self) -> Binding<'_> {
                 let shape = [self.len(), $($axis),*];
@@ -74,26 +79,26 @@ slices! {
 /// Implements `Source`, and with `mut` also `Sink`, for a type that coerces to one that has them.
 macro_rules! forward {
     ([$($generics:tt)*] $outer:ty => $inner:ty) => {
-        impl<T, const N: usize, $($generics)*> Source<T, N> for $outer
+        impl<T, How, const N: usize, $($generics)*> Source<T, N, How> for $outer
         where
-            $inner: Source<T, N>,
+            $inner: Source<T, N, How>,
         {
             #[inline]
             fn __bind(&self) -> Binding<'_> {
-                <$inner>::__bind(self)
+                <$inner as Source<T, N, How>>::__bind(self)
             }
         }
     };
     (mut [$($generics:tt)*] $outer:ty => $inner:ty) => {
         forward!([$($generics)*] $outer => $inner);
 
-        impl<T, const N: usize, $($generics)*> Sink<T, N> for $outer
+        impl<T, How, const N: usize, $($generics)*> Sink<T, N, How> for $outer
         where
-            $inner: Sink<T, N>,
+            $inner: Sink<T, N, How>,
         {
             #[inline]
             fn __bind_mut(&mut self) -> Binding<'_> {
-                <$inner>::__bind_mut(self)
+                <$inner as Sink<T, N, How>>::__bind_mut(self)
             }
         }
     };

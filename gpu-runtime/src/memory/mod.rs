@@ -3,6 +3,7 @@
 mod allocation;
 mod binding;
 mod buffer;
+mod conversion;
 mod copy;
 mod elements;
 mod mirror;
@@ -10,12 +11,13 @@ mod pinned;
 mod view;
 
 pub(crate) use allocation::{Access, Allocation};
-pub use binding::Binding;
-pub(crate) use binding::{Bindings, Epilogue, needs_scope};
+pub use binding::{Binding, Bindings};
+pub(crate) use binding::{Epilogue, needs_scope};
 pub use buffer::Buffer;
+pub use conversion::ConversionError;
 pub(crate) use copy::{Copying, filling};
 pub use elements::{Elements, ElementsMut};
-pub(crate) use elements::{Sink, Source};
+pub(crate) use elements::{Flat, Sink, Source};
 pub use mirror::{Mirror, Side};
 pub use pinned::Pinned;
 pub use view::{BufferView, BufferViewMut};

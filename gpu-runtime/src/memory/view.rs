@@ -6,12 +6,11 @@ use std::{
     ops::{Bound, RangeBounds},
 };
 
-use gpu_intrinsics::{DeviceCopy, Int, Scalar};
+use gpu_intrinsics::{__private::in_memory, DeviceCopy};
 
 use super::{
-    Access, Allocation, Binding, Buffer, Copying, Elements, ElementsMut, Sink, Source,
-    binding::{extents, repair},
-    filling,
+    Access, Allocation, Binding, Buffer, Copying, Elements, ElementsMut, Flat, Sink, Source,
+    binding::extents, filling,
 };
 use crate::{
     Device, Error, Result,
@@ -20,15 +19,15 @@ use crate::{
 
 /// A part of a [`Buffer`], for reading. It is what `&[T]` is to a `Vec<T>`.
 pub struct BufferView<'a, T, const N: usize = 1> {
-    allocation: &'a Allocation,
+    pub(super) allocation: &'a Allocation,
     /// In bytes.
-    offset: usize,
-    shape: [usize; N],
+    pub(super) offset: usize,
+    pub(super) shape: [usize; N],
     element: PhantomData<T>,
 }
 
 /// A part of a [`Buffer`], for reading and writing. It is what `&mut [T]` is to a `Vec<T>`.
-pub struct BufferViewMut<'a, T, const N: usize = 1>(BufferView<'a, T, N>);
+pub struct BufferViewMut<'a, T, const N: usize = 1>(pub(super) BufferView<'a, T, N>);
 
 impl<T, const N: usize> Clone for BufferView<'_, T, N> {
     fn clone(&self) -> Self {
@@ -55,13 +54,20 @@ impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
     /// # Safety
     /// The allocation must hold that many elements, and nothing but queued work may write them for `'a`.
     pub(crate) unsafe fn whole(allocation: &'a Allocation, shape: [usize; N]) -> Self {
-        Self { allocation, offset: 0, shape, element: PhantomData }
+        // SAFETY: the caller's.
+        unsafe { Self::at(allocation, 0, shape) }
+    }
+
+    /// # Safety
+    /// As for `whole`, of the bytes from `offset`, which must be aligned for a `T`.
+    pub(crate) unsafe fn at(allocation: &'a Allocation, offset: usize, shape: [usize; N]) -> Self {
+        Self { allocation, offset, shape, element: PhantomData }
     }
 
     pub(crate) fn access(self, writes: bool) -> Access<'a> {
         Access {
             allocation: self.allocation,
-            bytes: self.offset..self.offset + self.len() * size_of::<T>(),
+            bytes: self.offset..self.offset + self.len() * const { in_memory::<T>().size },
             writes,
         }
     }
@@ -97,15 +103,9 @@ impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
                 "the range {start}..{end} is not within a length of {len}"
             )));
         }
-        self.offset += start as usize * self.shape[1..].iter().product::<usize>() * size_of::<T>();
+        self.offset += start as usize * self.shape[1..].iter().product::<usize>() * in_memory::<T>().size;
         self.shape[0] = (end - start) as usize;
         Ok(self)
-    }
-
-    /// The same elements in another shape, which must have as many.
-    pub fn reshape<const M: usize>(self, shape: [usize; M]) -> Result<BufferView<'a, T, M>> {
-        check_shape(self.len(), &shape)?;
-        Ok(BufferView { allocation: self.allocation, offset: self.offset, shape, element: PhantomData })
     }
 
     /// A copy of this view.
@@ -130,11 +130,6 @@ impl<'a, T: DeviceCopy, const N: usize> BufferViewMut<'a, T, N> {
         self.0
     }
 
-    /// The same elements in another shape, which must have as many.
-    pub fn reshape<const M: usize>(self, shape: [usize; M]) -> Result<BufferViewMut<'a, T, M>> {
-        self.0.reshape(shape).map(BufferViewMut)
-    }
-
     /// The same elements, for reading.
     pub fn as_view(&self) -> BufferView<'_, T, N> {
         self.0
@@ -143,15 +138,6 @@ impl<'a, T: DeviceCopy, const N: usize> BufferViewMut<'a, T, N> {
     /// The same elements, for a shorter time.
     pub fn as_view_mut(&mut self) -> BufferViewMut<'_, T, N> {
         BufferViewMut(self.0)
-    }
-}
-
-impl<'a, T: Scalar> BufferViewMut<'a, T> {
-    /// The same numbers as integers of their size, for which any bits are valid too.
-    pub(crate) fn into_bits<U: Int>(self) -> BufferViewMut<'a, U> {
-        assert!(size_of::<U>() == size_of::<T>() && align_of::<U>() <= align_of::<T>());
-        let BufferView { allocation, offset, shape, .. } = self.0;
-        BufferViewMut(BufferView { allocation, offset, shape, element: PhantomData })
     }
 }
 
@@ -210,11 +196,16 @@ macro_rules! readable {
                 to_vec(self.as_view())
             }
 
+            /// A new buffer on the same device, with a copy of the elements.
+            pub fn try_clone(&self) -> Result<Buffer<T, N>> {
+                self.device().upload_array(self)
+            }
+
             /// Copies the elements into existing storage, on the host or on any device.
             ///
             /// It must have the same shape, or else another rank and as many elements.
             pub fn copy_to<const M: usize>(&self, target: &mut (impl ElementsMut<T, M> + ?Sized)) -> Result<()> {
-                Copying::new([self.__bind(), target.__bind_mut()], [N, M])?.run()
+                Copying::new([self.as_view().bind(), target.__bind_mut()], [N, M])?.run()
             }
         }
 
@@ -222,6 +213,13 @@ macro_rules! readable {
             #[inline]
             fn __bind(&self) -> Binding<'_> {
                 self.as_view().bind()
+            }
+        }
+
+        impl<$($own,)? T: DeviceCopy, const N: usize> Source<T, 1, Flat> for $type<$($own,)? T, N> {
+            #[inline]
+            fn __bind(&self) -> Binding<'_> {
+                self.as_view().bind().flat()
             }
         }
 
@@ -252,7 +250,7 @@ macro_rules! writable {
             ///
             /// The source must have the same shape, or else another rank and as many elements.
             pub fn copy_from<const M: usize>(&mut self, source: &(impl Elements<T, M> + ?Sized)) -> Result<()> {
-                Copying::new([source.__bind(), self.__bind_mut()], [M, N])?.run()
+                Copying::new([source.__bind(), self.as_view_mut().bind()], [M, N])?.run()
             }
 
             /// Sets every element to `value`.
@@ -272,6 +270,13 @@ macro_rules! writable {
                 self.as_view_mut().bind()
             }
         }
+
+        impl<T: DeviceCopy, const N: usize> Sink<T, 1, Flat> for $type<$($own,)? T, N> {
+            #[inline]
+            fn __bind_mut(&mut self) -> Binding<'_> {
+                self.as_view_mut().bind().flat()
+            }
+        }
     };
 }
 
@@ -283,21 +288,14 @@ writable!(BufferViewMut<'_>);
 
 fn to_vec<T: DeviceCopy, const N: usize>(view: BufferView<'_, T, N>) -> Result<Vec<T>> {
     let (len, mut elements) = (view.len(), Vec::<T>::new());
-    let no_room = |_| Error::OutOfMemory(format!("the host has no room for {} bytes", len * size_of::<T>()));
-    elements.try_reserve_exact(len).map_err(no_room)?;
-    let start = elements.as_mut_ptr();
-    let operand = Operand::Elements {
-        place: Place::host(start),
-        bytes: len * size_of::<T>(),
-        extents: [len, 1, 1],
-        mutable: true,
+    let no_room = |_| {
+        Error::OutOfMemory(format!("the host has no room for {len} elements of {} bytes", size_of::<T>()))
     };
-    Copying::new([view.bind(), Binding { operand, access: None, epilogue: None }], [N, 1])?.run()?;
-    // SAFETY: the copy wrote all `len` elements, and the repair makes them valid.
-    unsafe {
-        repair::<T>(start.cast(), len);
-        elements.set_len(len);
-    }
+    elements.try_reserve_exact(len).map_err(no_room)?;
+    let room = Binding::host_uninit(&mut elements.spare_capacity_mut()[..len]);
+    Copying::new([view.bind(), room], [N, 1])?.run()?;
+    // SAFETY: the copy wrote all `len` elements, and its binding has been dropped.
+    unsafe { elements.set_len(len) };
     Ok(elements)
 }
 

@@ -8,7 +8,7 @@ use gpu_intrinsics::DeviceCopy;
 
 use crate::{
     Device, Elements, ElementsMut, Error, Grid, Language, Result, Stream,
-    backend::{Call, Code, Command, Entry, RawFunction, RawModule},
+    backend::{Call, Code, Command, Entry, Operand, RawFunction, RawModule},
     launch::{check_shared, naming},
     memory::{Binding, Bindings},
 };
@@ -125,7 +125,7 @@ pub struct RawLaunch<'k> {
 impl<'k> RawLaunch<'k> {
     /// Adds a value.
     pub fn value<T: DeviceCopy>(self, value: T) -> Self {
-        self.with(Binding::value(value))
+        self.with(Binding::value(Some(&value)))
     }
 
     /// Adds a pointer to elements that the kernel only reads. It is null if there are none.
@@ -141,7 +141,8 @@ impl<'k> RawLaunch<'k> {
     /// Adds room for `len` elements in each block's shared memory: a `__local` pointer on OpenCL, and on
     /// CUDA a part of the `extern __shared__` array, which starts at the next multiple of 16 bytes.
     pub fn shared<T>(self, len: usize) -> Self {
-        self.with(Binding::shared::<T>(len))
+        let operand = Operand::Shared { bytes: len.saturating_mul(size_of::<T>()), len };
+        self.with(Binding { operand, access: None, epilogue: None })
     }
 
     /// Runs the kernel in whole blocks, and waits for it.

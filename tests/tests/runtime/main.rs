@@ -27,6 +27,7 @@ mod opencl_driver;
 #[cfg(target_os = "linux")]
 mod opengl;
 mod rounding;
+mod shapes;
 #[cfg(target_os = "linux")]
 mod shim;
 mod streams;

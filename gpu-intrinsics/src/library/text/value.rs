@@ -2,20 +2,7 @@
 
 use gpu_macros::inline_all;
 
-use crate::{
-    DeviceCopy,
-    semantics::{Fat, Handle, Indirect, Machine, Place, Pointee, Prim},
-};
-
-// SAFETY: `repair` leaves a valid `char`.
-unsafe impl DeviceCopy for char {
-    const NEEDS_REPAIR: bool = true;
-
-    unsafe fn repair(value: *mut Self) {
-        // SAFETY: the caller vouches for the pointer, and any four bytes are a `u32`.
-        unsafe { value.write(Self::from_scalar_word(value.cast::<u32>().read().into())) }
-    }
-}
+use crate::semantics::{Fat, Handle, Indirect, Machine, Place, Pointee};
 
 // SAFETY: it is not a reference, and has a length as a slice does.
 #[inline_all]

@@ -67,6 +67,12 @@ impl<T: DeviceCopy> GlBuffer<T> {
         name: u32,
         load: impl FnMut(&CStr) -> *const c_void,
     ) -> Result<Self> {
+        if !T::HAS_HOST_LAYOUT {
+            let name = std::any::type_name::<T>();
+            return Err(Error::Unsupported(format!(
+                "`{name}` holds an enum without a `#[repr]`, so OpenGL cannot know its layout"
+            )));
+        }
         // SAFETY: the caller vouches for the functions and the context.
         let name = unsafe { GlName::new(name, load) }?;
         let len = name.bytes() / size_of::<T>().max(1);
@@ -162,13 +168,13 @@ impl<T: DeviceCopy> Acquired<'_, T> {
     }
 }
 
-impl<T: DeviceCopy> Source<T, 1> for Acquired<'_, T> {
+impl<T: DeviceCopy, How> Source<T, 1, How> for Acquired<'_, T> {
     fn __bind(&self) -> Binding<'_> {
         self.as_view().bind()
     }
 }
 
-impl<T: DeviceCopy> Sink<T, 1> for Acquired<'_, T> {
+impl<T: DeviceCopy, How> Sink<T, 1, How> for Acquired<'_, T> {
     fn __bind_mut(&mut self) -> Binding<'_> {
         self.as_view_mut().bind()
     }
