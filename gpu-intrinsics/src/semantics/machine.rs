@@ -192,6 +192,8 @@ pub trait Machine: Storage + Sized {
     }
     /// Announces an operator that can overflow, with its operands as words.
     fn operator(&mut self, _op: Op, _ty: Type, _a: Self::Reg<u64>, _b: Self::Reg<u64>) {}
+    /// The same for `u128` and `i128`, with the lower word of each operand first.
+    fn wide_operator(&mut self, _op: Op, _is_signed: bool, _operands: [[Self::Reg<u64>; 2]; 2]) {}
     /// Rejects the kernel. Every kernel is recorded before it runs, so only a recorder gets here.
     fn refuse(&mut self, _why: std::fmt::Arguments<'_>) {}
 }

@@ -4,7 +4,7 @@ pub use gpu_compiler::ir::{Shuffle, WARP};
 use gpu_compiler::scalar::op;
 use gpu_macros::inline_all;
 
-use super::{Coordinate, Direct, Distance, Handle, Machine, Prim, Val, Value, build, inspect};
+use super::{Coordinate, Direct, Distance, Handle, Machine, Prim, Val, Value, inspect, slot};
 
 /// What a thread can ask about the warps of its block.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,11 +101,9 @@ pub fn shuffled<M: Machine, T: Value>(
     m: &mut M,
 ) -> Val<M, T> {
     inspect(value, m, |own, m| {
-        let across = Across { own, shuffle, by };
-        if const { T::IS_SCALAR } {
-            T::read_place(across, m)
-        } else {
-            build(m, |to, m| T::copy_place(across, to, m))
-        }
+        let mut slot = slot::<M, T>();
+        let theirs = T::new_variable(slot.as_mut_ptr(), m);
+        T::copy_place(Across { own, shuffle, by }, theirs, m);
+        T::read_place(theirs, m)
     })
 }

@@ -144,11 +144,10 @@ impl Lowering<'_> {
                 text.write(quote!("assertion `left {} right` failed", ::core::stringify!(#op)));
                 text.write(if message.is_empty() { quote!("") } else { quote!(": ") });
                 this.format(&mut text, message);
-                for (name, label) in names.iter().zip(["\n  left: {}", "\n right: {}"]) {
-                    let (ty, word) = (this.name("shown"), this.name("shown"));
-                    text.scalar(&ty, quote!(__gpu::side(#name, #m).0));
-                    text.scalar(&word, quote!(__gpu::side(#name, #m).1));
-                    text.write(quote!(#label, __gpu::Side(#ty, #word)));
+                for (name, label) in names.iter().zip(["\n  left: {:?}", "\n right: {:?}"]) {
+                    let shown = this.name("shown");
+                    text.scalar(&shown, quote!(__gpu::loosely_formatted(__gpu::borrow(#name, #m), #m)));
+                    text.write(quote!(#label, #shown));
                 }
                 this.panic_with(text, span)
             }));
