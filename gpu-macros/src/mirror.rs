@@ -52,16 +52,15 @@ const OPERATORS: [(&str, &str); 25] = [
 pub fn of_name(name: &Ident) -> Option<Mirror> {
     let name = name.to_string();
     Some(match name.as_str() {
-        "Sum" | "Product" => Mirror::Refused("kernels sum and multiply only numbers; use `fold`"),
-        "From" | "Into" | "Ord" => Mirror::Library,
+        "From" | "Into" | "TryFrom" | "TryInto" | "AsRef" | "AsMut" | "Ord" => Mirror::Library,
         "PartialEq" => Mirror::Equality,
         "Clone" => Mirror::Clone,
         "Default" => Mirror::Operator("default"),
-        "Copy" | "Eq" => Mirror::Implied,
+        "Copy" | "Eq" | "FusedIterator" => Mirror::Implied,
         "Fn" | "FnMut" | "FnOnce" => Mirror::Closure,
-        "Iterator" | "IntoIterator" | "DoubleEndedIterator" | "ExactSizeIterator" => Mirror::Refused(
-            "kernels use only the iterators of ranges, slices and arrays; write a `next` method for `while let`",
-        ),
+        "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "IntoIterator" | "Sum" | "Product" => {
+            Mirror::Library
+        }
         "Deref" | "DerefMut" => {
             Mirror::Refused("kernels do not follow `Deref` impls; name the field instead")
         }
@@ -96,6 +95,12 @@ pub fn functions(name: &Ident) -> Vec<Ident> {
         ("Clone", _) => vec!["clone"],
         ("From", _) => vec!["from"],
         ("Into", _) => vec!["into"],
+        ("Iterator", _) => vec!["next"],
+        ("DoubleEndedIterator", _) => vec!["next_back"],
+        ("IntoIterator", _) => vec!["into_iter"],
+        ("TryFrom", _) => vec!["try_from"],
+        ("AsRef", _) => vec!["as_ref"],
+        ("AsMut", _) => vec!["as_mut"],
         ("Index" | "IndexMut", _) => vec![],
         (_, Some(Mirror::Operator(method))) => vec![method],
         _ => vec![],

@@ -84,7 +84,7 @@ pub struct Function<M, P, R, C, L>(PhantomData<Witness<(M, P, R, C)>>, Witness<L
 
 copy!([M, P, R, E, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTATES>, [M, P, R, C, L] Function<M, P, R, C, L>);
 
-held_as!([M, P, R, E: Value, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTATES> => E, |_closure| any());
+held_as!([M, P, R, E: Value, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTATES> => E);
 held_as!([M, P, R, C, L] Function<M, P, R, C, L> => (), |_function| ());
 
 /// Runs code that was written in a twin for the machine `Own`.

@@ -18,7 +18,12 @@ use super::{Call, Key, Machine, Pointee, Witness};
 
 /// What kernels take the names of `std`'s macros, derives and traits to mean.
 pub mod standard {
-    pub use std::{ops::*, prelude::v1::*};
+    pub use std::{
+        convert::{TryFrom, TryInto},
+        iter::{Product, Sum},
+        ops::*,
+        prelude::v1::*,
+    };
 }
 
 /// How the names of the library's types start.
@@ -78,19 +83,16 @@ impl<Twin, F> Lookup for Witness<FreeFunction<Twin, F>> {
 }
 
 fn is_twin_of(twin: &str, function: &str) -> bool {
-    let is_instance = |function: &str, path: &str| {
-        function
-            .strip_prefix(path)
-            .is_some_and(|arguments| arguments.is_empty() || arguments.starts_with('<'))
-    };
+    fn ends(path: &str) -> (Option<&str>, Option<&str>) {
+        let mut names = path.split('<').next().unwrap_or(path).split("::");
+        (names.next(), names.last())
+    }
+
     match twin.strip_prefix(LIBRARY) {
-        // The library's modules are not those of `core`.
-        Some(path) => function
-            .strip_prefix("core::")
-            .and_then(|function| function.split_once("::"))
-            .zip(path.split_once("::"))
-            .is_some_and(|((_, function), (_, name))| is_instance(function, name)),
-        None => is_instance(function, twin),
+        // The twins of another crate's functions are in a module that has the crate's name.
+        Some(path) if let Some(path) = path.strip_prefix("crates::") => ends(path) == ends(function),
+        Some(path) => (Some("core"), ends(path).1) == ends(function),
+        None => function.strip_prefix(twin).is_some_and(|rest| rest.is_empty() || rest.starts_with('<')),
     }
 }
 
@@ -144,12 +146,6 @@ pub fn inherit<T: Pointee + ?Sized, const IS_GENERIC: usize, K: Marking, M: Mach
 /// the call has to rule it out, by going through a bound or by naming the trait.
 #[inline(always)]
 pub fn require_qualified<T: Pointee + ?Sized, M: Machine>((key, of_trait, name): TraitFunction, m: &mut M) {
-    // On the host the impl is only for types that kernels can hold, which the real iterators are not.
-    if const { M::RECORDS } && type_name::<T>().contains(LIBRARY) {
-        m.refuse(format_args!(
-            "on an iterator, the host does not call the `{name}` of `{of_trait}`; rename that one"
-        ));
-    }
     if const { M::RECORDS && T::Peeled::IS_DECLARED } && m.owner().is_some_and(|owner| owner != key) {
         let ty = type_name::<T::Peeled>();
         m.refuse(format_args!(

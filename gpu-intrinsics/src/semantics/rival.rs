@@ -93,19 +93,7 @@ pub trait UnsizedLevel<L: ?Sized, U: OnLevel<L>>: Sized {
 
 impl<L: ?Sized, U: OnLevel<L>> UnsizedLevel<L, U> for Search<L, U> {}
 
-/// A type that the probe has in the place of one of `std`'s iterators, for which users write their impls.
-pub trait StandIn {
-    type Original;
-}
-
-impl<L: StandIn, U: StandIn> Search<L, U> {
-    /// Notes what kind of type the method's `Self` is, and goes on with the types that the original has.
-    pub fn classify_receiver(self, _: Witness<OtherType>) -> Search<L::Original, U::Original> {
-        any()
-    }
-}
-
-/// The same for a type of the user's. `Form` only keeps the impls apart.
+/// Notes that the method's `Self` is a type of the user's. `Form` only keeps the impls apart.
 pub trait OnOwnType<Form>: Sized {
     fn classify_receiver(self, _: Witness<OwnType>) -> Self {
         self
@@ -137,3 +125,7 @@ pub trait Unrivalled<S> {}
 impl<S> Unrivalled<S> for (S, S, S, S, S, S, S, S, S, S, S) {}
 
 pub fn unrivalled<S>(_: S, _results: impl Unrivalled<S>) {}
+
+pub trait StandIn {
+    type Original;
+}

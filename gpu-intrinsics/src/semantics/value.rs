@@ -371,9 +371,33 @@ macro_rules! __plain_pointee {
     };
 }
 
-/// Implements [`Value`] for a type that is held as another aggregate is, into which its constants convert.
+/// Implements [`Value`] for a type that is held as another aggregate is. Its constants convert into that, or are refused.
 macro_rules! held_as {
     ([$($generics:tt)*] $ty:ty => $inner:ty, |$constant:ident| $convert:expr) => {
+        $crate::semantics::held_as! {
+            [$($generics)*] $ty => $inner;
+
+            fn visit_host_scalars(&self, offset: usize, in_variable: bool, scalar: &mut dyn FnMut(usize, gpu_compiler::scalar::Type, u64)) {
+                let $constant = self;
+                <$inner>::visit_host_scalars(&$convert, offset, in_variable, scalar);
+            }
+
+            fn write_host_value<N: Machine>(&self, to: Direct<N>, m: &mut N) {
+                let $constant = self;
+                <$inner>::write_host_value(&$convert, to, m);
+            }
+        }
+    };
+    ([$($generics:tt)*] $ty:ty => $inner:ty) => {
+        $crate::semantics::held_as! {
+            [$($generics)*] $ty => $inner;
+
+            fn write_host_value<N: Machine>(&self, _: Direct<N>, m: &mut N) {
+                m.refuse(format_args!("a kernel cannot take an iterator from a constant; make it in the kernel"));
+            }
+        }
+    };
+    ([$($generics:tt)*] $ty:ty => $inner:ty; $($constants:tt)*) => {
         const _: () = {
             use $crate::semantics::{Direct, Handle, Machine, Place, Pointee, Storage, Value};
 
@@ -406,11 +430,6 @@ macro_rules! held_as {
                     <$inner>::visit_leaf_types(leaf);
                 }
 
-                fn visit_host_scalars(&self, offset: usize, in_variable: bool, scalar: &mut dyn FnMut(usize, gpu_compiler::scalar::Type, u64)) {
-                    let $constant = self;
-                    <$inner>::visit_host_scalars(&$convert, offset, in_variable, scalar);
-                }
-
                 fn copy_place<N: Machine, A: Handle<N>, B: Handle<N>>(from: A, to: B, m: &mut N) {
                     <$inner>::copy_place(from, to, m);
                 }
@@ -419,10 +438,7 @@ macro_rules! held_as {
                     <$inner>::clone_place(from, to, m);
                 }
 
-                fn write_host_value<N: Machine>(&self, to: Direct<N>, m: &mut N) {
-                    let $constant = self;
-                    <$inner>::write_host_value(&$convert, to, m);
-                }
+                $($constants)*
             }
         };
     };

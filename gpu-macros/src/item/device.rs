@@ -116,8 +116,22 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
             beside(block, Some(quote!(#private::ops::#name<#arguments>)), items, context)
         }
         Mirror::Library => {
-            let items = method_twins(block, Owner::TraitImpl, context);
-            beside(block, Some(quote!(#private::library::#name<#arguments>)), items, context)
+            let mut items = method_twins(block, Owner::TraitImpl, context);
+            if name == "Iterator" {
+                items.extend(
+                    quote!(type Cursor = #private::library::OwnCursor<Self>; const IS_OWN: bool = true;),
+                );
+            }
+            let (host, mirror) =
+                (context.options.host.then_some(block), quote!(#private::library::#name<#arguments>));
+            let mut generics = bounds::for_twin(&block.generics, context);
+            let lifetimes = block.generics.lifetimes().map(|parameter| &parameter.lifetime);
+            let subjects = lifetimes.map(ToTokens::to_token_stream).chain([quote!(Self)]);
+            let lasting = subjects.map(|subject| -> syn::WherePredicate { parse_quote!(#subject: 'static) });
+            generics.make_where_clause().predicates.extend(lasting);
+            let ((parameters, _, clause), ty, attributes) =
+                (generics.split_for_impl(), &block.self_ty, signature::attributes());
+            quote!(#host #attributes impl #parameters #mirror for #ty #clause { #items })
         }
         Mirror::Equality => own_impl::equality(block, &arguments, context),
         Mirror::Clone => {

@@ -7,7 +7,7 @@ use syn::{
     PathSegment, Type, ext::IdentExt,
 };
 
-use super::Lowering;
+use super::{Lowering, functions};
 use crate::{
     context::Context,
     mirror::{self, Mirror},
@@ -16,20 +16,6 @@ use crate::{
     standard,
     syntax::bare_type,
 };
-
-/// The free functions of `std` that the library has twins for, each with the number of its parameters.
-const STANDARD: [(&str, usize); 10] = [
-    ("swap", 2),
-    ("replace", 2),
-    ("take", 1),
-    ("drop", 1),
-    ("size_of", 0),
-    ("align_of", 0),
-    ("min", 2),
-    ("max", 2),
-    ("from_fn", 1),
-    ("transmute", 1),
-];
 
 /// The most arguments that `Unmarked` takes. It spares most calls a fallback trait, which costs rustc more.
 const MAX_UNMARKED_ARITY: usize = 12;
@@ -102,6 +88,10 @@ impl<'a> Function<'a> {
         let (ty, given) =
             (self.qualifier.map_or(quote!(_), ToTokens::to_token_stream), bounds::type_arguments(arguments));
         match mirror::of_name(owner)? {
+            // Types have these names too.
+            _ if (owner == "Sum" || owner == "Product") && *self.name != owner.to_string().to_lowercase() => {
+                None
+            }
             Mirror::Library | Mirror::Clone | Mirror::Operator("default") => Some(match self.qualifier {
                 Some(_) => quote_spanned!(span=> <#ty as __gpu::library::#owner<#given>>),
                 None => quote_spanned!(span=> __gpu::library::#owner::<#given>),
@@ -269,11 +259,10 @@ impl Callee {
             #has_call_types;
         };
         (callee.lookup, callee.pointer) = (quote!(#lookup), Some(pointer));
-        let is_standard =
-            STANDARD.iter().any(|&(known, count)| *name == known && arity.is_none_or(|arity| arity == count));
+        let standard = functions::twin(function.owner.map(|owner| &owner.ident), name, arity);
         let (arity, is_value) = (arity.unwrap_or(0), arity.is_none());
-        let mut otherwise = if is_standard {
-            quote_spanned!(span=> __gpu::library::#name)
+        let mut otherwise = if let Some(twin) = standard {
+            twin
         } else if generics.is_some() || arity > MAX_UNMARKED_ARITY {
             let (fallback, path) = (function.fallback_trait(&twin, arity), &callee.twin);
             callee.twin = quote_spanned!(span=> ({ #fallback #path }));

@@ -72,8 +72,7 @@ impl Lowering<'_> {
                     (pair, parse_quote_spanned!(span=> #state < #limit), variable(&state), step)
                 }
                 iterable => {
-                    let mut start: syn::ExprCall =
-                        parse_quote_spanned!(span=> __gpu::library::IntoCursor::into_iter());
+                    let mut start: syn::ExprCall = parse_quote_spanned!(span=> __gpu::library::cursor_over());
                     start.args.push(iterable.clone());
                     let ready = parse_quote_spanned!(span=> __gpu::library::Cursor::has_item(&mut #state));
                     let item = parse_quote_spanned!(span=> __gpu::library::Cursor::take_item(&mut #state));

@@ -104,8 +104,8 @@ impl Lowering<'_> {
 fn find_marker(receiver: TokenStream, place: &Ident, call: &ExprMethodCall, site: &Ident) -> TokenStream {
     let (method, span) = (&call.method, call.method.span());
     let (reference, outcome) = (names::hidden("receiver"), Ident::new("__gpu_outcome", span));
-    // Every type has a twin of `into`, and nothing would tell a marker its target.
-    if method == "into" {
+    // Nothing would tell the marker of a conversion its target.
+    if ["into", "try_into", "as_ref", "as_mut"].iter().any(|conversion| method == conversion) {
         return quote_spanned!(span=> let #reference = &(#receiver); let #place = __gpu::place_of(#reference););
     }
     let (marker, library_marker) = (names::marker(method), names::library_marker(method));

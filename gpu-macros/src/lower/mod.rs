@@ -13,6 +13,7 @@ mod closure;
 mod constant;
 mod control;
 mod expr;
+mod functions;
 mod looping;
 mod macros;
 mod message;

@@ -92,10 +92,21 @@ pub fn for_twin(generics: &Generics, context: Context) -> Generics {
     // Twins are not borrow-checked, so they may take every type to be `'static`. That lets a closure's
     // bound name the references among its parameters.
     let names: Vec<_> = generics.type_params().map(|parameter| parameter.ident.clone()).collect();
-    generics
-        .make_where_clause()
-        .predicates
-        .extend(names.iter().map(|name| -> WherePredicate { parse_quote!(#name: 'static) }));
+    // So may the lifetimes that bounds have.
+    let bounds = generics.type_params().map(|parameter| &parameter.bounds);
+    let (clause, lifetimes) =
+        (&generics.where_clause, generics.lifetimes().map(|parameter| &parameter.lifetime));
+    let bounds = quote!(#(#bounds)* #clause);
+    let is_bound = |lifetime: &&Lifetime| {
+        any_token(
+            bounds.clone(),
+            &mut |token| matches!(token, TokenTree::Ident(word) if *word == lifetime.ident),
+        )
+    };
+    let lifetimes: Vec<_> = lifetimes.filter(is_bound).cloned().collect();
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates.extend(names.iter().map(|name| -> WherePredicate { parse_quote!(#name: 'static) }));
+    predicates.extend(lifetimes.iter().map(|name| -> WherePredicate { parse_quote!(#name: 'static) }));
     generics
 }
 
@@ -140,6 +151,17 @@ pub fn holding(generics: &Generics, context: Context) -> Generics {
 pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
     let private = context.options.private();
     let mut added: Vec<TypeParamBound> = Vec::new();
+    let names_item = bounds.iter().any(|bound| {
+        let TypeParamBound::Trait(TraitBound { path, .. }) = bound else { return false };
+        let Some(PathArguments::AngleBracketed(given)) = path.segments.last().map(|last| &last.arguments)
+        else {
+            return false;
+        };
+        given
+            .args
+            .iter()
+            .any(|argument| matches!(argument, GenericArgument::AssocType(ty) if ty.ident == "Item"))
+    });
     for bound in bounds.iter_mut() {
         let TypeParamBound::Trait(TraitBound { path, lifetimes, .. }) = &*bound else {
             continue;
@@ -154,6 +176,15 @@ pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
             }
             (Some(Mirror::Library), _) => {
                 added.push(parse_quote!(#lifetimes #private::library::#name<#arguments>));
+                // A bound on the item's type would guide inference, so it is only there if that is unknown.
+                if name.to_string().ends_with("Iterator") && !names_item {
+                    let real = if name == "IntoIterator" {
+                        name.clone()
+                    } else {
+                        Ident::new("Iterator", name.span())
+                    };
+                    added.push(parse_quote!(#lifetimes ::core::iter::#real<Item: #private::Value>));
+                }
                 if name == "Ord" {
                     added.push(parse_quote!(#lifetimes #private::ops::PartialOrd));
                 }
@@ -163,9 +194,6 @@ pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
                 SetLifetimes::to_static().visit_parenthesized_generic_arguments_mut(&mut signature);
                 let (parameters, output) = (names::list(&signature.inputs), output_type(&signature.output));
                 *bound = parse_quote!(#private::DeviceFn<#parameters, Output = #output>);
-            }
-            (Some(Mirror::Refused(why)), _) if name.to_string().ends_with("Iterator") => {
-                context.errors.at(path, why)
             }
             _ => {}
         }

@@ -54,18 +54,29 @@ impl Header {
     }
 
     /// A pointer type that the function coerces to, with function pointers for its closures.
-    fn pointer(&self, abi: Option<&syn::Abi>) -> Type {
+    fn pointer(&self, abi: Option<&syn::Abi>, context: Context) -> Type {
         let (types, output) = (self.parameters.iter().map(|(_, ty)| ty), &self.output);
         let mut pointer = parse_quote!(unsafe #abi fn(#(#types),*) -> #output);
-        SetClosures(bounds::closures(&self.generics)).visit_type_mut(&mut pointer);
+        SetClosures(bounds::closures(&self.generics), context.is_library()).visit_type_mut(&mut pointer);
         pointer
     }
 }
 
-struct SetClosures(Vec<(Ident, Type)>);
+/// Replaces the closures' types. The flag says that the signature is the library's.
+struct SetClosures(Vec<(Ident, Type)>, bool);
 
 impl VisitMut for SetClosures {
     fn visit_type_mut(&mut self, ty: &mut Type) {
+        // In the type of an iterator, the library has these for the closure that is their first argument.
+        if let Type::Path(path) = ty
+            && let Some(last) =
+                path.path.segments.last().filter(|last| last.ident == "Tests" || last.ident == "Makes")
+            && let syn::PathArguments::AngleBracketed(arguments) = &last.arguments
+            && let Some(syn::GenericArgument::Type(closure)) = arguments.args.first()
+            && self.1
+        {
+            *ty = closure.clone();
+        }
         let is_it = |(name, _): &(Ident, Type)| matches!(&*ty, Type::Path(path) if path.path.is_ident(name));
         // A closure's own signature may name others, and without it the replacing is sure to end.
         let closure = self.0.iter().position(is_it).map(|index| self.0.swap_remove(index));
@@ -163,7 +174,7 @@ pub fn of_twin(
     let pointer = match owner {
         // A refused signature may not make a pointer, and its calls should add no errors.
         Owner::Free if context.errors.any() => parse_quote!(impl ::core::marker::Sized),
-        Owner::Free => header.pointer(original.abi.as_ref()),
+        Owner::Free => header.pointer(original.abi.as_ref(), context),
         _ => parse_quote!(()),
     };
     quote! {

@@ -117,3 +117,57 @@ like_rust! {
     ranges_are_iterators: of_ranges;
     chains_run_from_both_ends: chains;
 }
+
+#[device]
+fn lazy_adapters(data: &mut [u32], n: usize) -> [u32; 12] {
+    let (limit, mut seen) = (n as u32 * 10, 0);
+    let mut nested = data.chunks(3).flat_map(|chunk| chunk.iter().rev()).copied();
+    let ends = (nested.next_back(), nested.next());
+    let mut runs = data.iter().map(|value| value / 30).peekable();
+    let mut run_lengths = 0;
+    while let Some(first) = runs.next() {
+        let mut length = 1;
+        while runs.next_if_eq(&first).is_some() {
+            length += 1;
+        }
+        run_lengths = mix(run_lengths, length + runs.peek().copied().unwrap_or(9));
+    }
+    [
+        nested.fold(ends.0.unwrap_or(1) * ends.1.unwrap_or(2), mix),
+        run_lengths,
+        data.iter().map(|value| value.checked_sub(limit)).flatten().rev().fold(0, mix),
+        data.iter().filter_map(|value| value.checked_sub(limit)).fold(0, mix),
+        data.iter().map_while(|value| value.checked_sub(limit)).fold(0, mix),
+        data.iter().copied().skip_while(|&value| value > limit).fuse().fold(0, mix),
+        data.iter().scan(0, |sum, value| Some(std::mem::replace(sum, *sum + value))).fold(0, mix),
+        data.iter().copied().cycle().inspect(|value| seen += value).take(n).fold(0, mix) + seen,
+        data.iter().try_fold(0u32, |sum, &value| (sum < limit * 3).then_some(sum + value)).unwrap_or(7),
+        data.iter().rposition(|&value| value > limit).map_or(99, |k| k as u32),
+        data.iter().take(3).is_sorted() as u32 + 2 * data.iter().lt(data.iter().rev()) as u32,
+        data.iter().map(|value| value.checked_sub(3)).sum::<Option<u32>>().unwrap_or(5),
+    ]
+}
+
+on_rows! {
+    lazy_adapters_compose: lazy_adapters, 12;
+}
+
+#[device]
+fn made_by_functions(a: u32, b: u32) -> [u32; 4] {
+    use std::iter;
+    let mut left = a % 7;
+    [
+        iter::successors(Some(a), |n| (*n > 1).then(|| n / 2)).chain(iter::once(b)).fold(0, mix),
+        iter::zip(iter::repeat(a), iter::repeat_n(b, a as usize % 4)).map(|(a, b)| a * b).sum(),
+        iter::from_fn(|| {
+            left = left.checked_sub(1)?;
+            Some(left)
+        })
+        .fold(0, mix),
+        iter::repeat_with(|| b).take(2).chain(iter::empty()).chain(iter::once_with(|| a)).fold(0, mix),
+    ]
+}
+
+like_rust! {
+    functions_make_iterators: made_by_functions;
+}

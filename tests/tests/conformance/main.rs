@@ -38,6 +38,7 @@ mod namesakes;
 mod number_methods;
 mod options;
 mod orderings;
+mod own_iterators;
 mod parameters;
 mod patterns;
 mod printing;

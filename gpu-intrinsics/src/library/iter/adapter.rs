@@ -2,14 +2,13 @@
 
 use gpu_macros::library;
 
-use super::{BackCursor, Cursor, ExactCursor};
+use super::{BackCursor, Bounds, Cursor, ExactCursor, exactly};
 use crate::{
-    library::{containers::option::copy_of, primitive::select},
+    library::{containers::option::copy_of, memory::replace, primitive::select},
     semantics::{Reference, Value},
 };
 
 #[library]
-#[derive(Clone, Copy)]
 pub struct Map<C, F>(pub C, pub F);
 
 #[library(local_self)]
@@ -22,6 +21,10 @@ impl<C: Cursor, F: FnMut(C::Item) -> B, B> Cursor for Map<C, F> {
     }
     fn take_item(&mut self) -> B {
         (self.1)(self.0.take_item())
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.0.bounds()
     }
 }
 
@@ -43,7 +46,6 @@ impl<C: ExactCursor, F: FnMut(C::Item) -> B, B> ExactCursor for Map<C, F> {
 }
 
 #[library]
-#[derive(Clone, Copy)]
 pub struct Copied<C, const CLONES: bool>(pub C);
 
 #[library(local_self)]
@@ -59,6 +61,10 @@ impl<C: Cursor<Item: Reference<Referent: Value>>, const CLONES: bool> Cursor for
     }
     fn skip_items(&mut self, count: usize) {
         self.0.skip_items(count)
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.0.bounds()
     }
 }
 
@@ -79,79 +85,94 @@ impl<C: ExactCursor<Item: Reference<Referent: Value>>, const CLONES: bool> Exact
     }
 }
 
-/// The test finds the next item that is kept, and leaves it in `found`.
 #[library]
-#[derive(Clone, Copy)]
-pub struct Filter<C, P, T> {
-    pub inner: C,
-    pub keep: P,
-    pub found: T,
-}
+pub struct Inspect<C, F>(pub C, pub F);
 
 #[library(local_self)]
-impl<C: Cursor<Item = T>, P: FnMut(&T) -> bool, T> Cursor for Filter<C, P, T> {
-    type Item = T;
+impl<C: Cursor, F: FnMut(&C::Item)> Cursor for Inspect<C, F> {
+    type Item = C::Item;
     const IS_PURE: bool = false;
 
     fn has_item(&mut self) -> bool {
-        while self.inner.has_item() {
-            self.found = self.inner.take_item();
-            if (self.keep)(&self.found) {
-                return true;
-            }
-        }
-        false
+        self.0.has_item()
     }
 
-    fn take_item(&mut self) -> T {
-        self.found
+    fn take_item(&mut self) -> C::Item {
+        let item = self.0.take_item();
+        (self.1)(&item);
+        item
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.0.bounds()
     }
 }
 
 #[library(local_self)]
-impl<C: BackCursor<Item = T>, P: FnMut(&T) -> bool, T> BackCursor for Filter<C, P, T> {
+impl<C: BackCursor, F: FnMut(&C::Item)> BackCursor for Inspect<C, F> {
     fn has_last(&mut self) -> bool {
-        while self.inner.has_last() {
-            self.found = self.inner.take_last();
-            if (self.keep)(&self.found) {
-                return true;
-            }
-        }
-        false
+        self.0.has_last()
     }
 
-    fn take_last(&mut self) -> T {
-        self.found
+    fn take_last(&mut self) -> C::Item {
+        let item = self.0.take_last();
+        (self.1)(&item);
+        item
     }
-}
-
-#[library]
-#[derive(Clone, Copy)]
-pub struct TakeWhile<C, P, T> {
-    pub filter: Filter<C, P, T>,
-    pub done: bool,
 }
 
 #[library(local_self)]
-impl<C: Cursor<Item = T>, P: FnMut(&T) -> bool, T> Cursor for TakeWhile<C, P, T> {
-    type Item = T;
-    const IS_PURE: bool = false;
+impl<C: ExactCursor, F: FnMut(&C::Item)> ExactCursor for Inspect<C, F> {
+    fn remaining(&self) -> usize {
+        self.0.remaining()
+    }
+}
+
+/// The flag says that an item has been missing.
+#[library]
+pub struct Fuse<C>(pub C, pub bool);
+
+#[library(local_self)]
+impl<C: Cursor> Cursor for Fuse<C> {
+    type Item = C::Item;
+    const IS_PURE: bool = C::IS_PURE;
 
     fn has_item(&mut self) -> bool {
-        !self.done && self.filter.inner.has_item() && {
-            self.filter.found = self.filter.inner.take_item();
-            self.done = !(self.filter.keep)(&self.filter.found);
-            !self.done
+        if const { C::IS_PURE } {
+            return self.0.has_item();
         }
+        self.1 = self.1 || !self.0.has_item();
+        !self.1
     }
 
-    fn take_item(&mut self) -> T {
-        self.filter.found
+    fn take_item(&mut self) -> C::Item {
+        self.0.take_item()
+    }
+    fn bounds(&self) -> Bounds {
+        if self.1 { exactly(0) } else { self.0.bounds() }
+    }
+}
+
+#[library(local_self)]
+impl<C: BackCursor> BackCursor for Fuse<C> {
+    fn has_last(&mut self) -> bool {
+        self.1 = self.1 || !self.0.has_last();
+        !self.1
+    }
+
+    fn take_last(&mut self) -> C::Item {
+        self.0.take_last()
+    }
+}
+
+#[library(local_self)]
+impl<C: ExactCursor> ExactCursor for Fuse<C> {
+    fn remaining(&self) -> usize {
+        select(self.1, 0, self.0.remaining())
     }
 }
 
 #[library]
-#[derive(Clone, Copy)]
 pub struct Enumerate<C>(pub C, pub usize);
 
 #[library(local_self)]
@@ -171,6 +192,10 @@ impl<C: Cursor> Cursor for Enumerate<C> {
     fn skip_items(&mut self, count: usize) {
         self.0.skip_items(count);
         self.1 += count;
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.0.bounds()
     }
 }
 
@@ -194,7 +219,6 @@ impl<C: ExactCursor> ExactCursor for Enumerate<C> {
 }
 
 #[library]
-#[derive(Clone, Copy)]
 pub struct Zip<A, B>(pub A, pub B);
 
 #[library(local_self)]
@@ -218,6 +242,11 @@ impl<A: Cursor, B: Cursor> Cursor for Zip<A, B> {
 
     fn take_item(&mut self) -> Self::Item {
         (self.0.take_item(), self.1.take_item())
+    }
+
+    fn bounds(&self) -> Bounds {
+        let (a, b) = (self.0.bounds(), self.1.bounds());
+        (a.0.min(b.0), a.1.zip(b.1).map(|(a, b)| a.min(b)).or(a.1).or(b.1))
     }
 }
 
@@ -243,7 +272,6 @@ impl<A: ExactCursor, B: ExactCursor> ExactCursor for Zip<A, B> {
 }
 
 #[library]
-#[derive(Clone, Copy)]
 pub struct Chain<A, B> {
     pub first: A,
     pub second: B,
@@ -264,6 +292,12 @@ impl<A: Cursor, B: Cursor<Item = A::Item>> Cursor for Chain<A, B> {
     fn take_item(&mut self) -> A::Item {
         if self.first_is_spent { self.second.take_item() } else { self.first.take_item() }
     }
+
+    fn bounds(&self) -> Bounds {
+        let a = if self.first_is_spent { exactly(0) } else { self.first.bounds() };
+        let b = if self.second_is_spent { exactly(0) } else { self.second.bounds() };
+        (a.0.saturating_add(b.0), a.1.zip(b.1).and_then(|(a, b)| a.checked_add(b)))
+    }
 }
 
 #[library(local_self)]
@@ -279,7 +313,6 @@ impl<A: BackCursor, B: BackCursor<Item = A::Item>> BackCursor for Chain<A, B> {
 }
 
 #[library]
-#[derive(Clone, Copy)]
 pub struct Rev<C>(pub C);
 
 #[library(local_self)]
@@ -295,6 +328,10 @@ impl<C: BackCursor> Cursor for Rev<C> {
     }
     fn skip_items(&mut self, count: usize) {
         self.0.skip_last(count)
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.0.bounds()
     }
 }
 
@@ -320,7 +357,6 @@ impl<C: BackCursor + ExactCursor> ExactCursor for Rev<C> {
 
 /// The count is of the items still to be dropped. A pure cursor has dropped them already.
 #[library]
-#[derive(Clone, Copy)]
 pub struct Skip<C>(pub C, pub usize);
 
 #[library(local_self)]
@@ -329,11 +365,7 @@ impl<C: Cursor> Cursor for Skip<C> {
     const IS_PURE: bool = C::IS_PURE;
 
     fn has_item(&mut self) -> bool {
-        if !C::IS_PURE {
-            self.0.skip_items(self.1);
-            self.1 = 0;
-        }
-        self.0.has_item()
+        if const { C::IS_PURE } { self.0.has_item() } else { self.0.has_item_after(replace(&mut self.1, 0)) }
     }
 
     fn take_item(&mut self) -> C::Item {
@@ -341,7 +373,12 @@ impl<C: Cursor> Cursor for Skip<C> {
     }
 
     fn skip_items(&mut self, count: usize) {
-        if C::IS_PURE { self.0.skip_items(count) } else { self.1 = self.1.saturating_add(count) }
+        self.0.skip_items(count)
+    }
+
+    fn bounds(&self) -> Bounds {
+        let (least, most) = self.0.bounds();
+        (least.saturating_sub(self.1), most.map(|most| most.saturating_sub(self.1)))
     }
 }
 
@@ -363,7 +400,6 @@ impl<C: ExactCursor> ExactCursor for Skip<C> {
 }
 
 #[library]
-#[derive(Clone, Copy)]
 pub struct Take<C>(pub C, pub usize);
 
 #[library(local_self)]
@@ -372,7 +408,15 @@ impl<C: Cursor> Cursor for Take<C> {
     const IS_PURE: bool = C::IS_PURE;
 
     fn has_item(&mut self) -> bool {
-        if C::IS_PURE { (self.1 > 0) & self.0.has_item() } else { self.1 > 0 && self.0.has_item() }
+        if const { C::IS_PURE } {
+            return (self.1 > 0) & self.0.has_item();
+        }
+        // An item that is missing counts too.
+        self.1 > 0
+            && (self.0.has_item() || {
+                self.1 -= 1;
+                false
+            })
     }
 
     fn take_item(&mut self) -> C::Item {
@@ -384,6 +428,11 @@ impl<C: Cursor> Cursor for Take<C> {
         let count = count.min(self.1);
         self.0.skip_items(count);
         self.1 -= count;
+    }
+
+    fn bounds(&self) -> Bounds {
+        let (least, most) = self.0.bounds();
+        (least.min(self.1), Some(most.unwrap_or(self.1).min(self.1)))
     }
 }
 
@@ -411,7 +460,6 @@ impl<C: ExactCursor> ExactCursor for Take<C> {
 
 /// A pure cursor steps as it takes an item. Any other owes the gap until it is asked for the next.
 #[library]
-#[derive(Clone, Copy)]
 pub struct StepBy<C> {
     pub inner: C,
     pub step: usize,
@@ -425,22 +473,27 @@ impl<C: Cursor> Cursor for StepBy<C> {
     const IS_PURE: bool = C::IS_PURE;
 
     fn has_item(&mut self) -> bool {
-        if !C::IS_PURE {
-            self.inner.skip_items(self.owed);
-            self.owed = 0;
+        if const { C::IS_PURE } {
+            !self.spent & self.inner.has_item()
+        } else {
+            self.inner.has_item_after(replace(&mut self.owed, self.step - 1))
         }
-        !self.spent & self.inner.has_item()
     }
 
     fn take_item(&mut self) -> C::Item {
-        if C::IS_PURE {
+        if const { C::IS_PURE } {
             let (item, spent) = self.inner.take_stepping(self.step);
             self.spent = spent;
             item
         } else {
-            self.owed = self.step - 1;
             self.inner.take_item()
         }
+    }
+
+    fn bounds(&self) -> Bounds {
+        let (least, most) = if self.spent { exactly(0) } else { self.inner.bounds() };
+        let steps = |count: usize| count.saturating_sub(self.owed).div_ceil(self.step);
+        (steps(least), most.map(steps))
     }
 }
 

@@ -2,18 +2,43 @@
 
 mod adapter;
 mod cursor;
-pub(super) mod methods;
+mod flatten;
 mod original;
+mod peekable;
 pub(super) mod range;
+mod search;
 pub(super) mod slice;
+pub mod sources;
+mod stepping;
+mod total;
+mod traits;
 
-pub use self::{cursor::*, range::inclusive};
+pub(super) use self::original::{iterators, mirrors};
+pub use self::{
+    cursor::*,
+    original::{Held, Makes, Maps, Tests},
+    range::inclusive,
+    total::*,
+    traits::*,
+};
 
 /// The traits that every probe has in scope.
 pub(super) mod in_scope {
     pub use super::{
-        cursor::IntoCursor as _,
-        methods::{BackMethods as _, ExactMethods as _, IteratorMethods as _},
+        DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _, Product as _,
+        Sum as _,
+        peekable::PeekableMethods as _,
         range::{InclusiveMethods as _, RangeMethods as _},
+        search::{ComparisonMarkers as _, Comparisons as _},
     };
+}
+
+pub mod methods {
+    #[gpu_macros::library]
+    pub trait Term<S> {
+        type Running: crate::Scalar;
+
+        fn term(self) -> Self::Running;
+        fn total(running: Self::Running) -> S;
+    }
 }

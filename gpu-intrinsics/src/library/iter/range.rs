@@ -4,7 +4,7 @@ use std::ops::{Range, RangeFrom, RangeInclusive};
 
 use gpu_macros::library;
 
-use super::{BackCursor, Cursor, ExactCursor};
+use super::{BackCursor, Bounds, Cursor, ExactCursor, exactly};
 use crate::{
     Int,
     library::primitive::{cast, recast, select},
@@ -50,6 +50,10 @@ impl<T: Int> Cursor for Range<T> {
         self.start += cast(step);
         (item, runs_off(item, step))
     }
+
+    fn bounds(&self) -> Bounds {
+        exactly(self.remaining())
+    }
 }
 
 #[library(local_self)]
@@ -87,6 +91,10 @@ impl<T: Int> Cursor for RangeFrom<T> {
 
     fn skip_items(&mut self, count: usize) {
         self.start += cast(count);
+    }
+
+    fn bounds(&self) -> Bounds {
+        (usize::MAX, None)
     }
 }
 
@@ -142,6 +150,10 @@ impl<T: Int> Cursor for RangeInclusive<T> {
         let Inclusive { start, end, .. } = parts(self);
         self = recast(Inclusive { start: start + cast(step), end, exhausted: runs_off(start, step) });
         (start, false)
+    }
+
+    fn bounds(&self) -> Bounds {
+        exactly(self.remaining())
     }
 }
 

@@ -1,0 +1,57 @@
+//! The mirrors of `Sum` and `Product`.
+
+use std::iter::{Product as Multiplies, Sum as Adds};
+
+use gpu_macros::library;
+
+use crate::Scalar;
+
+macro_rules! totals {
+    ($($name:ident $real:ident $method:ident $op:tt $start:literal, $message:literal, $note:literal;)*) => {$(
+        #[library]
+        #[diagnostic::on_unimplemented(message = $message, note = $note)]
+        pub trait $name<A = Self>: $real<A> {
+            fn $method<I: Iterator<Item = A>>(items: I) -> Self;
+        }
+
+        #[library]
+        #[diagnostic::do_not_recommend]
+        impl<S: Scalar> $name for S {
+            fn $method<I: Iterator<Item = S>>(items: I) -> S {
+                items.fold(S::from_f32($start), |total, item| total $op item)
+            }
+        }
+
+        #[library]
+        #[diagnostic::do_not_recommend]
+        impl<'a, S: Scalar> $name<&'a S> for S {
+            fn $method<I: Iterator<Item = &'a S>>(items: I) -> S {
+                items.fold(S::from_f32($start), |total, item| total $op *item)
+            }
+        }
+
+        #[library]
+        #[diagnostic::do_not_recommend]
+        impl<S: $name<A>, A> $name<Option<A>> for Option<S> {
+            fn $method<I: Iterator<Item = Option<A>>>(items: I) -> Option<S> {
+                <Result<S, ()>>::$method(items.map(|item| item.map_or(Err(()), Ok))).ok()
+            }
+        }
+
+        #[library]
+        #[diagnostic::do_not_recommend]
+        impl<S: $name<A>, A, E> $name<Result<A, E>> for Result<S, E> {
+            fn $method<I: Iterator<Item = Result<A, E>>>(items: I) -> Result<S, E> {
+                let mut error = None;
+                let total = S::$method(items.map_while(|item| item.map_err(|met| error = Some(met)).ok()));
+                error.map_or(Ok(total), Err)
+            }
+        }
+    )*};
+}
+
+// As in `std`, a sum of floats starts at -0.0.
+totals! {
+    Sum Adds sum + -0.0, "a kernel cannot make a `{Self}` by summing `{A}`s", "put `#[device]` on the impl of `Sum`";
+    Product Multiplies product * 1.0, "a kernel cannot make a `{Self}` by multiplying `{A}`s", "put `#[device]` on the impl of `Product`";
+}
