@@ -280,10 +280,18 @@ pub(crate) unsafe fn retype<A, B>(value: A) -> B {
     ManuallyDrop::into_inner(unsafe { Either { from: ManuallyDrop::new(value) }.to })
 }
 
+/// Of the types of `std` that kernels hold, none has a destructor that does more than drop its parts.
+pub const fn refuse_destructor<T: Value>() {
+    assert!(
+        !T::IS_DECLARED || !std::mem::needs_drop::<T>(),
+        "a kernel cannot hold a type that implements `Drop`"
+    );
+}
+
 /// Makes an aggregate by filling in a temporary variable.
 #[inline_all]
 pub fn build<M: Machine, T: Value>(m: &mut M, fill: impl FnOnce(Direct<M>, &mut M)) -> Val<M, T> {
-    const { assert!(!std::mem::needs_drop::<T>(), "a kernel cannot hold a type that implements `Drop`") };
+    const { refuse_destructor::<T>() };
     let mut slot = Slot::<M, T>::uninit();
     // A reference is always filled in whole, and there are so many that clearing them shows in build times.
     let variable = if const { T::REFERENCE_DEPTH > 0 && !M::RECORDS } {

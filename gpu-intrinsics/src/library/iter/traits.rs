@@ -26,19 +26,31 @@ use crate::{
         compare::exceeds,
         primitive::{clone, recast},
     },
-    semantics::Value,
+    semantics::{Value, capture, inspect, retype},
 };
 
 /// The cursor of an iterator.
 #[library]
 pub fn cursor_of<I: Iterator>(iterator: I) -> I::Cursor {
-    if const { I::IS_OWN } { recast(Stepped::<_, I::Item>(Own(iterator), None)) } else { recast(iterator) }
+    // SAFETY: an `OwnCursor` has the cells of this pair, and any other cursor those of its iterator.
+    machine!(|m| unsafe {
+        if const { I::IS_OWN } {
+            retype(capture(iterator, None::<I::Item>.lift_host_value(m), m))
+        } else {
+            retype(iterator)
+        }
+    })
 }
 
 /// The inverse of that.
 #[library]
 pub fn resume<I: Iterator>(cursor: I::Cursor) -> I {
-    if const { I::IS_OWN } { recast::<_, OwnCursor<I>>(cursor).0.0 } else { recast(cursor) }
+    machine!(|m| if const { I::IS_OWN } {
+        inspect(cursor, m, |first, m| I::read_place(first, m))
+    } else {
+        // SAFETY: as above.
+        unsafe { retype(cursor) }
+    })
 }
 
 /// What a `for` steps through.
