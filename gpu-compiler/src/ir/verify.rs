@@ -215,7 +215,9 @@ impl Verifier<'_> {
                 self.address(address)?;
                 if op == AtomicOp::Load { self.used(a).map(drop) } else { self.typed(a, ty) }?;
                 if op == AtomicOp::CompareExchange { self.typed(b, ty) } else { self.used(b).map(drop) }?;
-                applies(ty.size() >= 4)
+                let has_half_width =
+                    ty == Type::U16 && matches!(op, AtomicOp::Load | AtomicOp::CompareExchange);
+                applies(ty.size() >= 4 || has_half_width)
             }
             Expr::Healthy => self.since(Stage::Structured).and(gives(ty == Type::Bool)),
             Expr::Warp(op, value, by) => {

@@ -173,15 +173,18 @@ impl Printer<'_> {
                 AllocationKind::Local => String::new(),
                 _ => return None,
             };
+            let (size, align) = match allocation.kind {
+                AllocationKind::Shared if self.needs_whole_words(id) => {
+                    (allocation.size.next_multiple_of(4), " __attribute__((aligned(8)))")
+                }
+                _ => (allocation.size, ""),
+            };
+            let allocation = &Allocation { size, ..allocation.clone() };
             Some(match stored_types(allocation)[..] {
                 [only] if is_array(allocation) => {
-                    format!(
-                        "{qualifier}{} {name}[{}];",
-                        type_name(only),
-                        (allocation.size / only.size()).max(1)
-                    )
+                    format!("{qualifier}{} {name}[{}]{align};", type_name(only), (size / only.size()).max(1))
                 }
-                _ => format!("{qualifier}{} {name};", union_of(allocation)),
+                _ => format!("{qualifier}{} {name}{align};", union_of(allocation)),
             })
         });
         declarations.collect()
