@@ -167,7 +167,16 @@ impl<'a> Watcher<'a> {
     /// Checks one of the user's own operators on integers.
     #[cold]
     pub fn operator(&self, site: Site, op: Op, ty: Type, a: Word, b: Word) {
-        if let Some(problem) = numbers::overflow(op, ty, a, b) {
+        let operands = [a, b].map(|word| if ty.is_signed() { word as i64 as u128 } else { word.into() });
+        if let Some(problem) = numbers::overflow(op, ty.bits(), ty.is_signed(), operands) {
+            self.bad_number(site, FaultKind::Overflow, problem);
+        }
+    }
+
+    #[cold]
+    pub fn wide_operator(&self, site: Site, op: Op, is_signed: bool, operands: [[Word; 2]; 2]) {
+        let operands = operands.map(|[low, high]| u128::from(high) << 64 | u128::from(low));
+        if let Some(problem) = numbers::overflow(op, 128, is_signed, operands) {
             self.bad_number(site, FaultKind::Overflow, problem);
         }
     }

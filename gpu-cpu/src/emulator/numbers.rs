@@ -2,30 +2,33 @@
 
 use gpu_compiler::scalar::{Op, Type, Word};
 
-/// For an operator that would panic in a debug build of plain Rust.
-pub fn overflow(op: Op, ty: Type, a: Word, b: Word) -> Option<String> {
-    let wide = |word: Word| if ty.is_signed() { i128::from(word as i64) } else { i128::from(word) };
-    let outside = |exact| !(wide(ty.min_word())..=wide(ty.max_word())).contains(&exact);
-    let (x, y) = (wide(a), wide(b));
+/// For an operator that would panic in a debug build of plain Rust. The operands are extended by their sign.
+pub fn overflow(op: Op, bits: u32, is_signed: bool, [a, b]: [u128; 2]) -> Option<String> {
+    let (x, y, spare) = (a as i128, b as i128, 128 - bits);
+    let outside = |signed: Option<i128>, unsigned: Option<u128>| match is_signed {
+        true => signed.is_none_or(|exact| exact << spare >> spare != exact),
+        false => unsigned.is_none_or(|exact| exact << spare >> spare != exact),
+    };
     let (verb, sign, method) = match op {
-        Op::Add if outside(x + y) => ("add", "+", "add"),
-        Op::Sub if outside(x - y) => ("subtract", "-", "sub"),
-        Op::Mul if outside(x.saturating_mul(y)) => ("multiply", "*", "mul"),
-        Op::Neg if outside(-x) => ("negate", "-", "neg"),
-        Op::Shl if b >= ty.bits().into() => ("shift left", "<<", "shl"),
-        Op::Shr if b >= ty.bits().into() => ("shift right", ">>", "shr"),
+        Op::Add if outside(x.checked_add(y), a.checked_add(b)) => ("add", "+", "add"),
+        Op::Sub if outside(x.checked_sub(y), a.checked_sub(b)) => ("subtract", "-", "sub"),
+        Op::Mul if outside(x.checked_mul(y), a.checked_mul(b)) => ("multiply", "*", "mul"),
+        Op::Neg if outside(x.checked_neg(), a.checked_neg()) => ("negate", "-", "neg"),
+        Op::Shl if b >= bits.into() => ("shift left", "<<", "shl"),
+        Op::Shr if b >= bits.into() => ("shift right", ">>", "shr"),
         _ => return None,
     };
     let operation = match op {
         Op::Neg => format!("-({x})"),
         // The count has a type of its own.
         Op::Shl | Op::Shr => format!("{sign} {}", b as i64),
-        _ => format!("{x} {sign} {y}"),
+        _ if is_signed => format!("{x} {sign} {y}"),
+        _ => format!("{a} {sign} {b}"),
     };
     Some(format!(
-        "attempt to {verb} with overflow: `{operation}` on `{}`\n  \
+        "attempt to {verb} with overflow: `{operation}` on `{}{bits}`\n  \
          help: use a wider type, or `wrapping_{method}` if it is meant to wrap",
-        lowercase(ty)
+        if is_signed { 'i' } else { 'u' }
     ))
 }
 

@@ -610,6 +610,15 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
         }
     }
 
+    fn wide_operator(&mut self, op: Op, is_signed: bool, operands: [[u64; 2]; 2]) {
+        if self.checks.overflow
+            && self.calls & OWN_CODE != 0
+            && let Some(watcher) = self.watcher()
+        {
+            watcher.wide_operator(self.site, op, is_signed, operands);
+        }
+    }
+
     fn print<const N: usize>(&mut self, message: Message, words: [u64; N]) {
         self.fiber.launch.outcome.print(&message.text(&words));
     }
