@@ -30,7 +30,7 @@ pub struct Options {
     /// The trait to make of an inherent impl on a type of `core`.
     pub extension: Option<syn::Ident>,
     /// The stand-in for a receiver through which the extension's methods can also be reached.
-    pub through: Option<syn::Ident>,
+    pub through: Option<Path>,
     /// Whether a trait can be implemented for `[T]`, at the cost of `dyn`.
     pub for_slices: bool,
 }

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Ident, ImplItemFn, ItemImpl, Visibility, parse_quote, visit_mut::VisitMut};
+use syn::{Ident, ImplItemFn, ItemImpl, Path, Visibility, parse_quote, visit_mut::VisitMut};
 
 use super::{
     device::{beside, method_twins, methods},
@@ -40,7 +40,7 @@ pub fn expand(block: &ItemImpl, name: &Ident, context: Context) -> TokenStream {
 }
 
 /// A trait that gives the same twins to a stand-in for the receiver.
-fn through(block: &ItemImpl, name: &Ident, stand_in: &Ident, context: Context) -> TokenStream {
+fn through(block: &ItemImpl, name: &Ident, stand_in: &Path, context: Context) -> TokenStream {
     let (private, attributes, ty) = (context.options.private(), signature::attributes(), &block.self_ty);
     let generics = bounds::for_twin(&block.generics, context);
     let (parameters, arguments, clause) = generics.split_for_impl();
@@ -56,7 +56,7 @@ fn through(block: &ItemImpl, name: &Ident, stand_in: &Ident, context: Context) -
         }
     });
     let through = format_ident!("Through{name}");
-    let by_twin = (stand_in == "Number").then(|| by_twin(block, name));
+    let by_twin = stand_in.is_ident("Number").then(|| by_twin(block, name));
     quote! {
         #by_twin
         #attributes pub trait #through #parameters #clause { #(#twins)* }
