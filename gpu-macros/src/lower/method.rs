@@ -3,9 +3,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Expr, ExprMethodCall, Ident, Lit, ext::IdentExt, parse_quote_spanned};
+use syn::{ExprMethodCall, Ident, ext::IdentExt};
 
-use super::{Lowering, Pair, bare, call::Arguments, callee::turbofish, place::Access, span_of};
+use super::{Lowering, Pair, call::Arguments, callee::turbofish, place::Access, span_of};
 use crate::{mirror, names};
 
 /// How many levels of dereferencing may lie before the one on which a method is found.
@@ -18,13 +18,10 @@ fn is_operator(call: &ExprMethodCall) -> bool {
 
 impl Lowering<'_> {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Pair {
-        let span = call.method.span();
-        if let (true, Some(Expr::Lit(text @ syn::ExprLit { lit: Lit::Str(_), .. }))) =
-            (call.method == "expect", call.args.first().map(bare))
-        {
-            let option = Expr::MethodCall(ExprMethodCall { args: Default::default(), ..call.clone() });
-            return self.unwrap_or(&option, parse_quote_spanned!(span=> ::core::panic!("{}", #text)), span);
+        if let Some(pair) = self.expectation(call) {
+            return pair;
         }
+        let span = call.method.span();
         let (site, m) = (self.call_site(span), self.m.clone());
         let Pair { probe: receiver, live: place } =
             self.located_place(&call.receiver, Access::Receiver(site.clone()));
