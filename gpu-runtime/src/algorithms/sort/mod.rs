@@ -63,7 +63,7 @@ pub(super) fn run_sort<T: Scalar>(on: Executor<'_>, keys: BufferViewMut<'_, T>) 
 }
 
 /// Keys are sorted as unsigned integers, so types of one size share their kernels.
-pub(super) fn run_sort_by_key<T: Scalar, V: DeviceCopy>(
+pub(crate) fn run_sort_by_key<T: Scalar, V: DeviceCopy>(
     on: Executor<'_>,
     keys: BufferViewMut<'_, T>,
     values: BufferViewMut<'_, V>,
