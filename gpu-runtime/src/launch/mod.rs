@@ -10,6 +10,8 @@ mod resident;
 use std::fmt;
 
 pub use argument::Argument;
+#[cfg(feature = "algorithms")]
+pub(crate) use argument::Pass;
 use gpu_compiler::{Dialect, Geometry, Passing, Variant};
 pub use grid::Grid;
 #[cfg(feature = "algorithms")]
