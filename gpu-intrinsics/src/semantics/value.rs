@@ -394,6 +394,11 @@ macro_rules! held_as {
                 let $constant = self;
                 <$inner>::write_host_value(&$convert, to, m);
             }
+
+            fn matches_place<N: Machine, H: Handle<N>>(&self, place: H, m: &mut N) -> N::Reg<bool> {
+                let $constant = self;
+                <$inner>::matches_place(&$convert, place, m)
+            }
         }
     };
     ([$($generics:tt)*] $ty:ty => $inner:ty) => {
