@@ -270,10 +270,13 @@ impl Callee {
         } else {
             quote_spanned!(span=> __gpu::Unmarked<#arity>)
         };
+        if let Some((in_crate, items)) = super::crates::function(name, &otherwise) {
+            (otherwise, callee.fallback) = (in_crate, items);
+        }
         // A misspelt variable ends up here. With a macro to import and an alias that is lost with the verbatim
         // body, only that reports it.
         if is_value && plain.path.get_ident().is_some() {
-            callee.fallback = quote!(macro_rules! #name { () => {} });
+            callee.fallback.extend(quote!(macro_rules! #name { () => {} }));
             if let Some(gate) = &lowering.gate {
                 otherwise = quote_spanned!(span=> <__gpu::Gate<#gate> as __gpu::Through<#otherwise>>::Passed);
             }

@@ -112,12 +112,14 @@ fn find_marker(receiver: TokenStream, place: &Ident, call: &ExprMethodCall, site
             quote_spanned!(span=> #outcome.deeper().#library_marker().device_method(#outcome.or_number(#reference)))
         }
     };
+    let of_crate = super::crates::trait_method(method, &outcome, &reference);
     quote_spanned! {span=>
         let #reference = &(#receiver);
         let #outcome;
         let #place = {
             use gpu_namesakes::Markers as _;
             #outcome = #reference.#marker(#site).deeper().#marker(#site).deeper().#marker(#site);
+            #of_crate
             #checked
         };
     }

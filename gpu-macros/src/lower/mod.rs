@@ -12,6 +12,7 @@ mod callee;
 mod closure;
 mod constant;
 mod control;
+mod crates;
 mod expr;
 mod functions;
 mod looping;

@@ -4,29 +4,35 @@ use std::iter::{Product as Multiplies, Sum as Adds};
 
 use gpu_macros::library;
 
-use crate::Scalar;
+use crate::semantics::{Value, ops::Arithmetic};
 
 macro_rules! totals {
-    ($($name:ident $real:ident $method:ident $op:tt $start:literal, $message:literal, $note:literal;)*) => {$(
+    ($($name:ident $real:ident $method:ident $operator:ident $op:tt $start:ident, $message:literal, $note:literal;)*) => {$(
         #[library]
         #[diagnostic::on_unimplemented(message = $message, note = $note)]
         pub trait $name<A = Self>: $real<A> {
             fn $method<I: Iterator<Item = A>>(items: I) -> Self;
         }
 
+        /// What the host gives for no items, which for a sum of floats is -0.0.
+        #[library]
+        fn $start<S: $real<A>, A>() -> S {
+            machine!(|m| Value::lift_host_value(&S::$method(std::iter::empty::<A>()), m))
+        }
+
         #[library]
         #[diagnostic::do_not_recommend]
-        impl<S: Scalar> $name for S {
+        impl<S: Arithmetic + $real + std::ops::$operator<Output = S>> $name for S {
             fn $method<I: Iterator<Item = S>>(items: I) -> S {
-                items.fold(S::from_f32($start), |total, item| total $op item)
+                items.fold($start::<S, S>(), |total, item| total $op item)
             }
         }
 
         #[library]
         #[diagnostic::do_not_recommend]
-        impl<'a, S: Scalar> $name<&'a S> for S {
+        impl<'a, S: Arithmetic + $real<&'a S> + std::ops::$operator<Output = S>> $name<&'a S> for S {
             fn $method<I: Iterator<Item = &'a S>>(items: I) -> S {
-                items.fold(S::from_f32($start), |total, item| total $op *item)
+                items.fold($start::<S, &S>(), |total, item| total $op *item)
             }
         }
 
@@ -50,8 +56,7 @@ macro_rules! totals {
     )*};
 }
 
-// As in `std`, a sum of floats starts at -0.0.
 totals! {
-    Sum Adds sum + -0.0, "a kernel cannot make a `{Self}` by summing `{A}`s", "put `#[device]` on the impl of `Sum`";
-    Product Multiplies product * 1.0, "a kernel cannot make a `{Self}` by multiplying `{A}`s", "put `#[device]` on the impl of `Product`";
+    Sum Adds sum Add + empty_sum, "a kernel cannot make a `{Self}` by summing `{A}`s", "put `#[device]` on the impl of `Sum`";
+    Product Multiplies product Mul * empty_product, "a kernel cannot make a `{Self}` by multiplying `{A}`s", "put `#[device]` on the impl of `Product`";
 }
