@@ -9,7 +9,7 @@ mod bytes;
 mod compare;
 mod containers;
 mod convert;
-mod crates;
+pub mod crates;
 mod float;
 mod foreign;
 #[cfg(feature = "half")]
