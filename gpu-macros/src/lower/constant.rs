@@ -34,7 +34,11 @@ impl Lowering<'_> {
     /// A literal or a named constant.
     pub(super) fn is_constant_leaf(&self, expr: &Expr) -> bool {
         match bare(expr) {
-            Expr::Path(path) => is_capitalised(&path.path) && self.local(expr).is_none(),
+            Expr::Path(path) => {
+                let mut parameters = self.generics.iter().flat_map(syn::Generics::const_params);
+                (is_capitalised(&path.path) || parameters.any(|it| path.path.is_ident(&it.ident)))
+                    && self.local(expr).is_none()
+            }
             Expr::Cast(cast) => is_literal(&cast.expr),
             Expr::Const(_) => true,
             Expr::Macro(call) => {
