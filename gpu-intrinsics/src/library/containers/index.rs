@@ -100,7 +100,7 @@ impl<T, R: RangeKey> Key<T> for R {
 }
 
 #[library]
-fn subslice<T, R: RangeKey>(slice: &[T], range: R) -> &[T] {
+pub fn subslice<T, R: RangeKey>(slice: &[T], range: R) -> &[T] {
     let len = len(slice);
     let (start, end) = range.bounds(len);
     check!(OutOfBounds, start <= len, "range start index {start} out of range for slice of length {len}");

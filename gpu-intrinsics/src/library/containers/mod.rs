@@ -2,7 +2,7 @@
 
 mod array;
 mod control_flow;
-mod index;
+pub(super) mod index;
 pub(super) mod option;
 pub(super) mod result;
 mod slice;
