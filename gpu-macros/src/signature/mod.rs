@@ -156,7 +156,9 @@ pub fn of_twin(
         // A bound that implies `Sized` keeps the twin out of the host's `dyn`.
         let borrows = original.receiver().is_some_and(|receiver| receiver.reference.is_some());
         let for_slices = context.options.for_slices || context.options.extension.is_some();
-        let bound = if borrows && for_slices { quote!(Pointee) } else { quote!(Value) };
+        // The library gives `str` functions that have no receiver.
+        let is_str = matches!(context.self_type, Some(Type::Path(ty)) if ty.path.is_ident("str"));
+        let bound = if (borrows || is_str) && for_slices { quote!(Pointee) } else { quote!(Value) };
         predicates.push(parse_quote!(Self: #private::#bound));
     }
 
