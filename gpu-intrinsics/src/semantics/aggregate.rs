@@ -138,7 +138,7 @@ pub const fn memory_offset<T: Value>(index: usize) -> usize {
     field.offset
 }
 
-const fn offset<M: Machine, T: Value>(index: usize) -> Distance {
+pub(super) const fn offset<M: Machine, T: Value>(index: usize) -> Distance {
     Distance { memory: memory_offset::<T>(index), local: T::CellLayout::<M::Cells>::OFFSETS[index] }
 }
 
