@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use gpu_runtime::{
     algorithms::{Map, dot, zip_map_in_place},
+    argument,
     prelude::*,
     random::Philox,
 };
@@ -24,28 +25,34 @@ struct Options {
 const TOLERANCE: f32 = 1e-6;
 
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 struct Entry {
     col: u32,
     value: f32,
 }
 
-/// A row of a sparse matrix times `x`. The row's entries begin at `starts[row]`.
+/// A sparse matrix. A row's entries begin at `starts[row]`.
 #[device]
-fn row_times(starts: &[u32], entries: &[Entry], row: usize, x: &[f32]) -> f32 {
-    let entries = &entries[starts[row] as usize..starts[row + 1] as usize];
-    entries.iter().map(|entry| entry.value * x[entry.col as usize]).sum()
+struct Matrix<'a> {
+    starts: &'a [u32],
+    entries: &'a [Entry],
+}
+
+#[device]
+impl Matrix<'_> {
+    fn row_times(&self, row: usize, x: &[f32]) -> f32 {
+        let entries = &self.entries[self.starts[row] as usize..self.starts[row + 1] as usize];
+        entries.iter().map(|entry| entry.value * x[entry.col as usize]).sum()
+    }
 }
 
 #[kernel]
-fn multiply(starts: &[u32], entries: &[Entry], x: &[f32], product: &mut [f32]) {
+fn multiply(matrix: Matrix<'_>, x: &[f32], product: &mut [f32]) {
     let row = global_id().x;
-    product[row] = row_times(starts, entries, row, x);
+    product[row] = matrix.row_times(row, x);
 }
 
 /// A weighted sum of two elements.
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 struct Mix(f32, f32);
 
 #[device]
@@ -66,7 +73,8 @@ fn solve(starts: &Buffer<u32>, entries: &Buffer<Entry>, b: &[f32]) -> Result<(Ve
     let (mut squared, mut iterations, bar) = (first, 0, shared::progress::bar(100));
     while squared > first * TOLERANCE * TOLERANCE {
         ensure!(iterations < 10 * n, "it does not converge");
-        multiply(starts, entries, &direction, &mut product).launch(device, n)?;
+        multiply(argument!(Matrix { starts, entries }), &direction, &mut product)
+            .launch(device, Grid::per_element())?;
         let step = squared / dot(&direction, &product)?;
         zip_map_in_place(&mut x, &direction, Mix(1.0, step))?;
         zip_map_in_place(&mut residual, &product, Mix(1.0, -step))?;
@@ -94,7 +102,8 @@ fn laplacian(side: usize) -> (Vec<u32>, Vec<Entry>) {
 fn main() -> Result<()> {
     let side = Options::parse().side;
     let (n, (starts, entries)) = (side * side, laplacian(side));
-    let times = |x: &[f32]| (0..n).map(|row| row_times(&starts, &entries, row, x)).collect::<Vec<_>>();
+    let matrix = Matrix { starts: &starts, entries: &entries };
+    let times = |x: &[f32]| (0..n).map(|row| matrix.row_times(row, x)).collect::<Vec<_>>();
     let mut rng = Philox::new(1, 0);
     let answer: Vec<f32> = (0..n).map(|_| rng.normal_f32()).collect();
     let b = times(&answer);

@@ -26,7 +26,6 @@ struct Options {
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 struct Picture {
     width: usize,
     height: usize,

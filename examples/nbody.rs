@@ -74,9 +74,9 @@ fn main() -> Result<()> {
     let advance = |state: &mut Buffer<Vec3>| {
         let (mut positions, mut velocities) = state.split_at_mut(bodies)?;
         (0..steps).try_for_each(|_| {
-            drift(&mut positions, &velocities, TIME_STEP / 2.0).enqueue(&compute, bodies)?;
-            kick(&positions, &mut velocities, TIME_STEP).enqueue(&compute, bodies)?;
-            drift(&mut positions, &velocities, TIME_STEP / 2.0).enqueue(&compute, bodies)
+            drift(&mut positions, &velocities, TIME_STEP / 2.0).enqueue(&compute, Grid::per_element())?;
+            kick(&positions, &mut velocities, TIME_STEP).enqueue(&compute, Grid::per_element())?;
+            drift(&mut positions, &velocities, TIME_STEP / 2.0).enqueue(&compute, Grid::per_element())
         })
     };
 

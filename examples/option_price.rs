@@ -23,7 +23,6 @@ struct Options {
 }
 
 #[derive(Args, Clone, Copy, DeviceCopy)]
-#[repr(C)]
 struct Call {
     /// The asset's price today
     #[arg(long, default_value_t = 100.0, value_parser = within(1e-6..=1e9))]

@@ -5,7 +5,6 @@ use std::ops::{Add, Mul, Sub};
 use gpu_runtime::{prelude::*, random::Philox};
 
 #[derive(Clone, Copy, Default, PartialEq, DeviceCopy)]
-#[repr(C)]
 pub struct Vec3 {
     pub x: f32,
     pub y: f32,

@@ -37,7 +37,6 @@ pub fn apply<F: Filter>(filter: F, pixels: &[Pixel], out: &mut [Pixel]) {
 
 /// A Gaussian blur along one axis.
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 pub struct Blur {
     step: [i32; 2],
     radius: i32,
@@ -71,7 +70,6 @@ impl Filter for Blur {
 
 /// The length of Sobel's gradient, in each colour.
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 pub struct Edges;
 
 #[device]

@@ -77,7 +77,6 @@ trait Shape {
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 pub struct Sphere {
     pub centre: Vec3,
     pub radius: f32,
@@ -147,7 +146,6 @@ fn radiance(mut ray: Ray, spheres: &[Sphere], rng: &mut Philox) -> Vec3 {
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 pub struct Camera {
     pub eye: Vec3,
     /// The direction of the picture's top left corner.

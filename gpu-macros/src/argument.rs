@@ -8,7 +8,10 @@ use syn::{
     spanned::Spanned,
 };
 
-use crate::{names, syntax::bare};
+use crate::{
+    names,
+    syntax::{bare, span_of},
+};
 
 /// A struct, a tuple or a variant with all its fields.
 struct Literal<'a> {
@@ -44,19 +47,19 @@ impl<'a> Literal<'a> {
         })
     }
 
-    /// A pattern that is never matched has rustc check the fields' names, and tell their types.
+    /// The literal itself, which is never evaluated, has rustc check the fields' names and tell their types.
     fn expand(&self, private: &TokenStream) -> TokenStream {
-        let hidden = |stem: &str| -> Vec<_> {
-            (0..self.fields.len()).map(|index| names::hidden(&format!("{stem}{index}"))).collect()
-        };
-        let (whole, given, bindings) = (names::hidden("whole"), hidden("given"), hidden("field"));
+        let whole = names::hidden("whole");
+        let given: Vec<_> =
+            (0..self.fields.len()).map(|index| names::hidden(&format!("given{index}"))).collect();
         let members = self.fields.iter().map(|(member, _)| member);
-        let (pattern, variant) = match self.path.and_then(|path| Some((path, path.segments.last()?))) {
+        // With braces, it cannot be the call of a function.
+        let (literal, variant) = match self.path.and_then(|path| Some((path, path.segments.last()?))) {
             Some((path, last)) => (
-                quote_spanned!(path.span()=> #path { #(#members: #bindings),* }),
+                quote_spanned!(path.span()=> #path { #(#members: #given.field()),* }),
                 names::key(&last.ident).into_token_stream(),
             ),
-            None => (quote!((#(#bindings,)*)), quote!(0)),
+            None => (quote!((#(#given.field(),)*)), quote!(0)),
         };
         let fields = self.fields.iter().map(|(member, field)| {
             let argument = match Self::of(field).filter(Self::borrows) {
@@ -71,10 +74,7 @@ impl<'a> Literal<'a> {
         quote! {
             #private::Compound::<#variant, _, _>::new(#fields, |#whole, #all_given| {
                 #allow
-                match #whole.get() {
-                    #pattern => { #(#given.is_for(#bindings);)* }
-                    _ => {}
-                }
+                let _ = #whole.see(#literal);
             })
         }
     }
@@ -85,7 +85,7 @@ pub fn expand(tokens: TokenStream) -> TokenStream {
     let parse = |input: ParseStream| {
         let (private, _, expr): (Path, Token![,], Expr) = (input.parse()?, input.parse()?, input.parse()?);
         let why = "`argument!` takes a struct, a tuple or an enum's variant, with all its fields written out";
-        let literal = Literal::of(&expr).ok_or_else(|| syn::Error::new_spanned(&expr, why))?;
+        let literal = Literal::of(&expr).ok_or_else(|| syn::Error::new(span_of(&expr), why))?;
         Ok(literal.expand(&private.into_token_stream()))
     };
     parse.parse2(tokens).unwrap_or_else(syn::Error::into_compile_error)

@@ -223,7 +223,7 @@ pub fn construct<const VARIANT: Key, M: Machine, T: Value>(
     slot: &mut Slot<M, T>,
     m: &mut M,
 ) -> Place<M, T, Direct<M>> {
-    const { assert!(!std::mem::needs_drop::<T>(), "a kernel cannot hold a type that implements `Drop`") };
+    const { super::refuse_destructor::<T>() };
     let handle = T::new_variable(slot.as_mut_ptr(), m);
     set_tag::<M, T>(handle, const { T::VARIANT_TABLE.variant(VARIANT).tag }, m);
     Place::sized(handle)

@@ -21,7 +21,8 @@ use super::{Parameter, Prim, Primitive, Value, Whole, in_memory, memory_offset};
     message = "`{Self}` cannot be in a device's memory",
     label = "not `DeviceCopy`",
     note = "numbers, `bool` and `char` can, as can arrays, tuples, `Option`s and `Result`s of them, but not references or heap memory",
-    note = "a struct or an enum of your own can if all its fields can, and it has `#[derive(Clone, Copy, DeviceCopy)]`"
+    note = "a struct or an enum of your own can if all its fields can, and it has `#[derive(Clone, Copy, DeviceCopy)]`",
+    note = "for the types of `glam`, `num-complex` and `half`, turn on the Cargo feature of `gpu-runtime` that has the crate's name"
 )]
 pub unsafe trait DeviceCopy: Parameter<ParameterKind = Whole> + Copy + Send + Sync + 'static {
     /// Whether a device's bytes may not be a valid value as they are, as with `bool` and enums.
@@ -171,18 +172,9 @@ pub unsafe fn field_value<T: DeviceCopy, F: DeviceCopy, const INDEX: usize>(from
     }
 }
 
-/// Warns of a `#[derive(DeviceCopy)]` that gives no `DeviceCopy`: `CHECK` is this type's own if it can be.
+/// Has its own `DEVICE_COPY` only if `T` has the trait, by which the derive tells whether it has done its job.
 pub struct Derivation<T>(T);
 
 impl<T: DeviceCopy> Derivation<T> {
-    pub const CHECK: () = ();
+    pub const DEVICE_COPY: () = ();
 }
-
-#[doc(hidden)]
-pub trait OnlyHeld {
-    #[deprecated = "this type is not `DeviceCopy`, since it is not `Copy` or a field is not plain data; derive `Clone` \
-                    and `Copy` too if it is to be in a buffer, and otherwise mark it `#[device]` instead"]
-    const CHECK: () = ();
-}
-
-impl<T> OnlyHeld for Derivation<T> {}

@@ -1,6 +1,7 @@
 //! Structs and enums: the tables and visitors through which lowered code handles them.
 
 mod crossing;
+mod fields;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -11,6 +12,7 @@ use syn::{
     spanned::Spanned,
 };
 
+pub use self::fields::{gated, is_number};
 use super::{
     derives::Derives,
     hiding::{self, Function, Subject},
@@ -112,18 +114,19 @@ pub fn foreign(tokens: TokenStream, options: &Options) -> TokenStream {
 /// A type of the user's also gets `Parameter` and `DeviceCopy` where they can hold. With `crosses`, so does one of the
 /// library's, and the user is told if `DeviceCopy` cannot.
 pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStream {
-    let Some(data) = Data::new(input, context) else {
+    let Some(mut data) = Data::new(input, context) else {
         return TokenStream::new();
     };
     let private = context.options.private();
-    let mut generics = input.generics.clone();
-    let held: Vec<_> = generics.type_params().map(|parameter| parameter.ident.clone()).collect();
-    let predicates = &mut generics.make_where_clause().predicates;
-    predicates
-        .extend(held.iter().map(|name| -> syn::WherePredicate { parse_quote!(#name: #private::Value) }));
-
+    let generics = fields::bounded(&input.generics, &data, &quote!(#private::Value));
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
-    let ty = if data.is_tuple { quote!((#(#held,)*)) } else { quote!(#name #arguments) };
+    let parts: Vec<_> = data.fields().map(|field| &field.ty).collect();
+    let ty = if data.is_tuple { quote!((#(#parts,)*)) } else { quote!(#name #arguments) };
+    let may_cross = crosses || !context.is_library();
+    // Its bounds show in rustdoc, so they name the fields' types as they are written.
+    let device_copy = may_cross.then(|| crossing::device_copy(&data, &input.generics, &ty, context));
+    let (check, gate) = fields::gate(&mut data, &generics, context);
+
     let layout = layout::of(&data);
     let (cells, cells_type) = cells(&data, &layout, &generics, &ty, context);
     let derives = (!context.is_library()).then(|| Derives::of(input));
@@ -134,18 +137,18 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     };
     let ordered =
         ordering::derived(&data, &derives.unwrap_or_else(|| Derives::given(input)), &generics, &ty, context);
-    let crossing =
-        (crosses || !context.is_library()).then(|| crossing::impls(&data, &input.generics, &ty, context));
+    let parameter = may_cross.then(|| crossing::parameter(&data, &generics, &ty, context));
     let derivation = (crosses && !context.is_library()).then(|| crossing::check_derive(input, context));
     let (allow, items) = (names::allow_lints(), &layout.items);
     // A generic type is checked where a kernel makes a value of it.
     let no_destructor = (input.generics.params.is_empty() && !context.is_library()).then(|| {
         let why = "kernels do not run destructors, so their types cannot have one; call a method in place of `Drop`";
-        quote_spanned!(name.span()=> ::core::assert!(!::core::mem::needs_drop::<#name>(), #why);)
+        let ty = gated(&parse_quote!(#name), gate.as_ref(), context);
+        quote_spanned!(name.span()=> ::core::assert!(!::core::mem::needs_drop::<#ty>(), #why);)
     });
     quote! {
         #allow
-        const _: () = { #items #cells #value #derived #ordered #crossing #no_destructor };
+        const _: () = { #check #items #cells #value #derived #ordered #parameter #device_copy #no_destructor };
         #derivation
     }
 }
@@ -214,7 +217,7 @@ fn visitors(data: &Data, context: Context) -> TokenStream {
     let (mut types, mut parts) = (Vec::new(), Vec::new());
     for (index, (variant, indices)) in data.numbered().enumerate() {
         let indices: Vec<_> = indices.collect();
-        let field_types = variant.fields.iter().map(|field| &field.ty);
+        let field_types: Vec<_> = variant.fields.iter().map(|field| &field.ty).collect();
         if !indices.is_empty() {
             types.push(quote! {
                 visitor.variant::<#index>(#inline |visitor| { #(visitor.field::<#field_types, #indices>();)* });
@@ -224,7 +227,7 @@ fn visitors(data: &Data, context: Context) -> TokenStream {
         let pattern = data.literal(variant, &bindings);
         parts.push(quote!(#pattern => {
             visitor.variant::<#index>();
-            #(visitor.field::<_, #indices>(#bindings);)*
+            #(visitor.field::<#field_types, #indices>(#bindings);)*
         }));
     }
     quote! {

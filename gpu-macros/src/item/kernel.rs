@@ -12,6 +12,7 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
+use super::data::{gated, is_number};
 use crate::{
     context::Context,
     inline_all, lower, names,
@@ -150,12 +151,10 @@ impl Parameter {
     fn input(&self, lifetime: &Lifetime, generics: &Generics, context: Context) -> TokenStream {
         let (root, private) = (&context.options.root, context.options.private());
         let (name, ty) = (&self.name, self.ty(SetLifetimes(lifetime.clone())));
-        let is_number =
-            matches!(&ty, Type::Path(path) if path.path.get_ident().is_some_and(names::is_primitive));
         match self.takes {
             Takes::Argument => quote!(#name: impl #root::Argument<#lifetime, #ty>),
             Takes::Reference => quote!(#name: &#lifetime #ty),
-            Takes::Itself if is_number || is_type_parameter(&ty, generics) => quote!(#name: #ty),
+            Takes::Itself if is_number(&ty) || is_type_parameter(&ty, generics) => quote!(#name: #ty),
             // The type may have lifetimes that are left out, and the launch must not outlive them.
             Takes::Itself => {
                 quote!(#[cfg(doc)] #name: #ty, #[cfg(not(doc))] #name: #private::Outliving<#lifetime, #ty>)
@@ -167,15 +166,6 @@ impl Parameter {
 fn is_type_parameter(ty: &Type, generics: &Generics) -> bool {
     let Type::Path(path) = bare_type(ty) else { return false };
     generics.type_params().any(|parameter| path.path.is_ident(&parameter.ident))
-}
-
-/// The type, unless the gate's constant failed to compile.
-fn gated(ty: Type, gate: Option<&Ident>, context: Context) -> Type {
-    let private = context.options.private();
-    match gate {
-        Some(gate) => parse_quote!(<#private::Gate<#gate> as #private::Through<#ty>>::Passed),
-        None => ty,
-    }
 }
 
 fn check_signature(function: &ItemFn, context: Context) {
@@ -294,7 +284,7 @@ fn entry(
     let (mut descriptions, mut rooms, mut received) = (Vec::new(), Vec::new(), Vec::new());
     for (index, parameter) in parameters.iter().enumerate() {
         let name = parameter.name.unraw().to_string();
-        let mut ty = gated(parameter.ty(SetLifetimes::to_static()), gate.as_ref(), context);
+        let mut ty = gated(&parameter.ty(SetLifetimes::to_static()), gate.as_ref(), context);
         descriptions.push(quote!(__operands.add::<#ty>(#name);));
         let mut value = quote!(<#ty as #private::Parameter>::receive_argument(__next, __machine));
         if parameter.takes == Takes::Reference {

@@ -30,7 +30,8 @@ use crate::{
     message = "a kernel's `{P}` parameter cannot take a `{Self}`",
     label = "wrong argument for this parameter",
     note = "pass `&data` if the kernel only reads it, and `&mut data` if the kernel writes it",
-    note = "`data` is a `Buffer`, slice, array or `Vec` with the parameter's element type and dimensions"
+    note = "`data` is a `Buffer`, slice, array or `Vec` with the parameter's element type and dimensions",
+    note = "a struct that borrows takes buffers through `gpu_runtime::argument!`, and a closure goes in `gpu_runtime::device_fn!`"
 )]
 pub trait Argument<'k, P> {
     #[doc(hidden)]
@@ -112,7 +113,8 @@ impl OperandVisitor for Sender<'_, '_> {
     }
 }
 
-/// Each line is the generics besides `'k` and `T`, a parameter, its argument, and how to bind that.
+/// Each line is the generics besides `'k` and `T`, a parameter, its argument, and how to bind that. Only the argument's
+/// lifetime counts, so that a `&'static` field does not make a whole launch so.
 macro_rules! pass {
     ($([$($generics:tt)*] $parameter:ty: $argument:ty => $bind:expr;)*) => {$(
         #[doc(hidden)]
@@ -138,17 +140,17 @@ macro_rules! slices {
 macro_rules! views {
     ($($rank:literal: $shared:ident, $mutable:ident;)*) => {$(
         pass! {
-            [S: Source<T, $rank> + ?Sized] $shared<'k, T>: &'k S => S::__bind;
-            [S: Source<T, $rank> + ?Sized] $shared<'k, T>: &'k mut S => |array| S::__bind(array);
-            [] $shared<'k, T>: BufferView<'k, T, $rank> => BufferView::bind;
-            [] $shared<'k, T>: BufferViewMut<'k, T, $rank> => |view| view.into_view().bind();
-            [] $shared<'k, T>: $shared<'k, T> => |view| Binding::host(view.as_slice(), view.shape());
-            [S: Sink<T, $rank> + ?Sized] $mutable<'k, T>: &'k mut S => S::__bind_mut;
-            [] $mutable<'k, T>: BufferViewMut<'k, T, $rank> => BufferViewMut::bind;
+            [S: Source<T, $rank> + ?Sized] $shared<'_, T>: &'k S => S::__bind;
+            [S: Source<T, $rank> + ?Sized] $shared<'_, T>: &'k mut S => |array| S::__bind(array);
+            [] $shared<'_, T>: BufferView<'k, T, $rank> => BufferView::bind;
+            [] $shared<'_, T>: BufferViewMut<'k, T, $rank> => |view| view.into_view().bind();
+            [] $shared<'_, T>: $shared<'k, T> => |view| Binding::host(view.as_slice(), view.shape());
+            [S: Sink<T, $rank> + ?Sized] $mutable<'_, T>: &'k mut S => S::__bind_mut;
+            [] $mutable<'_, T>: BufferViewMut<'k, T, $rank> => BufferViewMut::bind;
         }
 
         #[doc(hidden)]
-        impl<'k, T: DeviceCopy> Pass<'k, Self, Lent> for $mutable<'k, T> {
+        impl<'k, T: DeviceCopy> Pass<'k, $mutable<'_, T>, Lent> for $mutable<'k, T> {
             #[inline]
             fn pass(self, bindings: &mut Bindings<'k>) {
                 value(self, bindings);
@@ -157,7 +159,7 @@ macro_rules! views {
     )*};
 }
 
-slices!(&'k [T], ConstantSlice<'k, T>);
+slices!(&[T], ConstantSlice<'_, T>);
 
 views! {
     2: View2, View2Mut;
@@ -165,22 +167,22 @@ views! {
 }
 
 pass! {
-    [S: Sink<T, 1, Flat> + ?Sized] &'k mut [T]: &'k mut S => S::__bind_mut;
-    [const N: usize] &'k mut [T]: BufferViewMut<'k, T, N> => |view| view.bind().flat();
-    [] &'k T: &'k T => |value| Binding::host(slice::from_ref(value), []);
-    [] &'k T: &'k mut T => |value| Binding::host(slice::from_ref(value), []);
-    [] &'k T: &'k Buffer<T, 0> => |buffer| buffer.as_view().bind();
-    [] &'k T: &'k mut Buffer<T, 0> => |buffer| buffer.as_view().bind();
-    [] &'k T: BufferView<'k, T, 0> => BufferView::bind;
-    [] &'k T: BufferViewMut<'k, T, 0> => |view| view.into_view().bind();
-    [] &'k mut T: &'k mut T => |value| Binding::host_mut(slice::from_mut(value), []);
-    [] &'k mut T: &'k mut Buffer<T, 0> => |buffer| buffer.as_view_mut().bind();
-    [] &'k mut T: BufferViewMut<'k, T, 0> => BufferViewMut::bind;
-    [] SharedSlice<'k, T>: usize => Binding::shared::<T>;
+    [S: Sink<T, 1, Flat> + ?Sized] &mut [T]: &'k mut S => S::__bind_mut;
+    [const N: usize] &mut [T]: BufferViewMut<'k, T, N> => |view| view.bind().flat();
+    [] &T: &'k T => |value| Binding::host(slice::from_ref(value), []);
+    [] &T: &'k mut T => |value| Binding::host(slice::from_ref(value), []);
+    [] &T: &'k Buffer<T, 0> => |buffer| buffer.as_view().bind();
+    [] &T: &'k mut Buffer<T, 0> => |buffer| buffer.as_view().bind();
+    [] &T: BufferView<'k, T, 0> => BufferView::bind;
+    [] &T: BufferViewMut<'k, T, 0> => |view| view.into_view().bind();
+    [] &mut T: &'k mut T => |value| Binding::host_mut(slice::from_mut(value), []);
+    [] &mut T: &'k mut Buffer<T, 0> => |buffer| buffer.as_view_mut().bind();
+    [] &mut T: BufferViewMut<'k, T, 0> => BufferViewMut::bind;
+    [] SharedSlice<'_, T>: usize => Binding::shared::<T>;
 }
 
 #[doc(hidden)]
-impl<'k, S: AsRef<str> + ?Sized> Pass<'k, &'k str, Lent> for &'k S {
+impl<'k, S: AsRef<str> + ?Sized> Pass<'k, &str, Lent> for &'k S {
     #[inline]
     fn pass(self, bindings: &mut Bindings<'k>) {
         value(self.as_ref(), bindings);

@@ -48,17 +48,26 @@ macro_rules! argument {
 }
 
 /// The argument `A` for the field with this key, whose type is `F`.
-pub struct Given<const KEY: Key, F, A>(Option<A>, Witness<F>);
+pub struct Given<'k, const KEY: Key, F, A> {
+    argument: Option<A>,
+    pass: fn(A, &mut Bindings<'k>),
+    field: Witness<F>,
+}
 
-impl<const KEY: Key, F, A> Given<KEY, F, A> {
-    /// Keeps it until its turn comes.
+impl<'k, const KEY: Key, F, A> Given<'k, KEY, F, A> {
+    /// The bound is here, and not where the whole is passed, so that an error points to the field.
     #[inline]
-    pub fn new(argument: A) -> Self {
-        Self(Some(argument), witness())
+    pub fn new(argument: A) -> Self
+    where
+        A: Argument<'k, F>,
+    {
+        Self { argument: Some(argument), pass: A::__pass, field: witness() }
     }
 
-    /// Takes the type of the field.
-    pub fn is_for(&self, _field: F) {}
+    /// Stands for the field in the probe.
+    pub fn field(&self) -> F {
+        self.field.get()
+    }
 }
 
 /// The variant of `P` with this key, and a list `(Given, (Given, ()))` for its fields.
@@ -87,11 +96,11 @@ impl Fields<'_> for () {
     }
 }
 
-impl<'k, const KEY: Key, F, A: Argument<'k, F>, Rest: Fields<'k>> Fields<'k> for (Given<KEY, F, A>, Rest) {
+impl<'k, const KEY: Key, F, A, Rest: Fields<'k>> Fields<'k> for (Given<'k, KEY, F, A>, Rest) {
     #[inline]
     fn pass_field(&mut self, key: Key, ty: TypeId, bindings: &mut Bindings<'k>) {
-        match self.0.0.take_if(|_| key == KEY && ty == type_of::<F>()) {
-            Some(argument) => argument.__pass(bindings),
+        match self.0.argument.take_if(|_| key == KEY && ty == type_of::<F>()) {
+            Some(argument) => (self.0.pass)(argument, bindings),
             None => self.1.pass_field(key, ty, bindings),
         }
     }

@@ -133,12 +133,26 @@ const VALUES: [Option<u32>; 6] = [Some(1), Some(2), None, Some(4), Some(5), Some
 
 on_every_backend! {
     fn structs_and_tuples_need_no_repr(device: &Device) -> Result<()> {
+        #[device]
+        trait Unit {
+            type Step;
+        }
+
+        #[device]
+        impl Unit for Metres {
+            type Step = (u8, u32);
+        }
+
+        #[device]
+        #[derive(Clone, Copy)]
+        struct By<U: Unit>(U::Step);
+
         #[kernel]
-        fn each(values: &mut [(Loose<Metres>, ())], other: Loose<Metres>, by: &(u8, u32), _unit: Metres) {
+        fn each(values: &mut [(Loose<Metres>, ())], other: Loose<Metres>, By(by): By<Metres>, _unit: Metres) {
             let (tile, i) = (shared::<[Loose<Metres>; 4]>(), thread_idx().x);
             tile[i] = values[i].0;
             sync_threads();
-            values[i].0 = stir(other, &tile[3 - i], *by);
+            values[i].0 = stir(other, &tile[3 - i], by);
         }
 
         let loose = |n: u8| {
@@ -146,7 +160,7 @@ on_every_backend! {
             Loose { small: n, pair, unit: Metres, tag: PhantomData, medium: u32::from(n) << 20 }
         };
         let mut values = [1, 2, 3, 4].map(|n| (loose(n), ()));
-        each(&mut values, loose(9), &(5, 6), Metres).launch(device, Grid::new(1, 4))?;
+        each(&mut values, loose(9), By((5, 6)), Metres).launch(device, Grid::new(1, 4))?;
         assert_eq!(values, [4, 3, 2, 1].map(|n| (stir(loose(9), &loose(n), (5, 6)), ())));
         Ok(())
     }
@@ -233,7 +247,7 @@ on_every_backend! {
     fn other_types_that_borrow(device: &Device) -> Result<()> {
         #[device]
         struct Memories<'a> {
-            table: ConstantSlice<'a, u32>,
+            table: ConstantSlice<'static, u32>,
             scratch: SharedSlice<'a, Option<u32>>,
             matrix: View2<'a, u32>,
         }

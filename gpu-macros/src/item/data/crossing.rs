@@ -3,34 +3,22 @@
 //! A macro cannot tell whether a type can, so each impl has a bound for each field. With a binder, a bound that can never
 //! hold leaves the type without the impl, and is not an error.
 
+use std::collections::HashSet;
+
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{DeriveInput, Generics, Member, WherePredicate, ext::IdentExt, parse_quote};
 
-use super::{Data, Field};
+use super::{Data, Field, fields};
 use crate::{context::Context, inline_all};
 
-/// `Parameter`, and `DeviceCopy` unless the type borrows.
-pub fn impls(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
-    let device_copy = (generics.lifetimes().count() == 0).then(|| device_copy(data, generics, ty, context));
-    let parameter = parameter(data, generics, ty, context);
-    quote!(#parameter #device_copy)
-}
-
-/// The generics, with `bound` on each type parameter and with `more`.
-fn bounded(generics: &Generics, bound: TokenStream, more: impl Iterator<Item = WherePredicate>) -> Generics {
-    let own =
-        generics.type_params().map(|parameter| &parameter.ident).map(|name| parse_quote!(#name: #bound));
-    let mut generics = generics.clone();
-    generics.make_where_clause().predicates.extend(own.chain(more));
-    generics
-}
-
-fn parameter(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
+pub fn parameter(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
     let (private, inline) = (context.options.private(), inline_all::inline());
-    let bounds = (data.fields().enumerate())
-        .map(|(index, Field { ty, .. })| parse_quote!(for<'__any> #ty: #private::ParameterField<#index>));
-    let generics = bounded(generics, quote!(#private::Value), bounds);
+    let bounds = (data.fields().enumerate()).map(|(index, Field { ty, .. })| -> WherePredicate {
+        parse_quote!(for<'__any> #ty: #private::ParameterField<#index>)
+    });
+    let mut generics = generics.clone();
+    generics.make_where_clause().predicates.extend(bounds);
     let (declared, _, clause) = generics.split_for_impl();
     let visits = data.numbered().filter(|(_, indices)| !indices.is_empty()).map(|(variant, indices)| {
         let bindings: Vec<_> = indices.clone().map(|index| format_ident!("__field{index}")).collect();
@@ -63,19 +51,27 @@ fn parameter(data: &Data, generics: &Generics, ty: &TokenStream, context: Contex
     }
 }
 
-fn device_copy(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
+/// Nothing for a type that borrows.
+pub fn device_copy(data: &Data, generics: &Generics, ty: &TokenStream, context: Context) -> TokenStream {
+    if generics.lifetimes().count() > 0 {
+        return TokenStream::new();
+    }
     let (root, private) = (&context.options.root, context.options.private());
     let types: Vec<_> = data.fields().map(|field| &field.ty).collect();
-    let own = parse_quote!(for<'__any> #ty: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync + 'static);
-    let bounds = types.iter().map(|ty| parse_quote!(for<'__any> #ty: #root::DeviceCopy)).chain([own]);
-    let generics = bounded(generics, quote!(#private::Parameter), bounds);
+    let mut generics = fields::bounded(generics, data, &quote!(#private::Parameter));
+    let mut seen = HashSet::new();
+    let distinct = types.iter().filter(|ty| seen.insert(ty.to_token_stream().to_string()));
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates
+        .extend(distinct.map(|ty| -> WherePredicate { parse_quote!(for<'__any> #ty: #root::DeviceCopy) }));
+    predicates.push(parse_quote!(for<'__any> #ty: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync + 'static));
     let (declared, _, clause) = generics.split_for_impl();
     let is_enum = data.is_enum;
     let read = if is_enum {
         let arms = data.numbered().enumerate().map(|(position, (variant, indices))| {
-            let fields = (variant.fields.iter().zip(indices))
+            let parts = (variant.fields.iter().zip(indices))
                 .map(|(Field { ty, .. }, index)| quote!(#private::field_value::<Self, #ty, #index>(__from)));
-            let value = data.literal(variant, &fields.collect::<Vec<_>>());
+            let value = data.literal(variant, &parts.collect::<Vec<_>>());
             quote!(#position => #value,)
         });
         quote!(__to.write(match #private::read_variant::<Self>(__from) { #(#arms)* _ => ::core::unreachable!() }))
@@ -85,6 +81,7 @@ fn device_copy(data: &Data, generics: &Generics, ty: &TokenStream, context: Cont
         quote!(#(#private::read_field::<Self, #types, #indices>(__from, &raw mut (*__to).#members);)*)
     };
     quote! {
+        #[diagnostic::do_not_recommend]
         unsafe impl #declared #root::DeviceCopy for #ty #clause {
             const NEEDS_REPAIR: bool = #is_enum #(|| <#types as #root::DeviceCopy>::NEEDS_REPAIR)*;
 
@@ -104,14 +101,22 @@ pub fn check_derive(input: &DeriveInput, context: Context) -> TokenStream {
     }
     let (private, name) = (context.options.private(), &input.ident);
     let lifetimes = input.generics.lifetimes().map(|_| quote!('static));
-    let check = quote_spanned!(name.span()=> CHECK);
+    let why = "this type is not `DeviceCopy`, since it is not `Copy` or a field is not plain data; derive `Clone` and `Copy` \
+               too if it is to be in a buffer, and otherwise mark it `#[device]` instead";
+    let alias = format_ident!("__Derived", span = name.span());
+    // rustc does not warn of what a derive has written, so all of the use has the user's span.
+    let check = quote_spanned!(name.span()=> #alias::DEVICE_COPY);
     quote! {
         const _: () = {
-            #[allow(unused_imports)]
-            use #private::OnlyHeld as _;
+            #[allow(dead_code)]
+            trait DeviceCopyDerive {
+                #[deprecated = #why]
+                const DEVICE_COPY: () = ();
+            }
+            impl<T> DeviceCopyDerive for T {}
             #[allow(deprecated)]
-            type __Derived = #name<#(#lifetimes),*>;
-            <#private::Derivation<__Derived>>::#check
+            type #alias = #private::Derivation<#name<#(#lifetimes),*>>;
+            #check
         };
     }
 }
