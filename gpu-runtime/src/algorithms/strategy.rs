@@ -5,6 +5,8 @@
 
 use std::{cell::Cell, ops::Range};
 
+use gpu_intrinsics::__private::in_memory;
+
 use crate::{DeviceKind, prelude::*};
 
 /// The threads of a block that works on tiles.
@@ -42,8 +44,8 @@ impl Strategy {
     }
 
     /// The strategy for kernels that keep a tile of `T` in shared memory.
-    pub(super) fn holding<T>(device: &Device) -> Self {
-        if size_of::<T>() <= RUN_BYTES { Self::of(device) } else { Self::Serial }
+    pub(super) fn holding<T: DeviceCopy>(device: &Device) -> Self {
+        if in_memory::<T>().size <= RUN_BYTES { Self::of(device) } else { Self::Serial }
     }
 
     pub(super) fn threads(self) -> usize {
@@ -54,7 +56,7 @@ impl Strategy {
     }
 
     /// The shortest span that is worth a block.
-    pub(super) fn span<T>(self) -> usize {
+    pub(super) fn span<T: DeviceCopy>(self) -> usize {
         match self {
             Self::Serial => SERIAL_SPAN,
             Self::Tiled => THREADS * items::<T>(),
@@ -64,8 +66,9 @@ impl Strategy {
 
 /// The elements that each thread has in a tile. They are enough to keep memory busy, and an odd number, so that
 /// runs of them start in different banks of shared memory.
-pub(super) const fn items<T>() -> usize {
-    let fitting = RUN_BYTES / if size_of::<T>() > 4 { size_of::<T>() } else { 4 };
+pub(super) const fn items<T: DeviceCopy>() -> usize {
+    let size = in_memory::<T>().size;
+    let fitting = RUN_BYTES / if size > 4 { size } else { 4 };
     fitting.saturating_sub(1) | 1
 }
 
