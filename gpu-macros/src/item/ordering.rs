@@ -29,6 +29,7 @@ pub fn derived(
         let (declared, _, clause) = generics.split_for_impl();
         Some(quote! {
             #[cfg(#condition)]
+            #[doc(hidden)]
             #[diagnostic::do_not_recommend]
             impl #declared #private::#mirror for #ty #clause
         })
