@@ -4,7 +4,7 @@ use gpu_compiler::scalar::AtomicOp;
 use gpu_macros::{inline_all, library};
 
 use crate::{
-    Int, Scalar,
+    DeviceCopy, Int, Scalar,
     semantics::{Machine, Prim, Reference, Val, referent, register, unit},
 };
 
@@ -22,6 +22,69 @@ pub trait Atomic: Scalar + Prim {}
 )]
 pub trait AtomicInt: Atomic + Int {}
 
+/// The numbers that [`atomic_add`](fn@atomic_add) and [`atomic_sub`](fn@atomic_sub) take: those that are [`Atomic`], and
+/// with the feature `half`, `f16` and `bf16`.
+#[library]
+#[diagnostic::on_unimplemented(
+    message = "there are no atomics on `{Self}`",
+    note = "use a 32- or 64-bit integer or float"
+)]
+pub trait AtomicAdd: DeviceCopy {
+    fn add_atomically<const SUBTRACTS: bool>(place: &mut Self, value: Self) -> Self;
+}
+
+#[library]
+#[diagnostic::do_not_recommend]
+impl<T: Atomic> AtomicAdd for T {
+    fn add_atomically<const SUBTRACTS: bool>(place: &mut T, value: T) -> T {
+        machine!(|m| access(
+            if SUBTRACTS { AtomicOp::Sub } else { AtomicOp::Add },
+            place,
+            [Some(value), None],
+            m
+        ))
+    }
+}
+
+/// A half is added in the kernel language, so a machine needs only to load and to compare-exchange 16 bits.
+#[cfg(feature = "half")]
+mod halves {
+    use super::{AtomicAdd, AtomicOp, access, library};
+    use crate::library::primitive::recast;
+
+    macro_rules! halves {
+        ($($ty:ty),*) => {$(
+            #[library]
+            #[diagnostic::do_not_recommend]
+            impl AtomicAdd for $ty {
+                fn add_atomically<const SUBTRACTS: bool>(place: &mut Self, value: Self) -> Self {
+                    let (bits, term) = (recast::<_, &mut u16>(place), if SUBTRACTS { -value } else { value });
+                    let mut seen = load_bits(bits);
+                    loop {
+                        let found = compare_exchange_bits(bits, seen, (Self::from_bits(seen) + term).to_bits());
+                        if found == seen {
+                            return Self::from_bits(seen);
+                        }
+                        seen = found;
+                    }
+                }
+            }
+        )*};
+    }
+
+    halves!(half::f16, half::bf16);
+
+    #[library]
+    fn load_bits(place: &u16) -> u16 {
+        machine!(|m| access(AtomicOp::Load, place, [None, None], m))
+    }
+
+    #[library]
+    fn compare_exchange_bits(place: &mut u16, expected: u16, new: u16) -> u16 {
+        machine!(|m| access(AtomicOp::CompareExchange, place, [Some(expected), Some(new)], m))
+    }
+}
+
 macro_rules! implement {
     ($bound:ident: $($ty:ty)*) => { $(impl $bound for $ty {})* };
 }
@@ -30,7 +93,7 @@ implement!(Atomic: u32 i32 u64 i64 usize isize f32 f64);
 implement!(AtomicInt: u32 i32 u64 i64 usize isize);
 
 #[inline_all]
-fn access<M: Machine, T: Atomic, R: Reference<Referent = T>>(
+fn access<M: Machine, T: Scalar + Prim, R: Reference<Referent = T>>(
     op: AtomicOp,
     place: Val<M, R>,
     operands: [Option<Val<M, T>>; 2],
@@ -56,11 +119,23 @@ macro_rules! updates {
     )*};
 }
 
+/// Adds atomically. Integers wrap; the order in which floats are added is unspecified.
+///
+/// Returns the old value.
+#[library(host)]
+pub fn atomic_add<T: AtomicAdd>(place: &mut T, value: T) -> T {
+    T::add_atomically::<false>(place, value)
+}
+
+/// Subtracts atomically. Integers wrap.
+///
+/// Returns the old value.
+#[library(host)]
+pub fn atomic_sub<T: AtomicAdd>(place: &mut T, value: T) -> T {
+    T::add_atomically::<true>(place, value)
+}
+
 updates! {
-    /// Adds atomically. Integers wrap; the order in which floats are added is unspecified.
-    atomic_add<T: Atomic>(T) = Add;
-    /// Subtracts atomically. Integers wrap.
-    atomic_sub<T: Atomic>(T) = Sub;
     /// Keeps the smaller value, atomically. A NaN loses, as with `f32::min`.
     atomic_min<T: Atomic>(T) = Min;
     /// Keeps the larger value, atomically. A NaN loses, as with `f32::max`.

@@ -131,7 +131,48 @@ macro_rules! suite {
                 }
             }
 
+            /// Each array has an odd length, so that its last element has half of a word.
+            #[kernel]
+            fn count(bins: &mut [Half], mut sized: gpu_runtime::SharedSlice<Half>, plain: usize, olds: &mut [Half]) {
+                let (tile, i) = (shared::<[Half; 3]>(), thread_idx().x);
+                if i < 3 {
+                    (tile[i], sized[i]) = (Half::ZERO, Half::ZERO);
+                }
+                sync_threads();
+                olds[global_id().x] = gpu_runtime::warp::shuffle_xor(atomic_add(&mut tile[i % 3], Half::ONE), 1);
+                atomic_sub(&mut sized[2], Half::ONE);
+                sync_threads();
+                if i < 3 {
+                    atomic_add(&mut bins[[2, 3, 5][i]], tile[i] + sized[i]);
+                } else if global_id().x == 3 {
+                    bins[plain] = Half::PI;
+                }
+            }
+
+            fn check_count(device: &Device, plain: usize) -> Result<()> {
+                let (mut bins, mut olds) = (device.upload(&[Half::ONE; 7])?, [Half::NAN; 36 * 8]);
+                count(&mut bins.view_mut(1..)?, 3, plain, &mut olds).launch(device, Grid::new(8, 36))?;
+                let mut expected = [1.0, 1.0, 1.0, 97.0, 97.0, 1.0, -191.0].map(Half::from_f32);
+                expected[1 + plain] = Half::PI;
+                assert_eq!(bins.to_vec()?, expected);
+                assert_eq!(olds.iter().map(|old| old.to_f32()).sum::<f32>(), 8.0 * 3.0 * 66.0);
+                Ok(())
+            }
+
+            // Oclgrind sees the atomic on the whole word, and calls this a race.
+            on_backends! {
+                [cpu, emulator, cuda]
+
+                fn atomics_leave_a_store_to_the_other_half(device: &Device) -> Result<()> {
+                    check_count(device, 4)
+                }
+            }
+
             on_every_backend! {
+                fn atomics_and_shuffles(device: &Device) -> Result<()> {
+                    check_count(device, 0)
+                }
+
                 fn every_value_widens(device: &Device) -> Result<()> {
                     let (values, mut out): (Vec<_>, _) = (every_value().collect(), vec![0.0; 1 << 16]);
                     widen(&values, &mut out).launch(device, values.len())?;
