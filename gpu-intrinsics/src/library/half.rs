@@ -3,7 +3,11 @@
 //! A machine holds one as the `u16` of its bits, so a device needs no 16-bit floats of its own. The conversions
 //! have no branches, and no subnormal `f32` among their results.
 
-use std::{cmp::Ordering, num::FpCategory};
+use std::{
+    cmp::Ordering,
+    iter::{Product as Multiplies, Sum as Adds},
+    num::FpCategory,
+};
 
 use gpu_compiler::scalar::{Operation, op};
 use gpu_macros::library;
@@ -12,8 +16,7 @@ use half::{bf16, f16};
 use super::{
     float::category,
     half_value::Half,
-    iter::methods::Term,
-    primitive::{binary, cast, recast, select},
+    primitive::{binary, cast, leading_part, recast, select},
 };
 
 const SIGN: u16 = 1 << 15;
@@ -239,17 +242,17 @@ macro_rules! operands {
                 recast(self.to_bits() ^ SIGN)
             }
         }
+    )*};
+}
 
+/// Like the crate, these round once, at the end.
+macro_rules! totals {
+    ($ty:ty: $($name:ident $real:ident $method:ident),*) => {$(
         #[library]
         #[diagnostic::do_not_recommend]
-        impl Term<$ty> for $operand {
-            type Running = f32;
-
-            fn term(self) -> f32 {
-                self.to_f32()
-            }
-            fn total(running: f32) -> $ty {
-                narrow(running)
+        impl<A> $name<A> for $ty where $ty: $real<A> {
+            fn $method<I: Iterator<Item = A>>(items: I) -> $ty {
+                narrow(items.map(|item| widen(leading_part::<A, $ty>(item))).$method())
             }
         }
     )*};
@@ -287,6 +290,7 @@ macro_rules! halves {
             Rem rem RemAssign rem_assign;
         }
         operands!($ty: $ty, &'static $ty);
+        totals!($ty: Sum Adds sum, Product Multiplies product);
         conversions! {
             $ty => f32, to_float;
             $ty => f64, to_float;

@@ -1,9 +1,14 @@
 //! The methods that all integers have, but for those that tell of overflow.
 
+use std::num::ParseIntError;
+
 use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
-use super::primitive::{cast, select, unary};
+use super::{
+    primitive::{cast, select, unary},
+    text::parse::parse_integer,
+};
 use crate::{Int, Scalar, semantics::ops::BuiltIn};
 
 /// Whether `a / b` overflows.
@@ -180,7 +185,7 @@ impl<T: Int> T {
 }
 
 /// `Int` lacks these, so in generic code their names can only mean a user's methods.
-#[library(extension = EndianMethods, through = Number)]
+#[library(extension = ConcreteMethods, through = Number)]
 impl<T: Int + BuiltIn> T {
     fn to_le(self) -> T {
         self
@@ -193,6 +198,9 @@ impl<T: Int + BuiltIn> T {
     }
     fn from_be(value: T) -> T {
         value.swap_bytes()
+    }
+    fn from_str_radix(text: &str, radix: u32) -> Result<T, ParseIntError> {
+        parse_integer(text, radix)
     }
     fn min_value() -> T {
         T::MIN

@@ -9,6 +9,7 @@ mod bytes;
 mod compare;
 mod containers;
 mod convert;
+mod countable;
 pub mod crates;
 mod float;
 mod foreign;
@@ -27,7 +28,9 @@ pub mod operators;
 pub(crate) mod primitive;
 mod reinterpret;
 mod text;
+mod try_from;
 mod wide;
+mod wrappers;
 
 pub use self::{
     bytes::*,
@@ -44,7 +47,7 @@ pub use self::{
 pub mod own {
     mod int {
         pub use super::super::{
-            int::{endian_methods::*, int_methods::*},
+            int::{concrete_methods::*, int_methods::*},
             int_checked::{int_checked_methods::*, strict_methods::*},
         };
     }
@@ -76,7 +79,7 @@ pub mod methods {
             FloatBounds as _, FloatMethods as _, ThroughFloatBounds as _, ThroughFloatMethods as _,
             UncheckedCast as _,
         },
-        int::{EndianMethods as _, IntMethods as _, ThroughEndianMethods as _, ThroughIntMethods as _},
+        int::{ConcreteMethods as _, IntMethods as _, ThroughConcreteMethods as _, ThroughIntMethods as _},
         int_checked::{
             IntCheckedMethods as _, StrictMethods as _, ThroughIntCheckedMethods as _,
             ThroughStrictMethods as _,
@@ -86,6 +89,7 @@ pub mod methods {
         },
         iter::in_scope::*,
         text::in_scope::*,
+        wrappers::NonZeroMethods as _,
     };
     pub use crate::semantics::in_scope::*;
 }

@@ -9,6 +9,20 @@ use crate::semantics::{
     self, Handle, Place, Prim, Primitive, Val, assign, borrow, build, referent, register, retype,
 };
 
+/// Calls a function of the library from code that has a machine `M`. Nothing checks the types of the values, which must
+/// be held as those of its signature are.
+macro_rules! call {
+    ($function:ident $(::<$($generic:tt),*>)? ($($argument:ident),*), $m:ident) => {{
+        use $crate::semantics::{any, code_of, run};
+        let code = code_of(|| $function::in_kernel::<M $(, $($generic,)* (), (), (), ())?>($(call!(@any $argument),)* any()));
+        run(code, call!(@list $($argument)*), $m)
+    }};
+    (@any $argument:ident) => { any() };
+    (@list) => { () };
+    (@list $first:ident $($rest:ident)*) => { ($first, call!(@list $($rest)*)) };
+}
+pub(super) use call;
+
 #[library]
 pub fn unary<O: Operation, T: Primitive>(a: T) -> T {
     machine!(|m| T::apply_unary::<O, _>(a, m))
@@ -59,6 +73,14 @@ pub fn reinterpret<A: Prim, B: Prim>(value: A) -> B {
 pub fn recast<A, B>(value: A) -> B {
     // SAFETY: the library uses this only between such types.
     machine!(|_| unsafe { retype(value) })
+}
+
+/// The `T` that is at the start of a value, or of what its references lead to.
+#[library]
+pub fn leading_part<A, T>(value: A) -> T {
+    machine!(|m| semantics::inspect(value, m, |value, m| {
+        T::read_place(semantics::peel(Place::<_, A, _>::sized(value), m).handle, m)
+    }))
 }
 
 /// A value that must be overwritten before it is used.

@@ -14,7 +14,7 @@ use gpu_compiler::{
 use gpu_macros::inline_all;
 
 use super::{
-    Distance, Handle, Machine, MachineExt, Place, Pointee, Prim, Primitive, Val, Value, build, conjure,
+    Distance, Handle, Machine, MachineExt, Place, Pointee, Primitive, Val, Value, Variants, build, conjure,
     inspect, peel, stride,
 };
 
@@ -75,7 +75,7 @@ impl<T: Formattable + ?Sized> Style<T> for Exactly {
     }
 }
 
-/// For a type that no bound says anything of: what is [`Formattable`] has `{}` and `{:?}`, and the rest shows as `..`.
+/// For a type that no bound says anything of: what is [`Formattable`] has `{}` and `{:?}`, an enum shows its variant, and the rest shows as `..`.
 pub enum Loosely {}
 
 pub trait DisplayAndDebug: Display + Debug {}
@@ -90,11 +90,24 @@ impl<T: Pointee + ?Sized> Style<T> for Loosely {
         match () {
             () if const { T::IS_SCALAR } => Box::new(Register::<T>::from_message(words)),
             () if const { T::IS_STRING_SLICE } => Box::new(str::from_message(words)),
+            () if is_enum::<T>() => Box::new(variant_name(&T::SequenceItem::VARIANT_TABLE, words[0])),
             () if const { !T::IS_WIDE_INTEGER } => Box::new(format_args!("..")),
             () if const { Register::<T>::SCALAR_TYPE.is_signed() } => Box::new(i128::from_message(words)),
             () => Box::new(u128::from_message(words)),
         }
     }
+}
+
+/// An array or a slice of enums has one as its `SequenceItem` too.
+#[inline]
+fn is_enum<T: Pointee + ?Sized>() -> bool {
+    T::SequenceItem::VARIANT_TABLE.is_enum && typeid::of::<T>() == typeid::of::<T::SequenceItem>()
+}
+
+fn variant_name(table: &Variants, tag: Word) -> impl DisplayAndDebug + use<> {
+    let variant = table.variants.iter().find(|variant| variant.tag == tag).unwrap_or(&table.variants[0]);
+    let (name, fields) = (variant.name, if variant.count > 0 { "(..)" } else { "" });
+    fmt::from_fn(move |f| write!(f, "{name}{fields}"))
 }
 
 /// A scalar is its own tag, and a 128-bit integer has its upper half's type there.
@@ -173,7 +186,7 @@ const fn spare_words<M: Machine, A: Formatted<M>>() -> usize {
 fn write_value<M: Machine, T: Value>(value: Val<M, T>, words: &mut [M::Reg<u64>], m: &mut M) {
     inspect(value, m, |value, m| {
         let place = peel(Place::<M, T, _>::sized(value), m);
-        if const { T::Peeled::IS_SCALAR } {
+        if const { T::Peeled::IS_SCALAR } || is_enum::<T::Peeled>() {
             let scalar = place.handle.load::<Register<T::Peeled>>(m);
             words[0] = m.word::<Register<T::Peeled>>(scalar);
         } else if const { T::Peeled::IS_WIDE_INTEGER } {
@@ -310,57 +323,4 @@ pub fn check<M: Machine>(test: Val<M, bool>, (message, words): (Message, impl Wo
 #[inline_all]
 pub fn assume<M: Machine>(test: Val<M, bool>, (message, words): (Message, impl Words<M>), m: &mut M) {
     words.send(message, Action::Assume(test.0), m);
-}
-
-/// One side of a failed `assert_eq!`, as the two words that [`Side`] shows.
-#[inline_all]
-pub fn side<M: Machine, T: Value>(
-    side: super::Variable<M, T>,
-    m: &mut M,
-) -> (Argument<M, u8, Exactly>, Argument<M, u64, Exactly>) {
-    // A scalar is its own tag.
-    type Scalar<T> = <<<T as Pointee>::Peeled as Pointee>::SequenceItem as Value>::VariantTag;
-    if const { T::Peeled::IS_SCALAR } {
-        let value = peel(side, m).handle.load::<Scalar<T>>(m);
-        (
-            formatted(Val(m.constant(Scalar::<T>::SCALAR_TYPE as u8)), m),
-            formatted(Val(m.word::<Scalar<T>>(value)), m),
-        )
-    } else {
-        (formatted(Val(m.constant(u8::MAX)), m), formatted(Val(m.constant(0u64)), m))
-    }
-}
-
-/// Shows a scalar as `{:?}` does, and anything else as `..`.
-pub struct Side(pub u8, pub Word);
-
-impl fmt::Display for Side {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Side(ty, word) = *self;
-        let is = |types: &[gpu_compiler::scalar::Type]| types.iter().any(|&candidate| candidate as u8 == ty);
-        match () {
-            () if is(&[gpu_compiler::scalar::Type::Bool]) => write!(f, "{}", word != 0),
-            () if is(&[gpu_compiler::scalar::Type::F32]) => write!(f, "{:?}", f32::from_scalar_word(word)),
-            () if is(&[gpu_compiler::scalar::Type::F64]) => write!(f, "{:?}", f64::from_scalar_word(word)),
-            () if is(&[
-                gpu_compiler::scalar::Type::I8,
-                gpu_compiler::scalar::Type::I16,
-                gpu_compiler::scalar::Type::I32,
-                gpu_compiler::scalar::Type::I64,
-            ]) =>
-            {
-                write!(f, "{}", word as i64)
-            }
-            () if is(&[
-                gpu_compiler::scalar::Type::U8,
-                gpu_compiler::scalar::Type::U16,
-                gpu_compiler::scalar::Type::U32,
-                gpu_compiler::scalar::Type::U64,
-            ]) =>
-            {
-                write!(f, "{word}")
-            }
-            () => f.write_str(".."),
-        }
-    }
 }

@@ -2,7 +2,10 @@
 
 #![allow(unnecessary_transmutes, clippy::missing_transmute_annotations)]
 
-use std::mem::{self, transmute};
+use std::{
+    mem::{self, transmute},
+    num::{NonZero, NonZeroU8, Saturating, Wrapping},
+};
 
 use crate::support::*;
 
@@ -43,7 +46,68 @@ fn transmuted(a: u64, b: u64) -> [u64; 8] {
     }
 }
 
+#[device]
+fn code<T: Int, E>(result: std::result::Result<T, E>) -> i64 {
+    result.map_or(-777, |value| value.cast())
+}
+
+#[device]
+fn narrowed<T: TryInto<i16>>(value: T) -> Option<i16> {
+    value.try_into().ok()
+}
+
+#[device]
+fn conversions(a: i64, b: i64) -> [i64; 14] {
+    let (wide, c) = ((a as i128) << (b & 64), char::from_u32(a as u32).unwrap_or('?'));
+    [
+        code(u8::try_from(a)),
+        code(i8::try_from(a as u8)),
+        code(u64::try_from(a as i32)),
+        code(i32::try_from(a as usize)),
+        code(i64::try_from(a as u32)),
+        code(i64::try_from(wide)),
+        code(u128::try_from(wide)),
+        code(isize::try_from(wide as u128)),
+        code(u16::try_from(c)),
+        char::try_from(a as u32).map_or(-1, |c| c as i64),
+        bool::try_from(a).map_or(-1, i64::from),
+        narrowed(a).unwrap_or(7) as i64,
+        (b as usize > (a as u16).try_into().unwrap()) as i64,
+        (u8::try_from(a) == u8::try_from(b)) as i64,
+    ]
+}
+
+fn limits() -> Vec<(i64, i64)> {
+    let powers = [0, 1, 7, 8, 15, 16, 31, 32, 63].map(|n| 1i64 << n).into_iter().chain([0xd800, 0x11_0000]);
+    let near = powers.flat_map(|n| [n, n.wrapping_sub(1), n.wrapping_neg(), !n]);
+    near.flat_map(|a| [(a, 0), (a, 64), (a, 300)]).collect()
+}
+
+const THREE: NonZeroU8 = NonZeroU8::new(3).unwrap();
+
+#[device]
+fn wrappers(a: i64, b: i64) -> [i64; 10] {
+    let (mut state, small) = (Wrapping(a), Saturating(a as i8));
+    state *= Wrapping(0x5851_f42d_4c95_7f2d);
+    state += b;
+    state ^= state >> 70;
+    [
+        state.0,
+        (-state / Wrapping(b | 1) % &Wrapping(-1 - b)).0,
+        [state, !state, state].iter().sum::<Wrapping<i64>>().max(Wrapping(b)).0,
+        (Wrapping(a as u128) << b as usize).0.count_ones() as i64,
+        (small + Saturating(100) * small).0 as i64,
+        (-small - Saturating(b as i8)).0 as i64,
+        (small / Saturating(-1) > small) as i64,
+        NonZero::new(a).map_or(7, |number| number.get()),
+        (NonZeroU8::new(a as u8) == Some(THREE)) as i64,
+        matches!(NonZeroU8::new(a as u8 | 1), Some(THREE)) as i64,
+    ]
+}
+
 like_rust! {
+    try_from_checks_the_range: conversions, i64 => i64, limits();
+    wrappers_have_their_operators: wrappers, i64 => i64, limits();
     transmute_keeps_the_bytes: transmuted, u64 => u64, noise().zip(noise().skip(7)).take(300).collect();
 }
 

@@ -82,7 +82,86 @@ fn constants(a: u32, b: u32) -> [u32; 5] {
     ]
 }
 
+#[device]
+fn properties(c: char, d: char) -> [u32; 4] {
+    let start = c.max('\u{d7fc}');
+    [
+        bits([c.is_alphabetic(), c.is_numeric(), c.is_lowercase(), c.is_uppercase(), c.is_alphanumeric()]),
+        (start..=char::MAX).step_by(2).take(4).fold(0, |record, c| mix(record, c as u32)),
+        (d..=c).rev().nth(2).map_or(0, u32::from),
+        (d..c).size_hint().0 as u32,
+    ]
+}
+
+#[device]
+fn digest(text: Option<&str>) -> u32 {
+    text.map_or(0, |text| text.bytes().fold(1, |record, byte| mix(record, byte as u32)))
+}
+
+/// The text is the bytes of `packed` up to the first zero.
+#[device]
+fn strings(packed: u128, at: u128) -> [u32; 10] {
+    let (bytes, at) = (packed.to_le_bytes(), at as usize);
+    let text = match std::str::from_utf8(&bytes[..16 - packed.leading_zeros() as usize / 8]) {
+        Ok(text) => text,
+        Err(error) => return [mix(error.valid_up_to() as u32, error.error_len().unwrap_or(9) as u32); 10],
+    };
+    let (key, value) = text.split_once('=').unwrap_or(("", text));
+    [
+        text.char_indices().fold(0, |record, (index, c)| mix(mix(record, index as u32), c as u32)),
+        text.char_indices().rev().nth(at).map_or(0, |(index, c)| mix(index as u32, c as u32)),
+        digest(text.get(at..)),
+        digest(text.is_char_boundary(at).then(|| &text[..at])),
+        digest(Some(key.trim())),
+        digest(value.trim_matches(['-', '+']).strip_suffix("€")),
+        bits([
+            key < value,
+            text.starts_with(char::is_numeric),
+            text.contains("ß="),
+            text.ends_with(|c| c > 'z'),
+        ]),
+        text.rfind("2").unwrap_or(99) as u32,
+        value.parse::<i8>().map_or(999, |number| number as u32),
+        u32::from_str_radix(value, 16).unwrap_or(999),
+    ]
+}
+
+fn packed_strings() -> Vec<(u128, u128)> {
+    let valid = [
+        "",
+        "-",
+        "+7",
+        "-128",
+        "-129",
+        "128",
+        "12x",
+        "fF",
+        "1ffffffff",
+        " größ= -2€",
+        "ß=😀2",
+        "\u{2003}a =2",
+    ];
+    let invalid: [&[u8]; 7] = [
+        b"a\x80",
+        b"\xc1\xbf",
+        b"\xe0\x9f\x80",
+        b"\xed\xa0\x80",
+        b"ab\xe2\x82",
+        b"\xf0\x90\x80a",
+        b"\xf4\x90\x80\x80",
+    ];
+    let pack = |bytes: &[u8]| bytes.iter().rfold(0, |packed, &byte| packed << 8 | byte as u128);
+    valid
+        .map(str::as_bytes)
+        .into_iter()
+        .chain(invalid)
+        .flat_map(|bytes| (0..6).map(move |at| (pack(bytes), at)))
+        .collect()
+}
+
 like_rust! {
+    unicode_properties_and_ranges: properties, char => u32, some_characters();
+    strings_are_decoded_searched_and_parsed: strings, u128 => u32, packed_strings();
     characters_and_their_methods: characters, char => u32, some_characters();
     strings_are_held_and_matched: constants, u32 => u32, small_pairs();
 }
@@ -100,6 +179,36 @@ fn complain(letters: &mut [char], mark: char, which: usize) {
 fn forge(codes: &[u32], letters: &mut [char]) {
     // SAFETY: none; what a device does with an invalid `char` must not reach the host.
     letters[global_id().x] = unsafe { std::mem::transmute::<[u32; 1], char>([codes[global_id().x]]) };
+}
+
+#[derive(Debug, PartialEq)]
+#[device]
+enum Parity {
+    Even,
+    Odd(u128),
+}
+
+#[kernel]
+fn compare(n: u128, which: u32) {
+    match which {
+        0 => assert_eq!(n, 3),
+        1 => assert_ne!(NAMES[0], "zero"),
+        2 => assert_eq!(Parity::Odd(n), Parity::Even),
+        _ => _ = &GREETING[..3],
+    }
+}
+
+on_backends! {
+    [cpu, emulator]
+
+    fn faults_show_what_they_can(device: &Device) -> Result<()> {
+        let ends = ["18446744073709551616\n right: 3", "right: \"zero\"", "Odd(..)\n right: Even", "3 is not a char boundary"];
+        for (which, end) in (0..).zip(ends) {
+            let error = failure(compare(1 << 64, which).launch(device, 1));
+            assert!(error.ends_with(end), "{error}");
+        }
+        Ok(())
+    }
 }
 
 on_every_backend! {

@@ -130,6 +130,7 @@ fn draw(generator: &mut Generator, increment: u128) -> i128 {
     for n in increment..increment + (a % 5) as u128 {
         counted ^= n as i128;
     }
+    counted += (increment..=u128::MAX).skip(1).step_by(7).nth(b as usize % 3).unwrap_or(0) as i128;
     [a, b, residue].iter().map(|&word| -(word as i128)).sum::<i128>() ^ counted
 }
 

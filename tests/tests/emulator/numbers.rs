@@ -28,6 +28,8 @@ fn integers(fixed: bool, case: u32, byte: u8, int: i32, out: &mut i64) {
         (3, true) => -(int as i64),
         (4, false) => (byte << (byte as u32 + 56)) as i64, // !
         (4, true) => byte.wrapping_shl(byte as u32 + 56) as i64,
+        (5, false) => (wide as u128 * wide as u128 * 2) as i64, // !
+        (5, true) => (wide as u128 * wide as u128) as i64,
         (_, false) => (0..2).map(|k| int - k).fold(0, i32::wrapping_add) as i64, // !
         (_, true) => (0..2).map(|k| int + k).fold(0, i32::wrapping_add) as i64,
     };
@@ -41,6 +43,7 @@ fn each_operator_overflows() {
         "attempt to multiply with overflow",
         "attempt to negate with overflow: `-(-2147483648)` on `i32`",
         "attempt to shift left with overflow: `<< 256` on `u8`",
+        "`340282366920938463426481119284349108225 * 2` on `u128`",
         "`-2147483648 - 1`",
     ];
     for (case, phrase) in (0..).zip(phrases) {

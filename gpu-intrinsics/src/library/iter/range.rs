@@ -6,28 +6,15 @@ use gpu_macros::library;
 
 use super::{BackCursor, Bounds, Cursor, ExactCursor, exactly};
 use crate::{
-    Int,
-    library::primitive::{cast, recast, select},
-    semantics::{held_as, ops::Counter},
+    library::{
+        countable::{Countable, backward, distance, forward, runs_off},
+        primitive::{recast, select},
+    },
+    semantics::held_as,
 };
 
-#[diagnostic::do_not_recommend]
-impl<T: Int> Counter for T {}
-
-/// `end - start`, for `start <= end`.
-#[library]
-fn distance<T: Int>(start: T, end: T) -> usize {
-    cast(cast::<T, T::Unsigned>(end - start))
-}
-
-/// Whether `start + step` is past the end of the type.
-#[library]
-fn runs_off<T: Int>(start: T, step: usize) -> bool {
-    (step > distance(T::MIN, T::MAX)) | (start > T::MAX - cast(step))
-}
-
 #[library(local_self)]
-impl<T: Int> Cursor for Range<T> {
+impl<T: Countable> Cursor for Range<T> {
     type Item = T;
     const IS_PURE: bool = true;
 
@@ -36,18 +23,19 @@ impl<T: Int> Cursor for Range<T> {
     }
 
     fn take_item(&mut self) -> T {
-        self.start += T::ONE;
-        self.start - T::ONE
+        let item = self.start;
+        self.start = forward(item, 1);
+        item
     }
 
     fn skip_items(&mut self, count: usize) {
-        self.start += cast(count.min(self.remaining()));
+        self.start = forward(self.start, count.min(self.remaining()));
     }
 
     // Adding blindly keeps the counter an affine function of the thread.
     fn take_stepping(&mut self, step: usize) -> (T, bool) {
         let item = self.start;
-        self.start += cast(step);
+        self.start = forward(item, step);
         (item, runs_off(item, step))
     }
 
@@ -57,26 +45,26 @@ impl<T: Int> Cursor for Range<T> {
 }
 
 #[library(local_self)]
-impl<T: Int> BackCursor for Range<T> {
+impl<T: Countable> BackCursor for Range<T> {
     fn take_last(&mut self) -> T {
-        self.end -= T::ONE;
+        self.end = backward(self.end, 1);
         self.end
     }
 
     fn skip_last(&mut self, count: usize) {
-        self.end -= cast(count.min(self.remaining()));
+        self.end = backward(self.end, count.min(self.remaining()));
     }
 }
 
 #[library(local_self)]
-impl<T: Int> ExactCursor for Range<T> {
+impl<T: Countable> ExactCursor for Range<T> {
     fn remaining(&self) -> usize {
         select(self.start < self.end, distance(self.start, self.end), 0)
     }
 }
 
 #[library(local_self)]
-impl<T: Int> Cursor for RangeFrom<T> {
+impl<T: Countable> Cursor for RangeFrom<T> {
     type Item = T;
     const IS_PURE: bool = true;
 
@@ -85,12 +73,13 @@ impl<T: Int> Cursor for RangeFrom<T> {
     }
 
     fn take_item(&mut self) -> T {
-        self.start += T::ONE;
-        self.start - T::ONE
+        let item = self.start;
+        self.start = forward(item, 1);
+        item
     }
 
     fn skip_items(&mut self, count: usize) {
-        self.start += cast(count);
+        self.start = forward(self.start, count);
     }
 
     fn bounds(&self) -> Bounds {
@@ -127,7 +116,7 @@ pub fn parts<T>(range: RangeInclusive<T>) -> Inclusive<T> {
 
 /// The counter may pass the end, and wrap if that is the end of the type: `exhausted` says that it has.
 #[library(local_self)]
-impl<T: Int> Cursor for RangeInclusive<T> {
+impl<T: Countable> Cursor for RangeInclusive<T> {
     type Item = T;
     const IS_PURE: bool = true;
 
@@ -148,7 +137,7 @@ impl<T: Int> Cursor for RangeInclusive<T> {
 
     fn take_stepping(&mut self, step: usize) -> (T, bool) {
         let Inclusive { start, end, .. } = parts(self);
-        self = recast(Inclusive { start: start + cast(step), end, exhausted: runs_off(start, step) });
+        self = recast(Inclusive { start: forward(start, step), end, exhausted: runs_off(start, step) });
         (start, false)
     }
 
@@ -158,22 +147,22 @@ impl<T: Int> Cursor for RangeInclusive<T> {
 }
 
 #[library(local_self)]
-impl<T: Int> BackCursor for RangeInclusive<T> {
+impl<T: Countable> BackCursor for RangeInclusive<T> {
     fn take_last(&mut self) -> T {
         let Inclusive { start, end, .. } = parts(self);
-        self = recast(Inclusive { start, end: end - T::ONE, exhausted: end == T::MIN });
+        self = recast(Inclusive { start, end: backward(end, 1), exhausted: end == T::FIRST });
         end
     }
 
     fn skip_last(&mut self, count: usize) {
         let Inclusive { start, end, .. } = parts(self);
         let exhausted = !self.has_item() | (count > distance(start, end));
-        self = recast(Inclusive { start, end: end - cast(count), exhausted });
+        self = recast(Inclusive { start, end: backward(end, count), exhausted });
     }
 }
 
 #[library(local_self)]
-impl<T: Int> ExactCursor for RangeInclusive<T> {
+impl<T: Countable> ExactCursor for RangeInclusive<T> {
     fn remaining(&self) -> usize {
         let Inclusive { start, end, .. } = parts(self);
         select(self.has_item(), distance(start, end) + 1, 0)

@@ -1,10 +1,13 @@
-//! The methods of `char`, but for those that need Unicode's tables.
+//! The methods of `char`.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, sync::OnceLock};
 
 use gpu_macros::library;
 
-use crate::library::primitive::{cast, part, recast, select, some_if};
+use crate::{
+    library::primitive::{cast, part, recast, select, some_if},
+    semantics::Value,
+};
 
 #[library]
 fn is_scalar_value(code: u32) -> bool {
@@ -15,6 +18,36 @@ fn is_scalar_value(code: u32) -> bool {
 #[library]
 pub(super) fn digit_value(code: u32) -> u32 {
     select(code - 0x30 < 10, code - 0x30, ((code | 0x20) - 0x61).min(26) + 10)
+}
+
+/// The properties that take Unicode's tables.
+const PROPERTIES: [fn(char) -> bool; 4] =
+    [char::is_alphabetic, char::is_numeric, char::is_lowercase, char::is_uppercase];
+
+/// Where each run of `char`s that have the property starts, and where it ends. Asking the host keeps kernels at its
+/// version of Unicode.
+fn boundaries_on_host(property: usize) -> &'static [char] {
+    static TABLES: [OnceLock<Vec<char>>; PROPERTIES.len()] = [const { OnceLock::new() }; _];
+    TABLES[property].get_or_init(|| {
+        let mut held = false;
+        (char::MIN..=char::MAX)
+            .filter(|&c| std::mem::replace(&mut held, PROPERTIES[property](c)) != held)
+            .collect()
+    })
+}
+
+#[library]
+fn boundaries<const PROPERTY: usize>() -> &'static [char] {
+    machine!(|m| Value::lift_host_value(&boundaries_on_host(PROPERTY), m))
+}
+
+#[library]
+fn has<const PROPERTY: usize>(c: char, if_ascii: bool) -> bool {
+    if c.is_ascii() {
+        if_ascii
+    } else {
+        boundaries::<PROPERTY>().partition_point(|&boundary| boundary <= c) % 2 == 1
+    }
 }
 
 #[library(extension = CharMethods, through = Number)]
@@ -44,6 +77,22 @@ impl char {
 
     fn is_digit(self, radix: u32) -> bool {
         self.to_digit(radix).is_some()
+    }
+
+    fn is_alphabetic(self) -> bool {
+        has::<0>(self, self.is_ascii_alphabetic())
+    }
+    fn is_numeric(self) -> bool {
+        has::<1>(self, self.is_ascii_digit())
+    }
+    fn is_lowercase(self) -> bool {
+        has::<2>(self, self.is_ascii_lowercase())
+    }
+    fn is_uppercase(self) -> bool {
+        has::<3>(self, self.is_ascii_uppercase())
+    }
+    fn is_alphanumeric(self) -> bool {
+        self.is_alphabetic() || self.is_numeric()
     }
 
     fn is_control(self) -> bool {

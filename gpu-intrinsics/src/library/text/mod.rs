@@ -2,7 +2,10 @@
 
 mod ascii;
 mod character;
+pub(super) mod parse;
+mod search;
 mod string;
+mod utf8;
 mod value;
 
 /// The traits that every probe has in scope.
@@ -11,5 +14,6 @@ pub(super) mod in_scope {
         ascii::AsciiMethods as _,
         character::{CharMethods as _, ThroughCharMethods as _},
         string::StrMethods as _,
+        utf8::{CharsMethods as _, Utf8ErrorMethods as _},
     };
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use gpu_compiler::scalar::{Operation, Type, Word, op};
+use gpu_compiler::scalar::{Op, Operation, Type, Word, op};
 use gpu_macros::{inline_all, library};
 
 use super::{
@@ -12,26 +12,14 @@ use super::{
 };
 use crate::{
     DeviceCopy,
-    library::primitive::{self, binary},
+    library::primitive::{self, binary, call},
     semantics::{
-        Direct, Handle, Machine, Operand, Place, Pointee, Prim, Primitive, Storage, Val, Value, any, code_of,
-        ops::Rules, read, refuse_mixed_equality, retype, run,
+        Direct, Handle, Machine, Operand, Place, Pointee, Prim, Primitive, Storage, Val, Value, inspect,
+        ops::Rules, read, refuse_mixed_equality, retype, stride,
     },
 };
 
-/// Calls a function of the library from a machine's code. Either type passes for `Halves`, which is held alike.
-macro_rules! call {
-    ($function:ident $(::<$($generic:tt),*>)? ($($argument:ident),*), $m:ident) => {
-        run(
-            code_of(|| $function::in_kernel::<M $(, $($generic,)* (), (), (), ())?>($(call!(@any $argument),)* any())),
-            call!(@list $($argument)*),
-            $m,
-        )
-    };
-    (@any $argument:ident) => { any() };
-    (@list) => { () };
-    (@list $first:ident $($rest:ident)*) => { ($first, call!(@list $($rest)*)) };
-}
+// Either type passes for `Halves` in a `call!`, since it is held alike.
 
 #[inline]
 fn on_host(value: u128) -> Halves {
@@ -41,6 +29,19 @@ fn on_host(value: u128) -> Halves {
 #[inline_all]
 fn from_scalar<M: Machine, A: Prim, T: Value, const SIGNED: bool>(value: Val<M, A>, m: &mut M) -> Val<M, T> {
     call!(widen::<A, SIGNED>(value), m)
+}
+
+/// Tells the emulator of an operator, which it may check for overflow.
+#[inline_all]
+fn announce<O: Operation, M: Machine, T: Primitive>(operands: [&Val<M, T>; 2], m: &mut M) {
+    if const { !M::RECORDS && matches!(O::OP, Op::Neg | Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr) } {
+        let words = operands.map(|operand| {
+            inspect(Val::<M, T>(operand.0), m, |low, m| {
+                [low.load::<u64>(m), low.field(stride::<M, u64>(), m).load::<u64>(m)]
+            })
+        });
+        m.wide_operator(O::OP, T::SCALAR_TYPE.is_signed(), words);
+    }
 }
 
 macro_rules! wide {
@@ -142,11 +143,13 @@ macro_rules! wide {
             type Lane = $upper;
 
             fn unary<O: Operation, M: Machine, Out: Value>(a: Val<M, Self>, m: &mut M) -> Val<M, Out> {
+                announce::<O, M, Self>([&a, &a], m);
                 call!(unary_operation::<O>(a), m)
             }
 
             fn binary<O: Operation, M: Machine, B: Rules, Out: Value>(a: Val<M, Self>, b: Val<M, B>, m: &mut M) -> Val<M, Out> {
                 let b = Self::apply_cast(b, m);
+                announce::<O, M, Self>([&a, &b], m);
                 call!(operator::<O, $signed>(a, b), m)
             }
 
