@@ -166,7 +166,7 @@ impl Expander {
             return known;
         }
         let all = grammar::range(letter).concat();
-        let twin = |other, of: [&str; 5]| of.iter().position(|ty| Some(ty) == types.get(&other));
+        let twin = |other, of: [&str; 6]| of.iter().position(|ty| Some(ty) == types.get(&other));
         let index = match letter {
             'U' => twin('S', SIGNED),
             'S' => twin('U', UNSIGNED),

@@ -40,21 +40,22 @@ macro_rules! elements {
 }
 
 elements! {
-    u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |rng, flavour| match flavour {
+    u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, u128, i128 => |rng, flavour| match flavour {
         0 => rng.i64(-3..20) as Self,
-        1 => ((1u64 << rng.u32(..Self::BITS)) as Self).wrapping_sub(rng.u8(..2) as Self) ^ -rng.i64(0..2) as Self,
-        _ => rng.u64(..) as Self,
+        1 => ((1u128 << rng.u32(..Self::BITS)) as Self).wrapping_sub(rng.u8(..2) as Self) ^ -rng.i64(0..2) as Self,
+        _ => rng.u128(..) as Self,
     };
     f32, f64 => |rng, flavour| (if rng.bool() { 1.0 } else { -1.0 }) * match flavour {
         0 => rng.u8(..40) as Self / 4.0,
         1 => {
-            let edge = Self::powi(2.0, [7, 8, 15, 16, 23, 31, 32, 52, 63, 64][rng.usize(..10)]);
+            let edge = Self::powi(2.0, [7, 8, 15, 16, 23, 31, 32, 52, 63, 64, 127][rng.usize(..11)]);
             let special = [0.0, Self::MIN_POSITIVE / 3.0, Self::MAX, Self::INFINITY, Self::NAN];
             [edge, edge.next_down(), edge - 0.5, special[rng.usize(..5)], special[rng.usize(..5)]][rng.usize(..5)]
         }
         _ => (rng.f64() * 2f64.powi(rng.i32(-12..40))) as Self,
     };
     bool => |rng, _flavour| rng.bool();
+    char => |rng, flavour| rng.char(..=['z', '\u{800}', char::MAX][flavour as usize]);
     Record => |rng, flavour| Record {
         small: u8::sample(rng, flavour),
         wide: i64::sample(rng, flavour),

@@ -142,7 +142,8 @@ macro_rules! digests {
 }
 
 digests! {
-    bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |self| self as u64;
+    bool, char, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |self| self as u64;
+    u128, i128 => |self| mix(self as u64, (self >> 64) as u64);
     f32, f64 => |self| if self.is_nan() { 7 } else { self.to_bits() as u64 };
     Record => |self| mix(mix(self.small as u64, self.wide), self.real);
     Shape => |self| match self {

@@ -3,15 +3,20 @@
 use std::{collections::BTreeMap, sync::LazyLock};
 
 pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-    let text = concat!(include_str!("core.txt"), include_str!("containers.txt"), include_str!("traits.txt"))
-        .replace("\n    ", " ");
+    let text = concat!(
+        include_str!("core.txt"),
+        include_str!("numbers.txt"),
+        include_str!("containers.txt"),
+        include_str!("traits.txt")
+    )
+    .replace("\n    ", " ");
     text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(Rule::parse).collect()
 });
 
-pub const UNSIGNED: [&str; 5] = ["u8", "u16", "u32", "u64", "usize"];
-pub const SIGNED: [&str; 5] = ["i8", "i16", "i32", "i64", "isize"];
+pub const UNSIGNED: [&str; 6] = ["u8", "u16", "u32", "u64", "u128", "usize"];
+pub const SIGNED: [&str; 6] = ["i8", "i16", "i32", "i64", "i128", "isize"];
 pub const FLOATS: [&str; 2] = ["f32", "f64"];
-pub const OTHERS: [&str; 3] = ["bool", "Record", "Shape"];
+pub const OTHERS: [&str; 4] = ["bool", "char", "Record", "Shape"];
 
 /// The types that a variable stands for. None, if the kernel fixes it.
 pub fn range(variable: char) -> &'static [&'static [&'static str]] {

@@ -56,7 +56,7 @@ pub fn sync_threads() {
 /// Only for arrays of numbers, and as for [`Arguments::output`](crate::Arguments::output), only for code that is not optimised.
 #[track_caller]
 pub fn shared<T>() -> &'static mut T {
-    let (site, words) = (Location::caller(), size_of::<T>().div_ceil(8));
+    let (site, words) = (Location::caller(), size_of::<T>().div_ceil(16));
     let memory = SHARED.with_borrow_mut(|all| all.entry(site).or_insert_with(|| vec![0; words]).as_mut_ptr());
     // SAFETY: zeros are numbers, and the memory stays until the block has ended.
     unsafe { &mut *memory.cast() }

@@ -53,7 +53,7 @@ struct Stopped;
 thread_local! {
     static THREAD: Cell<Option<Thread>> = const { Cell::new(None) };
     static PANICS: RefCell<Vec<Panic>> = const { RefCell::new(Vec::new()) };
-    pub(super) static SHARED: RefCell<HashMap<&'static Location<'static>, Vec<u64>>> = RefCell::default();
+    pub(super) static SHARED: RefCell<HashMap<&'static Location<'static>, Vec<u128>>> = RefCell::default();
     static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
     /// The last kernel that was seen to have a barrier.
     static WAITS: Cell<usize> = const { Cell::new(0) };
