@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering;
 
+use gpu_compiler::scalar::op;
 use gpu_macros::library;
 
 use super::{
@@ -13,14 +14,31 @@ use super::{
 };
 use crate::library::{
     memory::{replace, swap},
-    primitive::{element, len, part, recast, select},
+    primitive::{binary, element, len, part, recast, select},
 };
+use crate::semantics::Prim;
 
 /// The longest slice that is sorted by insertion alone. It is the same in `std`, even for an unstable sort, so up to
 /// this length equal elements end up where the host puts them.
 const SHORT: usize = 20;
 
-/// The counters depend on no element, so that the loops over a small array can be unrolled.
+/// The longest slice of integers that goes through [`sorting_network`].
+const NETWORK: usize = 32;
+
+/// No branch and no index depends on an element. So a small array stays in registers, and threads stay together.
+#[library]
+fn sorting_network<T: Prim>(slice: &[T]) {
+    for sorted in 1..len(slice) {
+        let mut greatest = *element(slice, sorted);
+        for index in 0..sorted {
+            let other = *element(slice, index);
+            *element_mut(slice, index) = binary::<op::Min, T>(other, greatest);
+            greatest = binary::<op::Max, T>(other, greatest);
+        }
+        *element_mut(slice, sorted) = greatest;
+    }
+}
+
 #[library]
 fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &[T], less: &mut F) {
     for sorted in 1..len(slice) {
@@ -58,8 +76,12 @@ fn separate<T, F: FnMut(&T, &T) -> bool>(slice: &[T], count: usize, less: &mut F
 }
 
 /// A merge sort from the bottom up. A merge halves its two runs until the pieces are short enough for insertion.
+/// `is_natural` says that `less` is the type's own `<`.
 #[library]
-fn sort<T, F: FnMut(&T, &T) -> bool>(slice: &[T], mut less: F) {
+fn sort<T, F: FnMut(&T, &T) -> bool>(slice: &[T], is_natural: bool, mut less: F) {
+    if const { T::IS_SCALAR } && is_natural && len(slice) <= NETWORK {
+        return sorting_network::<T::VariantTag>(recast(slice));
+    }
     let mut run = SHORT;
     loop {
         for piece in slice.chunks(SHORT) {
@@ -86,6 +108,7 @@ fn sort<T, F: FnMut(&T, &T) -> bool>(slice: &[T], mut less: F) {
 fn select_nth<T, F: FnMut(&T, &T) -> bool>(
     slice: &[T],
     index: usize,
+    is_natural: bool,
     mut less: F,
 ) -> (&mut [T], &mut T, &mut [T]) {
     let len = len(slice);
@@ -98,7 +121,7 @@ fn select_nth<T, F: FnMut(&T, &T) -> bool>(
         }
         swap(element_mut(slice, best), element_mut(slice, index));
     } else {
-        sort(slice, less);
+        sort(slice, is_natural, less);
     }
     recast((part(slice, 0, index), element(slice, index), part(slice, index + 1, len - index - 1)))
 }
@@ -122,13 +145,13 @@ impl<T> [T] {
     where
         T: Ord,
     {
-        sort(self, |a, b| *a < *b)
+        sort(self, true, |a, b| *a < *b)
     }
     fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut compare: F) {
-        sort(self, |a, b| compare(a, b).is_lt())
+        sort(self, false, |a, b| compare(a, b).is_lt())
     }
     fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
-        sort(self, |a, b| key(a) < key(b))
+        sort(self, false, |a, b| key(a) < key(b))
     }
 
     fn sort_unstable(&mut self)
@@ -148,7 +171,7 @@ impl<T> [T] {
     where
         T: Ord,
     {
-        select_nth(self, index, |a, b| *a < *b)
+        select_nth(self, index, true, |a, b| *a < *b)
     }
 
     fn select_nth_unstable_by<F: FnMut(&T, &T) -> Ordering>(
@@ -156,7 +179,7 @@ impl<T> [T] {
         index: usize,
         mut compare: F,
     ) -> (&mut [T], &mut T, &mut [T]) {
-        select_nth(self, index, |a, b| compare(a, b).is_lt())
+        select_nth(self, index, false, |a, b| compare(a, b).is_lt())
     }
 
     fn select_nth_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(
@@ -164,7 +187,7 @@ impl<T> [T] {
         index: usize,
         mut key: F,
     ) -> (&mut [T], &mut T, &mut [T]) {
-        select_nth(self, index, |a, b| key(a) < key(b))
+        select_nth(self, index, false, |a, b| key(a) < key(b))
     }
 
     fn is_sorted(&self) -> bool
