@@ -1,9 +1,11 @@
 //! The free functions of `core::mem`, and in modules those of `core::array`, `core::slice` and `core::hint`.
 
+use std::mem::Discriminant;
+
 use gpu_macros::library;
 
 use super::primitive::{default, element, recast, unspecified};
-use crate::semantics::{Val, referent};
+use crate::semantics::{self, Val, held_as, referent};
 
 #[library]
 pub fn swap<T>(a: &mut T, b: &mut T) {
@@ -65,6 +67,18 @@ pub fn size_of<T>() -> usize {
 #[library]
 pub fn align_of<T>() -> usize {
     const { std::mem::align_of::<T>() }
+}
+
+held_as!([T: Value] Discriminant<T> => (T::VariantTag,));
+
+#[library]
+fn tag<T>(value: &T) -> T::VariantTag {
+    machine!(|m| semantics::discriminant(referent(value, m), m))
+}
+
+#[library]
+pub fn discriminant<T>(value: &T) -> Discriminant<T> {
+    recast((tag(value),))
 }
 
 #[library]

@@ -2,8 +2,8 @@
 
 use quote::{quote, quote_spanned};
 use syn::{
-    BinOp, Expr, ExprBreak, ExprCall, ExprContinue, ExprIf, ExprMatch, ExprReturn, ExprTry, Ident, Lifetime,
-    Pat, parse_quote_spanned,
+    BinOp, Expr, ExprBreak, ExprCall, ExprContinue, ExprIf, ExprLit, ExprMatch, ExprMethodCall, ExprReturn,
+    ExprTry, Ident, Lifetime, Lit, Pat, parse_quote_spanned,
 };
 
 use super::{
@@ -138,26 +138,18 @@ impl Lowering<'_> {
         )
     }
 
-    /// The value of an `Option`, or else `otherwise`.
-    pub(super) fn unwrap_or(&mut self, option: &Expr, otherwise: Expr, span: proc_macro2::Span) -> Pair {
-        let value = self.name("__some");
-        let mut choice: ExprMatch = parse_quote_spanned!(span=> match () {
-            ::core::option::Option::Some(#value) => #value,
-            _ => #otherwise,
-        });
-        *choice.expr = option.clone();
-        self.value(&Expr::Match(choice))
-    }
-
-    /// `expect("text")`, whose text stays on the host.
-    pub(super) fn expectation(&mut self, call: &syn::ExprMethodCall) -> Option<Pair> {
-        let Expr::Lit(text @ syn::ExprLit { lit: syn::Lit::Str(_), .. }) = bare(call.args.first()?) else {
-            return None;
-        };
-        let span = call.method.span();
-        let option = Expr::MethodCall(syn::ExprMethodCall { args: Default::default(), ..call.clone() });
-        (call.method == "expect")
-            .then(|| self.unwrap_or(&option, parse_quote_spanned!(span=> ::core::panic!("{}", #text)), span))
+    /// `expect` with a literal, which stays on the host. `library::containers::expect` in `gpu-intrinsics` says how.
+    pub(super) fn expectation(&mut self, call: &ExprMethodCall) -> Option<Pair> {
+        let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = bare(call.args.first()?) else { return None };
+        (call.method == "expect" || call.method == "expect_err").then(|| {
+            let (span, mut call) = (call.method.span(), call.clone());
+            call.args[0] = parse_quote_spanned!(text.span()=> ());
+            let (Pair { probe, live }, m) = (self.method_call(&call), &self.m);
+            Pair::new(
+                quote_spanned!(span=> __gpu::library::Wrapper::inner(#probe)),
+                quote_spanned!(span=> __gpu::library::Wrapper::inner_or_fault(#live, || #text, #m)),
+            )
+        })
     }
 
     pub(super) fn question_mark(&mut self, question: &ExprTry) -> Pair {

@@ -107,3 +107,40 @@ like_rust! {
     question_marks_convert_errors: question_marks;
     methods_of_result: methods;
 }
+
+#[derive(Debug, DeviceCopy)]
+struct Unit;
+
+#[device]
+fn unwraps(case: u32, n: u32) -> u32 {
+    const WHY: &str = "not a literal";
+    match case {
+        0 => halve(n).unwrap(),                                   // !
+        1 => halve(n + 1).unwrap_err() as u32,                    // !
+        2 => halve(n + 1).expect_err("odd") as u32,               // !
+        3 => ratio(n + 1, 5).expect("a {ratio}"),                 // !
+        4 => halve(n).map_err(|_| "odd").unwrap(),                // !
+        5 => halve(n).map_err(|_| Unit).unwrap(),                 // !
+        6 => halve(n).expect(WHY),                                // !
+        7 => halve(n).ok().expect(WHY),                           // !
+        _ => halve(n).map_err(|odd| Trouble::from(odd)).unwrap(), // !
+    }
+}
+
+on_every_backend! {
+    fn unwrapping_shows_the_error(device: &Device) -> Result<()> {
+        #[kernel]
+        fn unwrap(case: u32, n: &mut u32) {
+            *n = unwraps(case, *n);
+        }
+
+        for case in 0..9 {
+            let panic = std::panic::catch_unwind(|| unwraps(case, 7)).expect_err("the host panics");
+            // A variant's fields stay on the device.
+            let expected = panic.downcast_ref::<String>().expect("a message").replace("Odd(8)", "Odd(..)");
+            let fault = marked_fault(unwrap(case, &mut 7).launch(device, 1), FaultKind::Panic, include_str!("results.rs"));
+            assert!(fault.ends_with(&format!(": {expected}")), "{fault} is not {expected}");
+        }
+        Ok(())
+    }
+}

@@ -1,6 +1,12 @@
 //! The methods that search, sort, cut and rearrange slices, and see them as arrays.
 
-use std::{cmp::Reverse, slice::GetDisjointMutError};
+use std::{
+    array,
+    cmp::{self, Reverse},
+    convert::identity,
+    hint, mem,
+    slice::{self, GetDisjointMutError},
+};
 
 use crate::support::*;
 
@@ -139,7 +145,37 @@ fn options_and_bytes(a: u32, b: u32) -> [u32; 8] {
     ]
 }
 
+#[device]
+fn conversions_and_functions(a: u32, b: u32) -> [u32; 12] {
+    let mut all = digits(a, b);
+    if let Ok([p, q]) = <&mut [u32; 2]>::try_from(&mut all[a as usize % 4..3]) {
+        *p += 2 * *q;
+    }
+    let slice = &all[..b as usize % 4];
+    let pair: [u32; 2] = slice.try_into().unwrap_or((a, b).into());
+    let (p, q) = pair.into();
+    let (mut lone, mut rest) = (a, all.into_iter());
+    slice::from_mut(&mut lone)[0] += array::from_ref(&b)[0];
+    rest.nth(b as usize % 9);
+    [
+        mix(p, q),
+        <&[u32; 3]>::try_from(slice).map_or(0, |three| three[2] + 1),
+        Option::from(a).map_or(0, identity),
+        digest(lone, rest.as_slice()),
+        digest(0, &array::repeat::<_, 3>(hint::black_box(a))),
+        (mem::size_of_val(slice) + 100 * mem::size_of_val(&all) + mem::align_of_val(&(1u8, 2u16))) as u32,
+        (mem::discriminant(&a.checked_sub(b)) == mem::discriminant(&Some(1))) as u32,
+        cmp::min_by(a, b, |p, q| (p % 3).cmp(&(q % 3)))
+            + 100 * cmp::max_by(a, b, |p, q| (p % 3).cmp(&(q % 3))),
+        cmp::min_by_key(a, b, |n| n % 3) + 100 * cmp::max_by_key(a, b, |n| n % 3),
+        hint::select_unpredictable(a < b, a, 7),
+        slice.splitn(a as usize % 5, |_| true).size_hint().1.unwrap_or(99) as u32,
+        slice.chunk_by(|p, q| p == q).size_hint().0 as u32,
+    ]
+}
+
 like_rust! {
+    slices_convert_and_functions_apply: conversions_and_functions;
     searches_end_where_the_hosts_do: searches;
     elements_move_within_a_slice: rearranges;
     parts_of_a_slice_are_arrays: arrays;

@@ -7,7 +7,7 @@ use gpu_macros::library;
 use super::slice::{element_mut, halves};
 use crate::{
     library::{
-        iter::slice::{ArrayWindows, Walk, windows},
+        iter::slice::{ArrayWindows, windows},
         memory::{from_fn, slices::from_ref},
         primitive::{element, len, part, recast, some_if},
     },
@@ -86,8 +86,8 @@ impl<T> [T] {
         (part(self, 0, rest), chunks(self, rest))
     }
 
-    fn array_windows<const N: usize>(&self) -> Walk<ArrayWindows<'_, T, N>> {
-        windows(ArrayWindows(self), len(self), N)
+    fn array_windows<const N: usize>(&self) -> std::slice::ArrayWindows<'_, T, N> {
+        recast(windows(ArrayWindows::<T, N>(self), len(self), N))
     }
 
     fn as_mut_array<const N: usize>(&mut self) -> Option<&mut [T; N]> {

@@ -2,6 +2,8 @@
 
 mod array;
 mod control_flow;
+mod convert;
+mod expect;
 pub(super) mod index;
 pub(super) mod option;
 pub(super) mod result;
@@ -9,7 +11,10 @@ mod slice;
 mod sorted;
 mod split;
 
-pub use self::control_flow::{FromResidual, Try, branch, from_residual};
+pub use self::{
+    control_flow::{FromResidual, Try, branch, from_residual},
+    expect::Wrapper,
+};
 
 /// The traits that every probe has in scope.
 pub(super) mod in_scope {
@@ -28,5 +33,9 @@ pub(super) mod in_scope {
     };
     pub use crate::library::compare::{
         Eq as _, Ord as _, OrdMarkers as _, OrderingMethods as _, PartialOrder as _,
+    };
+    pub use crate::library::iter::slice::{
+        ElementsMethods as _, ExactMutPiecesMethods as _, ExactPiecesMethods as _, IntoIterMethods as _,
+        IterMutMethods as _,
     };
 }

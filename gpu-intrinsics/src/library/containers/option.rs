@@ -1,13 +1,11 @@
 //! The methods of `Option` and `bool`.
 
-use std::marker::PhantomData;
+use std::option;
 
 use gpu_macros::library;
 
-use super::result::ok_if;
+use super::{expect::Reason, result::ok_if};
 use crate::library::{
-    IntoCursor,
-    iter::slice::{Single, Walk, walk},
     memory::{replace, slices::from_ref},
     primitive::{self, part, recast, some_if},
 };
@@ -48,11 +46,11 @@ impl<T> Option<T> {
     fn as_mut_slice(&mut self) -> &mut [T] {
         recast(self.as_slice())
     }
-    fn iter(&self) -> Walk<Single<&Option<T>, &T>> {
-        single(self.as_ref())
+    fn iter(&self) -> option::Iter<'_, T> {
+        self.into_iter()
     }
-    fn iter_mut(&mut self) -> Walk<Single<&mut Option<T>, &mut T>> {
-        single(self.as_mut())
+    fn iter_mut(&mut self) -> option::IterMut<'_, T> {
+        self.into_iter()
     }
 
     fn unwrap(self) -> T {
@@ -60,9 +58,8 @@ impl<T> Option<T> {
         payload(self)
     }
 
-    /// The macro takes the message away, and unwraps the result with it.
-    fn expect(self) -> Option<T> {
-        self
+    fn expect<S: Reason<Self>>(self, reason: S) -> S::Output {
+        reason.demand(self)
     }
 
     unsafe fn unwrap_unchecked(self) -> T {
@@ -203,32 +200,6 @@ impl<A, B> Option<(A, B)> {
     fn unzip(self) -> (Option<A>, Option<B>) {
         (some_if(is_some(self), payload(self).0), some_if(is_some(self), payload(self).1))
     }
-}
-
-/// The cursor of an `S`, which has this item.
-#[library]
-pub(super) fn single<S, T>(item: Option<T>) -> Walk<Single<S, T>> {
-    walk(Single(payload(item), PhantomData), is_some(item) as usize)
-}
-
-macro_rules! cursors {
-    ($([$($generics:tt)*] $ty:ty => $source:ty, $item:ty: $($method:ident)*;)*) => {$(
-        #[library]
-        impl<$($generics)*> IntoCursor for $ty {
-            type Cursor = Walk<Single<$source, $item>>;
-
-            fn into_iter(self) -> Self::Cursor { single(self $(.$method())*) }
-        }
-    )*};
-}
-
-cursors! {
-    [T] Option<T> => Self, T:;
-    [T] &Option<T> => &'static Option<T>, &'static T: as_ref;
-    [T] &mut Option<T> => &'static mut Option<T>, &'static mut T: as_mut;
-    [T, E] Result<T, E> => Self, T: ok;
-    [T, E] &Result<T, E> => &'static Result<T, E>, &'static T: as_ref ok;
-    [T, E] &mut Result<T, E> => &'static mut Result<T, E>, &'static mut T: as_mut ok;
 }
 
 #[library(extension = BoolMethods)]

@@ -1,13 +1,15 @@
 //! The methods of `Result`.
 
+use std::{fmt::Debug, result};
+
 use gpu_macros::library;
 
-use super::option::{copy_of, single};
+use super::{
+    expect::{Reason, Wrapper},
+    option::copy_of,
+};
 use crate::{
-    library::{
-        iter::slice::{Single, Walk},
-        primitive::{self, recast, some_if},
-    },
+    library::primitive::{self, recast, some_if},
     semantics::{Reference, Value},
 };
 
@@ -21,6 +23,22 @@ pub(super) fn parts<T, E>(result: Result<T, E>) -> (bool, T, E) {
 #[library]
 pub fn ok_if<T, E>(test: bool, value: T, error: E) -> Result<T, E> {
     recast((!test, value, error))
+}
+
+#[library]
+fn flipped<T, E>(result: Result<T, E>) -> Result<E, T> {
+    let (failed, value, error) = parts(result);
+    ok_if(failed, error, value)
+}
+
+#[library]
+fn unwrap<T, E: Debug>(result: Result<T, E>) -> T {
+    machine!(|m| Wrapper::inner_or_fault(result, || "called `Result::unwrap()` on an `Err` value", m))
+}
+
+#[library]
+fn unwrap_flipped<T, E: Debug>(result: Result<T, E>) -> T {
+    machine!(|m| Wrapper::inner_or_fault(result, || "called `Result::unwrap_err()` on an `Ok` value", m))
 }
 
 #[library(extension = ResultMethods)]
@@ -54,25 +72,32 @@ impl<T, E> Result<T, E> {
     fn as_mut(&mut self) -> Result<&mut T, &mut E> {
         recast(self.as_ref())
     }
-    fn iter(&self) -> Walk<Single<&Result<T, E>, &T>> {
-        single(self.as_ref().ok())
+    fn iter(&self) -> result::Iter<'_, T> {
+        self.into_iter()
     }
-    fn iter_mut(&mut self) -> Walk<Single<&mut Result<T, E>, &mut T>> {
-        single(self.as_mut().ok())
-    }
-
-    fn unwrap(self) -> T {
-        check!(Panic, self.is_ok(), "called `Result::unwrap()` on an `Err` value");
-        parts(self).1
-    }
-    fn unwrap_err(self) -> E {
-        check!(Panic, self.is_err(), "called `Result::unwrap_err()` on an `Ok` value");
-        parts(self).2
+    fn iter_mut(&mut self) -> result::IterMut<'_, T> {
+        self.into_iter()
     }
 
-    /// The macro takes the message away, and unwraps the result with it.
-    fn expect(self) -> Option<T> {
-        self.ok()
+    fn unwrap(self) -> T
+    where
+        E: Debug,
+    {
+        unwrap(self)
+    }
+
+    fn unwrap_err(self) -> E
+    where
+        T: Debug,
+    {
+        unwrap_flipped(flipped(self))
+    }
+
+    fn expect<S: Reason<Self>>(self, reason: S) -> S::Output {
+        reason.demand(self)
+    }
+    fn expect_err<S: Reason<Result<E, T>>>(self, reason: S) -> S::Output {
+        reason.demand(flipped(self))
     }
 
     unsafe fn unwrap_unchecked(self) -> T {

@@ -1,9 +1,11 @@
 //! The general methods of slices.
 
+use std::slice;
+
 use gpu_macros::library;
 
 use crate::library::{
-    iter::slice::{Elements, Pieces, Walk, Windows, elements, pieces, windows},
+    iter::slice::{Windows, pieces, windows},
     memory::swap,
     primitive::{clone, element, len, part, recast, some_if},
 };
@@ -182,38 +184,38 @@ impl<T> [T] {
         some_if(self.ends_with(suffix), part(self, 0, len(self) - len(suffix)))
     }
 
-    fn iter(&self) -> Walk<Elements<'_, T, &T>> {
-        elements(self)
+    fn iter(&self) -> slice::Iter<'_, T> {
+        self.into_iter()
     }
-    fn iter_mut(&mut self) -> Walk<Elements<'_, T, &mut T>> {
-        elements(self)
+    fn iter_mut(&mut self) -> slice::IterMut<'_, T> {
+        self.into_iter()
     }
-    fn chunks(&self, size: usize) -> Walk<Pieces<'_, T, &[T], false>> {
+    fn chunks(&self, size: usize) -> slice::Chunks<'_, T> {
         pieces(self, size)
     }
-    fn chunks_mut(&mut self, size: usize) -> Walk<Pieces<'_, T, &mut [T], false>> {
+    fn chunks_mut(&mut self, size: usize) -> slice::ChunksMut<'_, T> {
         pieces(self, size)
     }
-    fn chunks_exact(&self, size: usize) -> Walk<Pieces<'_, T, &[T], true>> {
+    fn chunks_exact(&self, size: usize) -> slice::ChunksExact<'_, T> {
         pieces(self, size)
     }
-    fn chunks_exact_mut(&mut self, size: usize) -> Walk<Pieces<'_, T, &mut [T], true>> {
+    fn chunks_exact_mut(&mut self, size: usize) -> slice::ChunksExactMut<'_, T> {
         pieces(self, size)
     }
-    fn rchunks(&self, size: usize) -> Walk<Pieces<'_, T, &[T], false, true>> {
+    fn rchunks(&self, size: usize) -> slice::RChunks<'_, T> {
         pieces(self, size)
     }
-    fn rchunks_mut(&mut self, size: usize) -> Walk<Pieces<'_, T, &mut [T], false, true>> {
+    fn rchunks_mut(&mut self, size: usize) -> slice::RChunksMut<'_, T> {
         pieces(self, size)
     }
-    fn rchunks_exact(&self, size: usize) -> Walk<Pieces<'_, T, &[T], true, true>> {
+    fn rchunks_exact(&self, size: usize) -> slice::RChunksExact<'_, T> {
         pieces(self, size)
     }
-    fn rchunks_exact_mut(&mut self, size: usize) -> Walk<Pieces<'_, T, &mut [T], true, true>> {
+    fn rchunks_exact_mut(&mut self, size: usize) -> slice::RChunksExactMut<'_, T> {
         pieces(self, size)
     }
-    fn windows(&self, size: usize) -> Walk<Windows<'_, T>> {
-        windows(Windows(self, size), len(self), size)
+    fn windows(&self, size: usize) -> slice::Windows<'_, T> {
+        recast(windows(Windows(self, size), len(self), size))
     }
 }
 

@@ -5,11 +5,19 @@ use std::{marker::PhantomData, slice};
 use gpu_macros::library;
 
 use super::slice::halves;
-use crate::library::{
-    BackCursor, Cursor,
-    iter::slice::originals,
-    primitive::{element, len, part, recast},
+use crate::{
+    library::{
+        BackCursor, Bounds, Cursor, Held, Tests, cursor_of,
+        iter::iterators,
+        primitive::{element, len, part, recast},
+    },
+    semantics::Value,
 };
+
+pub trait Relating<F, T>: Fn(&T, &T) -> bool {}
+
+/// Like [`Tests`], for a closure of two elements.
+type Relates<F, T> = &'static dyn Relating<F, T>;
 
 /// The pieces between separators, from the start or from the end. If `INCLUSIVE`, each ends with its separator.
 #[library]
@@ -21,12 +29,14 @@ pub struct Split<'a, T, R, P, const INCLUSIVE: bool, const BACKWARDS: bool> {
     item: PhantomData<R>,
 }
 
+/// The iterator `I`, whose cursor cuts the slice.
 #[library]
-fn split<T, R, P, const INCLUSIVE: bool, const BACKWARDS: bool>(
-    slice: &[T],
-    separates: P,
-) -> Split<'_, T, R, P, INCLUSIVE, BACKWARDS> {
-    Split { rest: slice, separates, finished: INCLUSIVE & (len(slice) == 0), item: PhantomData }
+fn split<I, T, R, P, const INCLUSIVE: bool, const BACKWARDS: bool>(slice: &[T], separates: P) -> I
+where
+    I: Held<Cursor = Split<'static, T, R, P, INCLUSIVE, BACKWARDS>>,
+{
+    let finished = INCLUSIVE & (len(slice) == 0);
+    recast::<I::Cursor, I>(Split { rest: slice, separates, finished, item: PhantomData })
 }
 
 #[library(local_self)]
@@ -67,6 +77,9 @@ impl<T, R, P: FnMut(&T) -> bool, const INCLUSIVE: bool, const BACKWARDS: bool> C
     fn take_item(&mut self) -> R {
         if const { BACKWARDS } { self.cut_last() } else { self.cut_first() }
     }
+    fn bounds(&self) -> Bounds {
+        if self.finished { (0, Some(0)) } else { (1, Some(len(self.rest) + !INCLUSIVE as usize)) }
+    }
 }
 
 #[library(local_self)]
@@ -96,6 +109,11 @@ impl<T, R, P: FnMut(&T) -> bool, const BACKWARDS: bool> Cursor for SplitN<'_, T,
         self.1 -= 1;
         if self.1 == 0 { recast(self.0.rest) } else { self.0.take_item() }
     }
+
+    fn bounds(&self) -> Bounds {
+        let (least, most) = self.0.bounds();
+        (least.min(self.1), most.min(Some(self.1)))
+    }
 }
 
 /// The longest pieces in which all neighbours belong together.
@@ -124,6 +142,10 @@ impl<T, R, P: FnMut(&T, &T) -> bool> Cursor for ChunkBy<'_, T, R, P> {
         self.rest = halves(rest, end).1;
         recast(part(rest, 0, end))
     }
+
+    fn bounds(&self) -> Bounds {
+        (len(self.rest).min(1), Some(len(self.rest)))
+    }
 }
 
 #[library(local_self)]
@@ -147,33 +169,33 @@ macro_rules! methods {
     ) => {
         #[library(extension = $name)]
         impl<T> [T] {
-            fn $split<P: FnMut(&T) -> bool>(&$($mut)? self, test: P) -> Split<'_, T, &$($mut)? [T], P, false, false> {
+            fn $split<P: FnMut(&T) -> bool>(&$($mut)? self, test: P) -> slice::$Split<'_, T, Tests<P, T>> {
                 split(self, test)
             }
-            fn $inclusive<P: FnMut(&T) -> bool>(&$($mut)? self, test: P) -> Split<'_, T, &$($mut)? [T], P, true, false> {
+            fn $inclusive<P: FnMut(&T) -> bool>(&$($mut)? self, test: P) -> slice::$Inclusive<'_, T, Tests<P, T>> {
                 split(self, test)
             }
-            fn $rsplit<P: FnMut(&T) -> bool>(&$($mut)? self, test: P) -> Split<'_, T, &$($mut)? [T], P, false, true> {
+            fn $rsplit<P: FnMut(&T) -> bool>(&$($mut)? self, test: P) -> slice::$RSplit<'_, T, Tests<P, T>> {
                 split(self, test)
             }
-            fn $splitn<P: FnMut(&T) -> bool>(&$($mut)? self, count: usize, test: P) -> SplitN<'_, T, &$($mut)? [T], P, false> {
-                SplitN(split(self, test), count)
+            fn $splitn<P: FnMut(&T) -> bool>(&$($mut)? self, count: usize, test: P) -> slice::$SplitN<'_, T, Tests<P, T>> {
+                recast(SplitN(cursor_of(self.$split(test)), count))
             }
-            fn $rsplitn<P: FnMut(&T) -> bool>(&$($mut)? self, count: usize, test: P) -> SplitN<'_, T, &$($mut)? [T], P, true> {
-                SplitN(split(self, test), count)
+            fn $rsplitn<P: FnMut(&T) -> bool>(&$($mut)? self, count: usize, test: P) -> slice::$RSplitN<'_, T, Tests<P, T>> {
+                recast(SplitN(cursor_of(self.$rsplit(test)), count))
             }
-            fn $chunk_by<P: FnMut(&T, &T) -> bool>(&$($mut)? self, test: P) -> ChunkBy<'_, T, &$($mut)? [T], P> {
-                ChunkBy { rest: self, together: test, item: PhantomData }
+            fn $chunk_by<P: FnMut(&T, &T) -> bool>(&$($mut)? self, test: P) -> slice::$ChunkBy<'_, T, Relates<P, T>> {
+                recast(ChunkBy { rest: self, together: test, item: PhantomData::<&$($mut)? [T]> })
             }
         }
 
-        originals! {
-            ['a, T, P] Split<'a, T, &$($mut)? [T], P, false, false> => slice::$Split<'a, T, fn(&T) -> bool>;
-            ['a, T, P] Split<'a, T, &$($mut)? [T], P, true, false> => slice::$Inclusive<'a, T, fn(&T) -> bool>;
-            ['a, T, P] Split<'a, T, &$($mut)? [T], P, false, true> => slice::$RSplit<'a, T, fn(&T) -> bool>;
-            ['a, T, P] SplitN<'a, T, &$($mut)? [T], P, false> => slice::$SplitN<'a, T, fn(&T) -> bool>;
-            ['a, T, P] SplitN<'a, T, &$($mut)? [T], P, true> => slice::$RSplitN<'a, T, fn(&T) -> bool>;
-            ['a, T, P] ChunkBy<'a, T, &$($mut)? [T], P> => slice::$ChunkBy<'a, T, fn(&T, &T) -> bool>;
+        iterators! {
+            ['a, T: Value, P: Value] slice::$Split<'a, T, Tests<P, T>> => Split<'a, T, &'a $($mut)? [T], P, false, false>;
+            ['a, T: Value, P: Value] slice::$Inclusive<'a, T, Tests<P, T>> => Split<'a, T, &'a $($mut)? [T], P, true, false>;
+            ['a, T: Value, P: Value] slice::$RSplit<'a, T, Tests<P, T>> => Split<'a, T, &'a $($mut)? [T], P, false, true>;
+            ['a, T: Value, P: Value] slice::$SplitN<'a, T, Tests<P, T>> => SplitN<'a, T, &'a $($mut)? [T], P, false>;
+            ['a, T: Value, P: Value] slice::$RSplitN<'a, T, Tests<P, T>> => SplitN<'a, T, &'a $($mut)? [T], P, true>;
+            ['a, T: Value, P: Value] slice::$ChunkBy<'a, T, Relates<P, T>> => ChunkBy<'a, T, &'a $($mut)? [T], P>;
         }
     };
 }

@@ -1,11 +1,14 @@
 //! The cursors of slices and arrays. `R` is the item: a shared or a mutable reference.
 
-use std::{marker::PhantomData, ops::Range, slice};
+use std::{array, marker::PhantomData, ops::Range, slice};
 
 use gpu_macros::library;
 
-use super::{BackCursor, Cursor, ExactCursor, IntoCursor};
-use crate::library::primitive::{element, len, part, recast};
+use super::{BackCursor, Bounds, Cursor, ExactCursor, Held, exactly, iterators};
+use crate::{
+    library::primitive::{element, len, part, recast},
+    semantics::Value,
+};
 
 /// Something that has an item at each position below a length.
 #[library(local_self)]
@@ -53,6 +56,10 @@ impl<P: Positions> Cursor for Walk<P> {
         self.start = positions.start;
         (self.source.at(position), spent)
     }
+
+    fn bounds(&self) -> Bounds {
+        exactly(self.remaining())
+    }
 }
 
 #[library(local_self)]
@@ -92,20 +99,6 @@ impl<T, R> Positions for Elements<'_, T, R> {
     }
 }
 
-#[library]
-impl<'a, T, R> Walk<Elements<'a, T, R>> {
-    pub fn as_slice(&self) -> &'a [T] {
-        part(self.source.0, self.start, (self.start..self.end).len())
-    }
-}
-
-#[library]
-impl<'a, T> Walk<Elements<'a, T, &'a mut T>> {
-    pub fn into_slice(self) -> &'a mut [T] {
-        recast(self.as_slice())
-    }
-}
-
 /// Pieces of `size` elements, from the start or from the end. Unless `EXACT`, the last may be shorter.
 #[library]
 #[derive(Clone, Copy)]
@@ -115,14 +108,15 @@ pub struct Pieces<'a, T, R, const EXACT: bool, const BACKWARDS: bool = false> {
     item: PhantomData<R>,
 }
 
+/// The iterator `I`, whose cursor walks over such pieces.
 #[library]
-pub fn pieces<T, R, const EXACT: bool, const BACKWARDS: bool>(
-    slice: &[T],
-    size: usize,
-) -> Walk<Pieces<'_, T, R, EXACT, BACKWARDS>> {
+pub fn pieces<I, T, R, const EXACT: bool, const BACKWARDS: bool>(slice: &[T], size: usize) -> I
+where
+    I: Held<Cursor = Walk<Pieces<'static, T, R, EXACT, BACKWARDS>>>,
+{
     check!(Panic, size != 0, "chunk size must be non-zero");
     let count = if EXACT { len(slice) / size } else { len(slice).div_ceil(size) };
-    walk(Pieces { slice, size, item: PhantomData }, count)
+    recast::<I::Cursor, I>(walk(Pieces { slice, size, item: PhantomData }, count))
 }
 
 #[library(local_self)]
@@ -140,20 +134,6 @@ impl<T, R, const EXACT: bool, const BACKWARDS: bool> Positions for Pieces<'_, T,
 fn remainder<T, R, const BACKWARDS: bool>(pieces: Pieces<'_, T, R, true, BACKWARDS>) -> R {
     let size = len(pieces.slice) % pieces.size;
     recast(part(pieces.slice, if BACKWARDS { 0 } else { len(pieces.slice) - size }, size))
-}
-
-#[library]
-impl<'a, T, const BACKWARDS: bool> Walk<Pieces<'a, T, &'a [T], true, BACKWARDS>> {
-    pub fn remainder(&self) -> &'a [T] {
-        remainder(self.source)
-    }
-}
-
-#[library]
-impl<'a, T, const BACKWARDS: bool> Walk<Pieces<'a, T, &'a mut [T], true, BACKWARDS>> {
-    pub fn into_remainder(self) -> &'a mut [T] {
-        remainder(self.source)
-    }
 }
 
 /// A walk over the windows of `size` elements in a slice of `len`.
@@ -200,71 +180,58 @@ impl<T, const N: usize> Positions for [T; N] {
     }
 }
 
-#[library]
-impl<T, const N: usize> IntoCursor for [T; N] {
-    type Cursor = Walk<[T; N]>;
+iterators! {
+    ['a, T: Value] slice::RChunks<'a, T> => Walk<Pieces<'a, T, &'a [T], false, true>>;
+    ['a, T: Value] slice::RChunksMut<'a, T> => Walk<Pieces<'a, T, &'a mut [T], false, true>>;
+    ['a, T: Value] slice::RChunksExact<'a, T> => Walk<Pieces<'a, T, &'a [T], true, true>>;
+    ['a, T: Value] slice::RChunksExactMut<'a, T> => Walk<Pieces<'a, T, &'a mut [T], true, true>>;
+    ['a, T: Value, const LEN: usize] slice::ArrayWindows<'a, T, LEN> => Walk<ArrayWindows<'a, T, LEN>>;
+}
 
-    fn into_iter(self) -> Self::Cursor {
-        walk(self, N)
+/// The elements that a walk over the slice has yet to reach.
+#[library]
+fn unvisited<T, P>(slice: &[T], walk: &Walk<P>) -> &'static [T] {
+    part(slice, walk.start, (walk.start..walk.end).len())
+}
+
+#[library(extension = ElementsMethods)]
+impl<I: Held<Cursor = Walk<Elements<'static, T, R>>>, T, R> I {
+    fn as_slice(&self) -> &'static [T] {
+        let walk = recast::<_, &I::Cursor>(self);
+        unvisited(walk.source.0, walk)
     }
 }
 
-#[library]
-impl<T, const N: usize> Walk<[T; N]> {
-    pub fn as_slice(&self) -> &[T] {
-        part(&self.source, self.start, (self.start..self.end).len())
-    }
-    pub fn as_mut_slice(&mut self) -> &mut [T] {
+#[library(extension = IterMutMethods)]
+impl<T> slice::IterMut<'static, T> {
+    fn into_slice(self) -> &'static mut [T] {
         recast(self.as_slice())
     }
 }
 
-macro_rules! borrowed {
-    ($([$($generics:tt)*] $ty:ty => $item:ty),*) => {$(
-        #[library]
-        impl<T, $($generics)*> IntoCursor for $ty {
-            type Cursor = Walk<Elements<'static, T, $item>>;
-
-            fn into_iter(self) -> Self::Cursor { elements(self) }
-        }
-    )*};
-}
-
-borrowed! {
-    [] &[T] => &'static T,
-    [] &mut [T] => &'static mut T,
-    [const N: usize] &[T; N] => &'static T,
-    [const N: usize] &mut [T; N] => &'static mut T
-}
-
-/// The one item, if any, of the `Option` or `Result` `S`, or of a reference to one.
-#[library]
-#[derive(Clone, Copy)]
-pub struct Single<S, T>(pub T, pub PhantomData<S>);
-
-#[library(local_self)]
-impl<S, T> Positions for Single<S, T> {
-    type Item = T;
-
-    fn at(&self, _: usize) -> T {
-        self.0
+#[library(extension = IntoIterMethods)]
+impl<T, const N: usize> array::IntoIter<T, N> {
+    fn as_slice(&self) -> &[T] {
+        let walk = recast::<_, &Walk<[T; N]>>(self);
+        unvisited(&walk.source, walk)
+    }
+    fn as_mut_slice(&mut self) -> &mut [T] {
+        recast(self.as_slice())
     }
 }
 
-macro_rules! originals {
-    ($([$($generics:tt)*] $cursor:ty => $original:ty;)*) => {$(
-        impl<$($generics)*> crate::semantics::StandIn for $cursor {
-            type Original = $original;
-        }
-    )*};
+#[library(extension = ExactPiecesMethods)]
+impl<I: Held<Cursor = Walk<Pieces<'static, T, &'static [T], true, BACKWARDS>>>, T, const BACKWARDS: bool> I {
+    fn remainder(&self) -> &'static [T] {
+        remainder(recast::<_, &I::Cursor>(self).source)
+    }
 }
-pub(crate) use originals;
 
-originals! {
-    ['a, T] Walk<Pieces<'a, T, &[T], false, true>> => slice::RChunks<'a, T>;
-    ['a, T] Walk<Pieces<'a, T, &mut [T], false, true>> => slice::RChunksMut<'a, T>;
-    ['a, T] Walk<Pieces<'a, T, &[T], true, true>> => slice::RChunksExact<'a, T>;
-    ['a, T] Walk<Pieces<'a, T, &mut [T], true, true>> => slice::RChunksExactMut<'a, T>;
-    ['a, T, const N: usize] Walk<ArrayWindows<'a, T, N>> => slice::ArrayWindows<'a, T, N>;
-    [S: IntoIterator, T] Walk<Single<S, T>> => S::IntoIter;
+#[library(extension = ExactMutPiecesMethods)]
+impl<I: Held<Cursor = Walk<Pieces<'static, T, &'static mut [T], true, BACKWARDS>>>, T, const BACKWARDS: bool>
+    I
+{
+    fn into_remainder(self) -> &'static mut [T] {
+        remainder(recast::<_, I::Cursor>(self).source)
+    }
 }
