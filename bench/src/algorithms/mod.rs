@@ -11,11 +11,11 @@ use gpu_runtime::Device;
 use crate::{contest::best_of_turn, stats::Times};
 
 /// Runs one side once, and says how long that took.
-type Side<'a> = &'a mut dyn FnMut() -> Result<Duration>;
+pub type Side<'a> = &'a mut dyn FnMut() -> Result<Duration>;
 
 /// Checks the answers, and then times them. With no rounds it only checks, at a small size.
 pub fn print(gpu: Option<&Device>, rounds: usize) -> Result<()> {
-    let table = Table { rounds, len: if rounds == 0 { 100_003 } else { 1 << 24 } };
+    let table = Table::new(rounds);
     cpu::print(&table)?;
     match gpu.ok_or_else(|| anyhow::anyhow!("there is no CUDA GPU")).and_then(gpu::Peers::build) {
         Ok(peers) => peers.print(&table),
@@ -26,14 +26,18 @@ pub fn print(gpu: Option<&Device>, rounds: usize) -> Result<()> {
     }
 }
 
-struct Table {
-    rounds: usize,
+pub struct Table {
+    pub rounds: usize,
     /// The elements of a buffer.
-    len: usize,
+    pub len: usize,
 }
 
 impl Table {
-    fn start(&self, title: &str) {
+    pub fn new(rounds: usize) -> Self {
+        Self { rounds, len: if rounds == 0 { 100_003 } else { 1 << 24 } }
+    }
+
+    pub fn start(&self, title: &str) {
         if self.rounds == 0 {
             return println!("checking answers: {title}");
         }
@@ -42,7 +46,7 @@ impl Table {
     }
 
     /// Lets the sides take turns. Of several peers, the fastest over all rounds counts.
-    fn row(&self, name: &str, target: f64, ours: Side<'_>, peers: &mut [Side<'_>]) -> Result<()> {
+    pub fn row(&self, name: &str, target: f64, ours: Side<'_>, peers: &mut [Side<'_>]) -> Result<()> {
         let (mut own, mut theirs) = (Vec::new(), vec![Vec::new(); peers.len()]);
         for _ in 0..self.rounds {
             own.push(best_of_turn(ours)?);
