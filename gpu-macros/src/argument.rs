@@ -48,7 +48,7 @@ impl<'a> Literal<'a> {
     }
 
     /// The literal itself, which is never evaluated, has rustc check the fields' names and tell their types.
-    fn expand(&self, private: &TokenStream) -> TokenStream {
+    fn expand(&self, root: &Path) -> TokenStream {
         let whole = names::hidden("whole");
         let given: Vec<_> =
             (0..self.fields.len()).map(|index| names::hidden(&format!("given{index}"))).collect();
@@ -63,16 +63,16 @@ impl<'a> Literal<'a> {
         };
         let fields = self.fields.iter().map(|(member, field)| {
             let argument = match Self::of(field).filter(Self::borrows) {
-                Some(inner) => inner.expand(private),
+                Some(inner) => inner.expand(root),
                 None => field.to_token_stream(),
             };
             let key = names::member_key(member);
-            quote!(#private::Given::<#key, _, _>::new(#argument))
+            quote!(#root::Argument::__for_field::<#key>(#argument))
         });
         let (fields, all_given, allow) =
             (names::list(fields.collect::<Vec<_>>()), names::list(&given), names::allow_lints());
         quote! {
-            #private::Compound::<#variant, _, _>::new(#fields, |#whole, #all_given| {
+            #root::__private::Compound::<#variant, _, _>::new(#fields, |#whole, #all_given| {
                 #allow
                 let _ = #whole.see(#literal);
             })
@@ -80,13 +80,13 @@ impl<'a> Literal<'a> {
     }
 }
 
-/// The tokens are the path of `__private`, a comma and the literal.
+/// The tokens are the crate's path, a comma and the literal.
 pub fn expand(tokens: TokenStream) -> TokenStream {
     let parse = |input: ParseStream| {
-        let (private, _, expr): (Path, Token![,], Expr) = (input.parse()?, input.parse()?, input.parse()?);
+        let (root, _, expr): (Path, Token![,], Expr) = (input.parse()?, input.parse()?, input.parse()?);
         let why = "`argument!` takes a struct, a tuple or an enum's variant, with all its fields written out";
         let literal = Literal::of(&expr).ok_or_else(|| syn::Error::new(span_of(&expr), why))?;
-        Ok(literal.expand(&private.into_token_stream()))
+        Ok(literal.expand(&root))
     };
     parse.parse2(tokens).unwrap_or_else(syn::Error::into_compile_error)
 }

@@ -4,10 +4,11 @@ use std::{fmt::Display, slice};
 
 use gpu_compiler::Passing;
 use gpu_intrinsics::{
-    __private::{Borrowed, Lent, OperandVisitor, Value, Whole},
+    __private::{Borrowed, Key, Lent, OperandVisitor, Value, Whole},
     ConstantSlice, DeviceCopy, Parameter, SharedSlice, View2, View2Mut, View3, View3Mut,
 };
 
+use super::compound::Given;
 use crate::{
     Buffer, BufferView, BufferViewMut,
     memory::{Binding, Bindings, Flat, Sink, Source},
@@ -36,6 +37,16 @@ use crate::{
 pub trait Argument<'k, P> {
     #[doc(hidden)]
     fn __pass(self, bindings: &mut Bindings<'k>);
+
+    /// For a field of an `argument!`. The bound is needed here, and not of the whole, so that an error points to the field.
+    #[doc(hidden)]
+    #[inline]
+    fn __for_field<const KEY: Key>(self) -> Given<'k, KEY, P, Self>
+    where
+        Self: Sized,
+    {
+        Given::new(self, Self::__pass)
+    }
 }
 
 #[doc(hidden)]

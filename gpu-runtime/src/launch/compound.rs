@@ -7,7 +7,7 @@ use gpu_intrinsics::{
     Parameter,
 };
 
-use super::argument::{Argument, Pass, absent};
+use super::argument::{Pass, absent};
 use crate::memory::{Binding, Bindings};
 
 /// The argument for a struct or an enum that borrows, with buffers for its fields.
@@ -43,7 +43,7 @@ use crate::memory::{Binding, Bindings};
 #[macro_export]
 macro_rules! argument {
     ($literal:expr $(,)?) => {
-        $crate::__private::compound_argument!($crate::__private, $literal)
+        $crate::__private::compound_argument!($crate, $literal)
     };
 }
 
@@ -55,13 +55,9 @@ pub struct Given<'k, const KEY: Key, F, A> {
 }
 
 impl<'k, const KEY: Key, F, A> Given<'k, KEY, F, A> {
-    /// The bound is here, and not where the whole is passed, so that an error points to the field.
     #[inline]
-    pub fn new(argument: A) -> Self
-    where
-        A: Argument<'k, F>,
-    {
-        Self { argument: Some(argument), pass: A::__pass, field: witness() }
+    pub(super) fn new(argument: A, pass: fn(A, &mut Bindings<'k>)) -> Self {
+        Self { argument: Some(argument), pass, field: witness() }
     }
 
     /// Stands for the field in the probe.

@@ -30,7 +30,7 @@ pub(crate) mod private {
 
     pub use super::{
         argument::{argument, shared_value, value},
-        compound::{Compound, Given},
+        compound::Compound,
         launch,
     };
 }

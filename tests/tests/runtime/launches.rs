@@ -166,6 +166,28 @@ on_backends! { [cpu]
         Ok(())
     }
 
+    fn nor_does_taking_a_struct_apart(device: &Device) -> Result<()> {
+        #[device]
+        struct Ends<'a> {
+            from: Option<&'a [u32]>,
+            or_else: Option<u32>,
+            to: &'a mut [u32],
+        }
+
+        #[kernel]
+        fn copy(ends: Ends<'_>) {
+            ends.to[global_id().x] = ends.from.map(|from| from[0]).or(ends.or_else).unwrap();
+        }
+
+        let (input, mut output) = (device.upload(&[1])?, [0; 64]);
+        copy(Ends { from: None, or_else: Some(2), to: &mut output }).launch(device, Grid::per_element())?;
+        assert_eq!(output, [2; 64]);
+        let before = leaks::allocations_on_this_thread();
+        copy(gpu_runtime::argument!(Ends { from: Some(&input), or_else: None, to: &mut output })).launch(device, Grid::per_element())?;
+        assert_eq!((leaks::allocations_on_this_thread(), output), (before, [1; 64]));
+        Ok(())
+    }
+
     fn nor_does_the_search_for_a_race(device: &Device) -> Result<()> {
         #[kernel]
         fn rotate(by: usize, counts: &mut [u32]) {
