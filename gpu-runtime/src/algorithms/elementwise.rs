@@ -1,6 +1,6 @@
 //! The algorithms with a thread for each element.
 
-use super::{Map, check_lengths, executor::Executor};
+use super::{Map, check_lengths, executor::Executor, operation::as_index};
 use crate::{BufferView, BufferViewMut, Result, prelude::*};
 
 pub(super) fn run_map<T: DeviceCopy, M: Map<T>>(
@@ -81,7 +81,7 @@ pub(super) fn run_gather<T: DeviceCopy, I: Int>(
 #[kernel]
 fn gather<T: DeviceCopy, I: Int>(input: &[T], indices: &[I], output: &mut [T]) {
     let i = global_id().x;
-    output[i] = input[indices[i].to_usize()];
+    output[i] = input[as_index(indices[i])];
 }
 
 pub(super) fn run_scatter<T: DeviceCopy, I: Int>(
@@ -97,5 +97,5 @@ pub(super) fn run_scatter<T: DeviceCopy, I: Int>(
 #[kernel]
 fn scatter<T: DeviceCopy, I: Int>(input: &[T], indices: &[I], output: &mut [T]) {
     let i = global_id().x;
-    output[indices[i].to_usize()] = input[i];
+    output[as_index(indices[i])] = input[i];
 }

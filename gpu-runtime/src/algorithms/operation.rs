@@ -155,7 +155,7 @@ impl<T: DeviceCopy> Map<T> for Same {
     }
 }
 
-/// An element `as usize`.
+/// An element as an index.
 #[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
 pub(super) struct AsIndex;
@@ -165,6 +165,16 @@ impl<T: Int> Map<T> for AsIndex {
     type Output = usize;
 
     fn apply(&self, input: T) -> usize {
-        input.to_usize()
+        as_index(input)
+    }
+}
+
+/// `as usize`, except that a 128-bit integer that does not fit is past the end of any slice.
+#[device]
+pub(super) fn as_index<T: Int>(index: T) -> usize {
+    if T::BITS > usize::BITS && index.unbounded_shr(usize::BITS) != T::ZERO {
+        usize::MAX
+    } else {
+        index.to_usize()
     }
 }
