@@ -15,6 +15,7 @@ mod limits;
 mod lower;
 mod mirror;
 mod names;
+mod offload;
 mod options;
 mod signature;
 mod standard;
@@ -55,6 +56,48 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(DeviceCopy, attributes(device_copy))]
 pub fn derive_device_copy(item: TokenStream) -> TokenStream {
     item::derive(item.into()).into()
+}
+
+/// Runs a chain of rayon's methods on a device, as one kernel. It gives a `Result` of what rayon would give.
+///
+/// ```text
+/// let energy: f32 = offload!(&device, bodies.par_iter().map(|b| 0.5 * b.mass * b.speed * b.speed).sum())?;
+/// ```
+///
+/// | Part | Methods |
+/// |---|---|
+/// | Source | `par_iter`, `par_iter_mut`, `par_chunks` with its `_mut` and `_exact` forms, and `par_windows`, on a slice, an array, a `Vec`, a `Buffer` or a view; `into_par_iter` on those and on a range |
+/// | Adapter | `map`, `zip`, `enumerate`, `filter`, `filter_map`, `copied`, `cloned`, `rev`, `skip`, `take`, `step_by`, and hints such as `with_min_len` |
+/// | End | `for_each`, `try_for_each`, `sum`, `product`, `count`, `reduce`, `min`, `max` and their `_by` and `_by_key` forms, `any`, `all`, `find_first`, `position_first`, `collect` |
+/// | Sort | `par_sort`, `par_sort_unstable` and their `_by_key` forms |
+///
+/// Closures are in the kernel language. They can capture plain data, slices, `Vec`s and buffers, and cannot write to what they
+/// capture, so there is no way to race. A panic is an `Err`.
+///
+/// | Form | Meaning |
+/// |---|---|
+/// | `offload!(&device, chain)` | Waits, and returns the result. |
+/// | `offload!(&device, chain => &mut buffer)` | Waits, and leaves the result of `sum`, `product`, `count`, `reduce` or `collect` in a buffer. |
+/// | `offload!(&stream, chain => &mut buffer)` | Queues the same. |
+/// | `offload!(&stream, chain)` | Queues a `for_each` or a sort. |
+/// | `offload!(crate = path, ..)` | Says where `gpu_runtime` is, if it is renamed or re-exported. |
+#[proc_macro]
+pub fn offload(arguments: TokenStream) -> TokenStream {
+    offload::offload(arguments.into()).into()
+}
+
+/// Makes a closure, or the path of a `#[device]` function, into a value that a device can call.
+///
+/// | Form | Is taken by |
+/// |---|---|
+/// | `device_fn!(\|x\| x * k)`, `device_fn!(square)` | A kernel's `impl Fn` parameter, and `algorithms` as a `Map` |
+/// | `device_fn!(1, \|a, b\| a * b)`, `device_fn!(0, u32::max)` | `algorithms` as a `Combine`, whose identity comes first |
+///
+/// The closure captures as one in [`offload!`] does. If it captures only plain data it copies that, and is `DeviceCopy`, as
+/// `algorithms` requires. Otherwise it borrows. A first argument `crate = path` says where `gpu_runtime` is.
+#[proc_macro]
+pub fn device_fn(arguments: TokenStream) -> TokenStream {
+    offload::device_fn(arguments.into()).into()
 }
 
 /// `#[device]` for the library in `gpu-intrinsics`. It emits only twins, so the code is not borrow-checked,

@@ -23,6 +23,7 @@
 //! | run one | [`Device`], [`Launch`], [`Grid`] and [`Stream`] |
 //! | keep data on a device | [`Buffer`] and [`Mirror`] |
 //! | sum, scan or sort it | [`algorithms`] |
+//! | run rayon's code on one | [`offload!`] |
 //! | find a data race | [`Device::emulator`] |
 
 // Some of the crate's inner interfaces serve only the drivers, and some only the algorithms.
@@ -42,6 +43,9 @@ mod kernel;
 mod launch;
 mod memory;
 mod module;
+#[cfg(feature = "algorithms")]
+#[allow(missing_docs)]
+mod offload;
 pub mod random;
 mod stream;
 mod timeline;
@@ -64,6 +68,8 @@ pub use gpu_intrinsics::{
     memory_fence, shared, sync_threads, thread_idx, warp, warp_size,
 };
 pub use gpu_macros::{DeviceCopy, device, kernel};
+#[cfg(feature = "algorithms")]
+pub use gpu_macros::{device_fn, offload};
 pub use launch::{Argument, Grid, Launch};
 pub use memory::{
     Buffer, BufferView, BufferViewMut, ConversionError, Elements, ElementsMut, Mirror, Pinned, Side,
@@ -88,6 +94,12 @@ pub mod __private {
 
     #[cfg(feature = "algorithms")]
     pub use crate::algorithms::strategy::Strategy;
+
+    #[cfg(feature = "algorithms")]
+    pub mod offload {
+        pub use crate::offload::*;
+    }
+
     pub use crate::{kernel::Kernel, launch::private::*};
 }
 

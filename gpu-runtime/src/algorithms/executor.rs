@@ -2,10 +2,14 @@
 
 use std::{
     any::Any,
+    mem::MaybeUninit,
     ops::{Deref, DerefMut},
 };
 
-use crate::{BufferViewMut, Launch, Result, Stream, device::Kept, lock, prelude::*};
+use crate::{
+    __private::in_memory, BufferViewMut, Launch, Result, Stream, backend::Staging, device::Kept, lock,
+    prelude::*,
+};
 
 /// Dropping a buffer that queued work uses costs its stream a marker, which takes as long as a short kernel. So
 /// a stream keeps this many temporary buffers, of up to this size, for its next algorithms.
@@ -13,19 +17,21 @@ const KEPT_BUFFERS: usize = 16;
 const KEPT_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
-pub(super) enum Executor<'a> {
+pub enum Executor<'a> {
     /// Waits for each kernel. On the host that costs nothing, and uses the caller's rayon pool.
-    Host(&'a Device),
+    Waiting(&'a Device),
+    /// A stream that the call waits for at its end, so a kernel on host memory may as well wait too.
+    Spare(&'a Stream),
     Stream(&'a Stream),
 }
 
 /// Runs an algorithm, and waits for it once.
 pub(super) fn wait(device: &Device, algorithm: impl FnOnce(Executor<'_>) -> Result<()>) -> Result<()> {
     if device.is_host() {
-        return algorithm(Executor::Host(device));
+        return algorithm(Executor::Waiting(device));
     }
     let stream = Stream::spare(device)?;
-    stream.scope(|_| algorithm(Executor::Stream(&stream)))
+    stream.scope(|_| algorithm(Executor::Spare(&stream)))
 }
 
 /// As [`wait`], for an algorithm that writes one value. Any `placeholder` will do.
@@ -37,25 +43,44 @@ pub(super) fn wait_for_value<T: DeviceCopy>(
     let mut result = Buffer::allocate(device, [], device.is_host())?;
     if device.is_host() {
         let mut value = [placeholder];
-        algorithm(Executor::Host(device), result.as_view_mut())?;
+        algorithm(Executor::Waiting(device), result.as_view_mut())?;
         return result.copy_to(&mut value).map(|()| value[0]);
     }
     // A copy to any other memory blocks on CUDA, and the fault report would then take a second round trip.
     let mut value = Temporary::new(Some(device.pinned_values()), |_| true, || device.pinned(placeholder, 1))?;
     let stream = Stream::spare(device)?;
     stream.scope(|scope| {
-        algorithm(Executor::Stream(&stream), result.as_view_mut())?;
+        algorithm(Executor::Spare(&stream), result.as_view_mut())?;
         scope.download(&result, &mut *value)
     })?;
     Ok(value[0])
 }
 
+/// The same where no value of the type is at hand.
+pub(crate) fn wait_for_any_value<T: DeviceCopy>(
+    device: &Device,
+    algorithm: impl FnOnce(Executor<'_>, BufferViewMut<'_, T, 0>) -> Result<()>,
+) -> Result<T> {
+    let (zeros, mut placeholder) = (Staging::zeroed(in_memory::<T>(), 1), MaybeUninit::<T>::uninit());
+    // SAFETY: any bytes of a device are read as a valid value.
+    let placeholder = unsafe {
+        T::read_from_device(zeros.start(), placeholder.as_mut_ptr());
+        placeholder.assume_init()
+    };
+    wait_for_value(device, placeholder, algorithm)
+}
+
 impl<'a> Executor<'a> {
     pub fn device(self) -> &'a Device {
         match self {
-            Self::Host(device) => device,
-            Self::Stream(stream) => stream.device(),
+            Self::Waiting(device) => device,
+            Self::Spare(stream) | Self::Stream(stream) => stream.device(),
         }
+    }
+
+    /// Runs an algorithm of several kernels with at most one wait.
+    pub fn at_once(self, algorithm: impl FnOnce(Executor<'_>) -> Result<()>) -> Result<()> {
+        if let Self::Waiting(device) = self { wait(device, algorithm) } else { algorithm(self) }
     }
 
     /// An error unless an argument is on this device. A launch checks the same, in its kernel's words.
@@ -65,29 +90,36 @@ impl<'a> Executor<'a> {
 
     pub fn run(self, launch: Launch<'_>, grid: impl Into<Grid>) -> Result<()> {
         match self {
-            Self::Host(device) => launch.launch(device, grid),
-            Self::Stream(stream) => launch.enqueue(stream, grid),
+            Self::Waiting(device) => launch.launch(device, grid),
+            Self::Spare(stream) if launch.bindings.check_queueable(|_| "").is_err() => {
+                launch.launch(stream.device(), grid)
+            }
+            Self::Spare(stream) | Self::Stream(stream) => launch.enqueue(stream, grid),
         }
     }
 
     pub fn copy<T: DeviceCopy>(self, from: &Buffer<T>, to: &mut BufferViewMut<'_, T>) -> Result<()> {
         match self {
-            Self::Host(_) => to.copy_from(from),
-            Self::Stream(stream) => stream.copy(from, to),
+            Self::Waiting(_) => to.copy_from(from),
+            Self::Spare(stream) | Self::Stream(stream) => stream.copy(from, to),
         }
     }
 
     pub fn zero<T: DeviceCopy, const N: usize>(self, target: &mut BufferViewMut<'_, T, N>) -> Result<()> {
         match self {
-            Self::Host(_) => target.zero(),
-            Self::Stream(stream) => stream.zero(target),
+            Self::Waiting(_) => target.zero(),
+            Self::Spare(stream) | Self::Stream(stream) => stream.zero(target),
         }
     }
 
     /// A buffer with unspecified contents.
     pub fn temporary<T: DeviceCopy>(self, len: usize) -> Result<Temporary<'a, Buffer<T>>> {
         let home = match self {
-            Self::Stream(stream) if len.saturating_mul(size_of::<T>()) <= KEPT_BYTES => Some(&stream.kept),
+            Self::Spare(stream) | Self::Stream(stream)
+                if len.saturating_mul(size_of::<T>()) <= KEPT_BYTES =>
+            {
+                Some(&stream.kept)
+            }
             _ => None,
         };
         // After a fault a stream's later kernels read what was never written, which the host must not.
@@ -97,7 +129,7 @@ impl<'a> Executor<'a> {
 }
 
 /// Memory that goes back to its home on drop, if it has one.
-pub(super) struct Temporary<'a, M: Any + Send> {
+pub struct Temporary<'a, M: Any + Send> {
     /// `None` only while this is dropped.
     memory: Option<Box<M>>,
     home: Option<&'a Kept>,

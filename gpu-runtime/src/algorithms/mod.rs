@@ -25,14 +25,15 @@
 mod blocking;
 mod elementwise;
 pub mod enqueue;
-mod executor;
+pub(crate) mod executor;
+pub(crate) mod fused;
 mod histogram;
 mod matmul;
 mod operation;
 mod reduce;
 mod scan;
 mod select;
-mod sort;
+pub(crate) mod sort;
 pub(crate) mod strategy;
 mod transpose;
 

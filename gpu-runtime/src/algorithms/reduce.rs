@@ -1,179 +1,133 @@
-//! Reductions: each block combines a span, and the blocks' totals are reduced in turn.
+//! The reductions of buffers, as chains for the fused kernel.
+
+use std::marker::PhantomData;
+
+use gpu_macros::library;
 
 use super::{
     Combine, Map, Sum, check_lengths,
     executor::Executor,
-    operation::Same,
-    strategy::{Strategy, THREADS, WARP, items, own_run, own_span, spans, tile_thread},
+    fused::{
+        Array, Chain, Dense, Division, Follow, Index, Indices, Mapped, Plain, Reducer, Step, Work, Zip,
+        call_twin, operands, pass, reduce,
+    },
+    strategy::Strategy,
 };
-use crate::{BufferView, BufferViewMut, Result, block, prelude::*};
+use crate::{
+    __private::{Machine, Val, borrow},
+    BufferView, BufferViewMut, Result,
+    prelude::*,
+};
 
-/// Enough blocks to fill a GPU, and few enough totals for one more block.
-const TILED_BLOCKS: usize = 512;
-/// What a lane reads between two tests for the end of the span.
-const LANE_ITEMS: usize = 32;
+type Values<'a, T> = Mapped<Array<BufferView<'a, T>>, Follow<false>>;
 
-/// What a reduction combines: `term` of `(a[i], b[i], i)`, for each `i`.
-#[derive(Clone, Copy)]
-pub(super) struct Terms<'a, A, B, M> {
-    a: BufferView<'a, A>,
-    b: BufferView<'a, B>,
-    term: M,
+fn values<T>(view: BufferView<'_, T>) -> Values<'_, T> {
+    Mapped(Array(view), Follow)
 }
+
+/// What a reduction combines: a chain, and the view that gives it its length and its device.
+pub(super) struct Terms<'a, T, C>(C, BufferView<'a, T>);
 
 /// `map` of each element.
-pub(super) fn terms<T, M>(values: BufferView<'_, T>, map: M) -> Terms<'_, T, T, OfFirst<M>> {
-    Terms { a: values, b: values, term: OfFirst(map) }
+pub(super) fn terms<T, M>(
+    view: BufferView<'_, T>,
+    map: M,
+) -> Terms<'_, T, Mapped<Values<'_, T>, Applying<M>>> {
+    Terms(Mapped(values(view), Applying(Plain(map))), view)
 }
 
-#[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
-pub(super) struct OfFirst<M>(M);
-
-#[device]
-impl<A: DeviceCopy, M: Map<A>> Map<(A, A, usize)> for OfFirst<M> {
-    type Output = M::Output;
-
-    fn apply(&self, (a, _, _): (A, A, usize)) -> M::Output {
-        self.0.apply(a)
-    }
-}
-
-impl<A: DeviceCopy, B: DeviceCopy, M: Map<(A, B, usize)>> Terms<'_, A, B, M> {
+impl<T: DeviceCopy, C: Chain<Item: DeviceCopy>> Terms<'_, T, C> {
     pub fn reduce(
         self,
         on: Executor<'_>,
-        op: impl Combine<M::Output>,
-        result: BufferViewMut<'_, M::Output, 0>,
+        op: impl Combine<C::Item>,
+        result: BufferViewMut<'_, C::Item, 0>,
     ) -> Result<()> {
-        on.check_owner("result", result.device())?;
-        let (len, strategy) = (self.a.len(), Strategy::holding::<M::Output>(on.device()));
-        let least = strategy.span::<M::Output>();
-        let span = least * if strategy == Strategy::Tiled { spans(len, least * TILED_BLOCKS) } else { 1 };
-        if len <= span {
-            return self.reduce_spans(on, strategy, span, op, result.reshape([1])?);
-        }
-        let mut totals = on.temporary(spans(len, span))?;
-        self.reduce_spans(on, strategy, span, op, totals.as_view_mut())?;
-        terms(totals.as_view(), Same).reduce(on, op, result)
+        on.check_owner("input", self.1.device())?;
+        reduce(on, self.0, 0..self.1.len(), Work::Light, &mut Combining(Plain(op), PhantomData), result)
     }
 
-    /// Writes the total of each span, which is a multiple of the strategy's.
-    pub fn reduce_spans<C: Combine<M::Output>>(
+    /// Writes the total of each span, which is the strategy's.
+    pub fn reduce_spans<O: Combine<C::Item>>(
         self,
         on: Executor<'_>,
         strategy: Strategy,
         span: usize,
-        op: C,
-        totals: BufferViewMut<'_, M::Output>,
+        op: O,
+        totals: BufferViewMut<'_, C::Item>,
     ) -> Result<()> {
-        let (Self { a, b, term }, blocks) = (self, totals.len());
-        on.check_owner("input", a.device())?;
-        let (launch, threads) = if const { C::COMMUTES } {
-            match strategy {
-                Strategy::Serial => (reduce_in_lanes(a, b, term, op, span, totals), WARP),
-                Strategy::Tiled => (reduce_tiles(a, b, term, op, span, totals), THREADS),
-            }
-        } else {
-            match strategy {
-                Strategy::Serial => (reduce_in_order::<_, _, _, _, 1>(a, b, term, op, span, totals), 1),
-                Strategy::Tiled => {
-                    (reduce_in_order::<_, _, _, _, THREADS>(a, b, term, op, span, totals), THREADS)
-                }
-            }
-        };
-        on.run(launch, Grid::new(blocks, threads))
+        on.check_owner("input", self.1.device())?;
+        let division = Division::of_spans::<Combining<O, C::Item>>(strategy, span);
+        pass::<_, _, true>(
+            on,
+            self.0,
+            0..self.1.len(),
+            division,
+            &mut Combining(Plain(op), PhantomData),
+            totals,
+        )
     }
 }
 
-/// For blocks of `N` threads.
-#[kernel]
-fn reduce_in_order<
-    A: DeviceCopy,
-    B: DeviceCopy,
-    M: Map<(A, B, usize)>,
-    C: Combine<M::Output>,
-    const N: usize,
->(
-    a: &[A],
-    b: &[B],
-    term: M,
-    op: C,
-    span: usize,
-    totals: &mut [M::Output],
-) {
-    let mut total = op.identity();
-    for i in own_run(a.len(), span / N) {
-        total = op.combine(total, term.apply((a[i], b[i], i)));
-    }
-    if const { N > 1 } {
-        total = block::reduce(total, |left, right| op.combine(left, right));
-    }
-    write_total(total, totals);
+/// A [`Map`] as a step.
+pub(super) struct Applying<M>(Plain<M>);
+
+operands!([F: DeviceCopy] Applying<F> { 0: Plain<F> });
+
+#[library]
+fn apply<F: Map<T>, T>(map: &F, input: T) -> F::Output {
+    map.apply(input)
 }
 
-#[kernel]
-fn reduce_in_lanes<A: DeviceCopy, B: DeviceCopy, M: Map<(A, B, usize)>, C: Combine<M::Output>>(
-    a: &[A],
-    b: &[B],
-    term: M,
-    op: C,
-    span: usize,
-    totals: &mut [M::Output],
-) {
-    // A warp operation would take OpenCL's CPU drivers seconds to compile.
-    let (lanes, lane) = (shared::<[M::Output; WARP]>(), thread_idx().x);
-    lanes[lane] = strided_total(a, b, term, op, span, [lane, WARP, LANE_ITEMS]);
-    sync_threads();
-    write_total(lanes.iter().fold(op.identity(), |total, &own| op.combine(total, own)), totals);
-}
+impl<C: Chain<Item: 'static>, F: Map<C::Item>> Step<C> for Applying<F> {
+    type Output = F::Output;
+    type Static = F::Output;
+    type Density = Dense;
 
-#[kernel]
-fn reduce_tiles<A: DeviceCopy, B: DeviceCopy, M: Map<(A, B, usize)>, C: Combine<M::Output>>(
-    a: &[A],
-    b: &[B],
-    term: M,
-    op: C,
-    span: usize,
-    totals: &mut [M::Output],
-) {
-    let place = [tile_thread(), THREADS, const { items::<M::Output>() }];
-    let own = strided_total(a, b, term, op, span, place);
-    write_total(block::reduce(own, |left, right| op.combine(left, right)), totals);
-}
-
-/// The total of every `threads`th term of the block's span, from `thread` on. `items` are read at a time.
-#[device]
-fn strided_total<A: DeviceCopy, B: DeviceCopy, M: Map<(A, B, usize)>, C: Combine<M::Output>>(
-    a: &[A],
-    b: &[B],
-    term: M,
-    op: C,
-    span: usize,
-    [thread, threads, items]: [usize; 3],
-) -> M::Output {
-    let (mut total, mut rest, tile) = (op.identity(), own_span(a.len(), span), threads * items);
-    while rest.start + tile <= rest.end {
-        let (a, b) = (&a[rest.start..][..tile], &b[rest.start..][..tile]);
-        for item in 0..items {
-            let i = item * threads + thread;
-            total = op.combine(total, term.apply((a[i], b[i], rest.start + i)));
-        }
-        rest.start += tile;
+    fn apply<M: Machine>(
+        (map,): Self::State<M>,
+        item: Val<M, C::Item>,
+        _: Index<M>,
+        _: &mut M::Region,
+        m: &mut M,
+    ) -> Option<Val<M, F::Output>> {
+        Some(call_twin::<M, (&F, (C::Item, ())), _, _, _, _>(
+            apply::in_kernel,
+            (borrow(map, m), (item, ())),
+            m,
+        ))
     }
-    for first in rest.clone().step_by(threads) {
-        let i = first + thread;
-        if i < rest.end {
-            total = op.combine(total, term.apply((a[i], b[i], i)));
-        }
-    }
-    total
 }
 
-#[device]
-fn write_total<T>(total: T, totals: &mut [T]) {
-    if thread_idx().x == 0 {
-        totals[block_idx().x] = total;
+/// A [`Combine`] as a reducer.
+struct Combining<O, T>(Plain<O>, PhantomData<T>);
+
+operands!([O: DeviceCopy, T] Combining<O, T> { 0: Plain<O> });
+
+#[library]
+fn identity<O: Combine<T>, T>(op: &O) -> T {
+    op.identity()
+}
+
+#[library]
+fn combine<O: Combine<T>, T>(op: &O, left: T, right: T) -> T {
+    op.combine(left, right)
+}
+
+impl<O: Combine<T>, T: DeviceCopy> Reducer for Combining<O, T> {
+    type Total = T;
+    const COMMUTES: bool = O::COMMUTES;
+
+    fn identity<M: Machine>((op,): Self::State<M>, m: &mut M) -> Val<M, T> {
+        call_twin::<M, (&O, ()), T, _, _, _>(identity::in_kernel, (borrow(op, m), ()), m)
+    }
+
+    fn combine<M: Machine>((op,): Self::State<M>, left: Val<M, T>, right: Val<M, T>, m: &mut M) -> Val<M, T> {
+        call_twin::<M, (&O, (T, (T, ()))), T, _, _, _>(
+            combine::in_kernel,
+            (borrow(op, m), (left, (right, ()))),
+            m,
+        )
     }
 }
 
@@ -185,18 +139,17 @@ pub(super) fn run_dot<T: Scalar>(
 ) -> Result<()> {
     check_lengths(("a", a.len()), ("b", b.len()))?;
     on.check_owner("b", b.device())?;
-    Terms { a, b, term: Product }.reduce(on, Sum, result)
+    Terms(Mapped(Zip(values(a), values(b)), Applying(Plain(Product))), a).reduce(on, Sum, result)
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 struct Product;
 
 #[device]
-impl<T: Scalar> Map<(T, T, usize)> for Product {
+impl<T: Scalar> Map<(T, T)> for Product {
     type Output = T;
 
-    fn apply(&self, (a, b, _): (T, T, usize)) -> T {
+    fn apply(&self, (a, b): (T, T)) -> T {
         a * b
     }
 }
@@ -204,66 +157,44 @@ impl<T: Scalar> Map<(T, T, usize)> for Product {
 /// Finds the first element that is equal to what `op`, which is `Min` or `Max`, reduces them all to.
 pub(super) fn run_position<T: Scalar>(
     on: Executor<'_>,
-    values: BufferView<'_, T>,
+    view: BufferView<'_, T>,
     op: impl Combine<T>,
     result: BufferViewMut<'_, usize, 0>,
 ) -> Result<()> {
     on.check_owner("result", result.device())?;
     let mut best = on.temporary(1)?;
-    Terms { a: values, b: values, term: Placed }.reduce(on, Best(op), best.as_view_mut().reshape([])?)?;
+    Terms(Zip(Indices, values(view)), view).reduce(on, Best(op), best.as_view_mut().reshape([])?)?;
     super::elementwise::run_map(on, best.as_view(), result.reshape([1])?, IndexOf)
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
-struct Candidate<T> {
-    index: usize,
-    value: T,
-}
-
-#[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
-struct Placed;
-
-#[device]
-impl<T: Scalar> Map<(T, T, usize)> for Placed {
-    type Output = Candidate<T>;
-
-    fn apply(&self, (value, _, index): (T, T, usize)) -> Candidate<T> {
-        Candidate { index, value }
-    }
-}
-
-#[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 struct Best<C>(C);
 
 #[device]
-impl<T: Scalar, C: Combine<T>> Combine<Candidate<T>> for Best<C> {
+impl<T: Scalar, C: Combine<T>> Combine<(usize, T)> for Best<C> {
     const COMMUTES: bool = true;
 
-    fn identity(&self) -> Candidate<T> {
-        Candidate { index: usize::MAX, value: self.0.identity() }
+    fn identity(&self) -> (usize, T) {
+        (usize::MAX, self.0.identity())
     }
 
-    fn combine(&self, left: Candidate<T>, right: Candidate<T>) -> Candidate<T> {
-        let value = self.0.combine(left.value, right.value);
+    fn combine(&self, left: (usize, T), right: (usize, T)) -> (usize, T) {
+        let value = self.0.combine(left.1, right.1);
         // Two NaNs tie, as two equal numbers do.
-        let (left_wins, right_wins) = (left.value == value, right.value == value);
-        let takes_left = if left_wins == right_wins { left.index < right.index } else { left_wins };
+        let (left_wins, right_wins) = (left.1 == value, right.1 == value);
+        let takes_left = if left_wins == right_wins { left.0 < right.0 } else { left_wins };
         if takes_left { left } else { right }
     }
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
 struct IndexOf;
 
 #[device]
-impl<T: Scalar> Map<Candidate<T>> for IndexOf {
+impl<T: Scalar> Map<(usize, T)> for IndexOf {
     type Output = usize;
 
-    fn apply(&self, best: Candidate<T>) -> usize {
-        best.index
+    fn apply(&self, (index, _): (usize, T)) -> usize {
+        index
     }
 }
