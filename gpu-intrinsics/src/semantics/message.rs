@@ -75,7 +75,8 @@ impl<T: Formattable + ?Sized> Style<T> for Exactly {
     }
 }
 
-/// For a type that no bound says anything of: what is [`Formattable`] has `{}` and `{:?}`, an enum shows its variant, and the rest shows as `..`.
+/// For a type that no bound says anything of: what is [`Formattable`] has `{}` and `{:?}`, an enum shows its
+/// variant, and the rest shows as `..`.
 pub enum Loosely {}
 
 pub trait DisplayAndDebug: Display + Debug {}
@@ -179,7 +180,10 @@ const fn word_count<T: Pointee + ?Sized>(spare: usize) -> usize {
 
 /// The strings of a message share the words that its other values leave.
 const fn spare_words<M: Machine, A: Formatted<M>>() -> usize {
-    if A::STRINGS == 0 { 0 } else { MAX_WORDS.saturating_sub(A::WORDS) / A::STRINGS }
+    match MAX_WORDS.saturating_sub(A::WORDS).checked_div(A::STRINGS) {
+        Some(each) => each,
+        None => 0,
+    }
 }
 
 #[inline_all]

@@ -7,6 +7,9 @@ use syn::{BinOp, Expr, Lit, UnOp};
 use super::{Lowering, Pair, aggregate::variant_key, bare, place::Access, span_of};
 use crate::{names, standard};
 
+/// The macros of `std` that give a literal.
+const CONSTANT_MACROS: &str = "cfg line column file module_path concat stringify include_bytes include_str";
+
 /// Whether a path is spelled as a constant's, a static's or a constructor's.
 pub fn is_capitalised(path: &syn::Path) -> bool {
     path.segments.last().is_some_and(|last| names::is_capitalised(&last.ident))
@@ -41,9 +44,7 @@ impl Lowering<'_> {
             }
             Expr::Cast(cast) => is_literal(&cast.expr),
             Expr::Const(_) => true,
-            Expr::Macro(call) => {
-                ["cfg", "line", "column"].iter().any(|name| super::macros::is(&call.mac, name))
-            }
+            Expr::Macro(call) => CONSTANT_MACROS.split(' ').any(|name| super::macros::is(&call.mac, name)),
             expr => is_literal(expr),
         }
     }

@@ -75,7 +75,7 @@ fn constants(a: u32, b: u32) -> [u32; 5] {
     };
     [
         rank(word),
-        word.len() as u32,
+        (word.len() + concat!(stringify!(a + b), 1).len() + file!().len()) as u32,
         word.as_bytes().get(b as usize % 12).map_or(0, |&byte| byte as u32),
         bits([word.is_empty(), word == "one", word != NAMES[b as usize % 4], token(a) == token(b)]),
         bits([matches!(word.as_bytes(), b"zero" | b""), matches!(token(b), Token::Word("one"))]),
@@ -91,6 +91,28 @@ fn properties(c: char, d: char) -> [u32; 4] {
         (d..=c).rev().nth(2).map_or(0, u32::from),
         (d..c).size_hint().0 as u32,
     ]
+}
+
+#[device]
+fn spelled(chars: impl Iterator<Item = char>) -> u32 {
+    chars.fold(0, |record, c| mix(record, c as u32))
+}
+
+#[device]
+fn spellings(c: char) -> [u32; 6] {
+    [
+        spelled(c.to_lowercase()),
+        spelled(c.to_uppercase().rev()),
+        spelled(c.escape_unicode()),
+        spelled(c.escape_default()),
+        spelled(c.escape_debug()),
+        spelled((c as u8).escape_ascii().map(char::from)),
+    ]
+}
+
+#[kernel]
+fn spell(chars: &[char], out: &mut [[u32; 6]]) {
+    out[global_id().x] = spellings(chars[global_id().x]);
 }
 
 #[device]
@@ -200,6 +222,14 @@ fn compare(n: u128, which: u32) {
 
 on_backends! {
     [cpu, emulator]
+
+    fn cases_and_escapes(device: &Device) -> Result<()> {
+        let chars: Vec<_> = ('\0'..'\u{400}').chain(('\u{400}'..=char::MAX).step_by(997)).chain("ﬃ𐐀".chars()).collect();
+        let mut out = vec![[0; 6]; chars.len()];
+        spell(&chars, &mut out).launch(device, chars.len())?;
+        assert_rows(&chars, out.as_flattened(), &Vec::from_iter(chars.iter().map(|&c| spellings(c))));
+        Ok(())
+    }
 
     fn faults_show_what_they_can(device: &Device) -> Result<()> {
         let ends = ["18446744073709551616\n right: 3", "right: \"zero\"", "Odd(..)\n right: Even", "3 is not a char boundary"];

@@ -252,6 +252,9 @@ on_backends! {
         algorithms::sort(&mut buffer)?;
         keys.sort();
         assert_same(&buffer.to_vec()?, &keys);
+        let mut counts = device.zeros::<u32>(2)?;
+        algorithms::histogram(&device.upload(&[1i128, 1 << 64, -1 << 64])?, &mut counts)?;
+        assert_eq!(counts.to_vec()?, [0, 1]);
         Ok(())
     }
 }

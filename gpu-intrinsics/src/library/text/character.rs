@@ -1,13 +1,17 @@
 //! The methods of `char`.
 
-use std::{cmp::Ordering, sync::OnceLock};
+use std::{
+    char::{EscapeDebug, EscapeDefault, EscapeUnicode, ToLowercase, ToUppercase},
+    cmp::Ordering,
+};
 
 use gpu_macros::library;
 
-use crate::{
-    library::primitive::{cast, part, recast, select, some_if},
-    semantics::Value,
+use super::{
+    escape::{by_code, by_letter, escaped},
+    unicode::{ALPHABETIC, LOWERCASE, NUMERIC, PRINTABLE, UPPERCASE, has, in_case},
 };
+use crate::library::primitive::{cast, part, recast, select, some_if};
 
 #[library]
 fn is_scalar_value(code: u32) -> bool {
@@ -18,36 +22,6 @@ fn is_scalar_value(code: u32) -> bool {
 #[library]
 pub(super) fn digit_value(code: u32) -> u32 {
     select(code - 0x30 < 10, code - 0x30, ((code | 0x20) - 0x61).min(26) + 10)
-}
-
-/// The properties that take Unicode's tables.
-const PROPERTIES: [fn(char) -> bool; 4] =
-    [char::is_alphabetic, char::is_numeric, char::is_lowercase, char::is_uppercase];
-
-/// Where each run of `char`s that have the property starts, and where it ends. Asking the host keeps kernels at its
-/// version of Unicode.
-fn boundaries_on_host(property: usize) -> &'static [char] {
-    static TABLES: [OnceLock<Vec<char>>; PROPERTIES.len()] = [const { OnceLock::new() }; _];
-    TABLES[property].get_or_init(|| {
-        let mut held = false;
-        (char::MIN..=char::MAX)
-            .filter(|&c| std::mem::replace(&mut held, PROPERTIES[property](c)) != held)
-            .collect()
-    })
-}
-
-#[library]
-fn boundaries<const PROPERTY: usize>() -> &'static [char] {
-    machine!(|m| Value::lift_host_value(&boundaries_on_host(PROPERTY), m))
-}
-
-#[library]
-fn has<const PROPERTY: usize>(c: char, if_ascii: bool) -> bool {
-    if c.is_ascii() {
-        if_ascii
-    } else {
-        boundaries::<PROPERTY>().partition_point(|&boundary| boundary <= c) % 2 == 1
-    }
 }
 
 #[library(extension = CharMethods, through = Number)]
@@ -80,19 +54,40 @@ impl char {
     }
 
     fn is_alphabetic(self) -> bool {
-        has::<0>(self, self.is_ascii_alphabetic())
+        has::<ALPHABETIC>(self, self.is_ascii_alphabetic())
     }
     fn is_numeric(self) -> bool {
-        has::<1>(self, self.is_ascii_digit())
+        has::<NUMERIC>(self, self.is_ascii_digit())
     }
     fn is_lowercase(self) -> bool {
-        has::<2>(self, self.is_ascii_lowercase())
+        has::<LOWERCASE>(self, self.is_ascii_lowercase())
     }
     fn is_uppercase(self) -> bool {
-        has::<3>(self, self.is_ascii_uppercase())
+        has::<UPPERCASE>(self, self.is_ascii_uppercase())
     }
     fn is_alphanumeric(self) -> bool {
         self.is_alphabetic() || self.is_numeric()
+    }
+
+    fn to_lowercase(self) -> ToLowercase {
+        recast(in_case::<false>(self, self.to_ascii_lowercase()))
+    }
+    fn to_uppercase(self) -> ToUppercase {
+        recast(in_case::<true>(self, self.to_ascii_uppercase()))
+    }
+
+    fn escape_unicode(self) -> EscapeUnicode {
+        recast(by_code(self))
+    }
+    fn escape_default(self) -> EscapeDefault {
+        recast(escaped(self, matches!(self, ' '..='~')))
+    }
+    fn escape_debug(self) -> EscapeDebug {
+        recast(if self == '\0' {
+            by_letter('0')
+        } else {
+            escaped(self, has::<PRINTABLE>(self, !self.is_ascii_control()))
+        })
     }
 
     fn is_control(self) -> bool {

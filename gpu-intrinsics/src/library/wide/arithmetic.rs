@@ -136,18 +136,21 @@ fn upper_product<const SIGNED: bool>(a: Halves, b: Halves) -> Halves {
     )
 }
 
-// What crosses to the other half goes in two steps, since it may have to
-// go all 64 places.
+/// The bits that a shift by `count` modulo 64 pushes out of the top of a word.
+#[library]
+pub(super) fn pushed_out(word: u64, count: u32) -> u64 {
+    select(count & 63 == 0, 0, word >> ((0 - count) & 63))
+}
 
 #[library]
 fn shift_left(a: Halves, count: u32) -> Halves {
-    let (low, high) = (a.low << (count & 63), a.high << (count & 63) | a.low >> 1 >> (!count & 63));
+    let (low, high) = (a.low << (count & 63), a.high << (count & 63) | pushed_out(a.low, count));
     choose(count & 64 == 0, Halves { low, high }, Halves { low: 0, high: low })
 }
 
 #[library]
 fn shift_right<const SIGNED: bool>(a: Halves, count: u32) -> Halves {
-    let low = a.low >> (count & 63) | a.high << 1 << (!count & 63);
+    let low = a.low >> (count & 63) | select(count & 63 == 0, 0, a.high << ((0 - count) & 63));
     let (high, fill) = if const { SIGNED } {
         ((a.high as i64 >> (count & 63)) as u64, (a.high as i64 >> 63) as u64)
     } else {

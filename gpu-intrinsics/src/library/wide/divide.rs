@@ -8,7 +8,7 @@ use gpu_macros::library;
 
 use super::{
     Halves,
-    arithmetic::{full_product, halves, whole},
+    arithmetic::{full_product, halves, pushed_out, whole},
 };
 use crate::library::primitive::{binary, select};
 
@@ -23,7 +23,7 @@ pub(super) fn divide(a: u128, b: u128) -> (u128, u128) {
     if is_short {
         let shifted = halves(a << shift);
         let (high, remainder) =
-            divide_two_words(whole(halves(a).high >> 1 >> (63 - shift), shifted.high), divisor);
+            divide_two_words(whole(pushed_out(halves(a).high, shift), shifted.high), divisor);
         let (low, remainder) = divide_two_words(whole(remainder, shifted.low), divisor);
         (whole(high, low), whole(0, remainder >> shift))
     } else {
