@@ -21,6 +21,10 @@ pub fn parse_item(tokens: TokenStream) -> syn::Result<Option<Item>> {
     Ok(Some(item))
 }
 
+pub fn parenthesise_all(file: &mut syn::File) {
+    Parenthesise.visit_file_mut(file);
+}
+
 /// rustc ignores the invisible groups in a procedural macro's output, so operands get real parentheses.
 struct Parenthesise;
 
@@ -79,6 +83,20 @@ fn has_operator(expr: &Expr) -> bool {
     }
 }
 
+/// The same for the arguments of a macro, which have no syntax yet.
+pub fn parenthesise_tokens(tokens: TokenStream) -> TokenStream {
+    let each = |token| {
+        let TokenTree::Group(group) = token else { return token };
+        let is_operand = group.delimiter() == Delimiter::None
+            && syn::parse2(group.stream()).is_ok_and(|expr| has_operator(&expr));
+        let delimiter = if is_operand { Delimiter::Parenthesis } else { group.delimiter() };
+        let mut rebuilt = Group::new(delimiter, parenthesise_tokens(group.stream()));
+        rebuilt.set_span(if is_operand { proc_macro2::Span::call_site() } else { group.span() });
+        TokenTree::Group(rebuilt)
+    };
+    tokens.into_iter().map(each).collect()
+}
+
 fn is_grouped_let(group: &Group) -> bool {
     group.delimiter() == Delimiter::None
         && matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(word)) if word == "let")
@@ -90,7 +108,7 @@ fn has_grouped_let(group: &Group) -> bool {
 }
 
 /// Takes `let` statements out of the invisible groups of `macro_rules!`, where syn sees only expressions.
-fn ungroup_lets(tokens: TokenStream) -> TokenStream {
+pub fn ungroup_lets(tokens: TokenStream) -> TokenStream {
     let ungroup = |token| {
         let TokenTree::Group(group) = token else { return token.into() };
         if is_grouped_let(&group) {

@@ -13,6 +13,8 @@ pub enum Mirror {
     Equality,
     /// The same for the derived clone, and an inherent twin for the calls that know the type.
     Clone,
+    /// An inherent function that leads to the target, and for `Deref` a trait of that name.
+    Deref,
     /// Nothing, as it has no methods.
     Implied,
     /// `DeviceFn`.
@@ -61,9 +63,7 @@ pub fn of_name(name: &Ident) -> Option<Mirror> {
         "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "IntoIterator" | "Sum" | "Product" => {
             Mirror::Library
         }
-        "Deref" | "DerefMut" => {
-            Mirror::Refused("kernels do not follow `Deref` impls; name the field instead")
-        }
+        "Deref" | "DerefMut" => Mirror::Deref,
         "Drop" => Mirror::Refused("kernels do not run destructors"),
         _ => Mirror::Operator(OPERATORS.iter().find(|(operator, _)| *operator == name)?.1),
     })

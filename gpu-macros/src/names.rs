@@ -24,6 +24,11 @@ pub fn pin(name: &Ident) -> Ident {
     format_ident!("{}_is_marked", name.unraw(), span = name.span())
 }
 
+/// The name of the function that says that a trait and its supertraits are marked.
+pub fn trait_flag(name: &Ident) -> Ident {
+    format_ident!("__is_marked_{}", name.unraw())
+}
+
 /// The name of a method's marker.
 pub fn marker(name: &Ident) -> Ident {
     format_ident!("__has_{}", name.unraw(), span = name.span())

@@ -1,7 +1,7 @@
 //! Questions about syntax that both the checks and the lowering ask.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use syn::{BinOp, Expr, Type, spanned::Spanned};
+use syn::{BinOp, Expr, Type, spanned::Spanned, visit::Visit};
 
 /// Looks through parentheses, and the invisible ones around what `macro_rules!` substitutes.
 pub fn bare(mut expr: &Expr) -> &Expr {
@@ -65,4 +65,35 @@ pub fn any_token(tokens: TokenStream, test: &mut impl FnMut(&TokenTree) -> bool)
         TokenTree::Group(group) => any_token(group.stream(), test),
         _ => test(&token),
     })
+}
+
+/// Whether two names were written in one expansion of a macro, or both outside any. Spans cannot be compared, but what
+/// they print as can, once they are in one place.
+pub fn same_hygiene(a: Span, b: Span) -> bool {
+    let [a, b] = [a, b].map(|span| format!("{:?}", span.located_at(Span::call_site())));
+    a == b
+}
+
+/// Whether the attribute's path ends in this name.
+pub fn is_named(attribute: &syn::Attribute, name: &str) -> bool {
+    attribute.path().segments.last().is_some_and(|last| last.ident == name)
+}
+
+/// Every name in the `use`s of a body.
+pub fn imported(body: &syn::Block) -> Vec<syn::Ident> {
+    struct Names(Vec<syn::Ident>);
+
+    impl Visit<'_> for Names {
+        fn visit_use_name(&mut self, name: &syn::UseName) {
+            self.0.push(name.ident.clone());
+        }
+
+        fn visit_use_rename(&mut self, name: &syn::UseRename) {
+            self.0.push(name.rename.clone());
+        }
+    }
+
+    let mut names = Names(Vec::new());
+    names.visit_block(body);
+    names.0
 }

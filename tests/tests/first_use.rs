@@ -2,7 +2,7 @@
 
 #![allow(clippy::manual_contains)]
 
-use std::ops::Deref;
+use std::ops::{Deref, Neg};
 
 use gpu_runtime::prelude::*;
 
@@ -22,7 +22,8 @@ impl Clone for Degrees {
     }
 }
 
-#[derive(Clone, PartialEq, DeviceCopy)]
+#[device]
+#[derive(Clone, PartialEq)]
 enum Turn {
     Straight,
     By(Degrees),
@@ -84,6 +85,114 @@ impl Pair {
     }
 }
 
+#[derive(Clone, Copy, DeviceCopy)]
+struct Aliased(u32);
+
+type Alias = Aliased;
+
+impl Alias {
+    fn size(&self) -> u32 {
+        self.0
+    }
+}
+
+trait HostSize {
+    fn size(&self) -> u32 {
+        3
+    }
+}
+
+impl HostSize for Degrees {}
+
+#[device]
+fn through_bound<T: HostSize + Copy>(value: T) -> u32 {
+    value.size()
+}
+
+#[device]
+impl<T: Copy> Neg for &Wrapper<T> {
+    type Output = T;
+
+    fn neg(self) -> T {
+        self.0
+    }
+}
+
+impl Wrapper<i32> {
+    fn neg(&self) -> i32 {
+        0
+    }
+}
+
+#[device]
+mod far {
+    pub struct Step(pub u32);
+
+    impl Iterator for Step {
+        type Item = u32;
+
+        fn next(&mut self) -> Option<u32> {
+            None
+        }
+    }
+
+    pub struct Hidden((u32,));
+
+    impl Hidden {
+        pub fn new() -> Self {
+            Self((1,))
+        }
+    }
+
+    #[device(skip)]
+    impl std::ops::Deref for Hidden {
+        type Target = (u32,);
+
+        fn deref(&self) -> &(u32,) {
+            &self.0
+        }
+    }
+}
+
+mod private {
+    use super::*;
+
+    impl far::Step {
+        fn len(&self) -> usize {
+            5
+        }
+    }
+
+    #[device]
+    pub fn len_of(step: far::Step) -> usize {
+        #[allow(unused_imports, reason = "the host calls the inherent method")]
+        use near::Length;
+        step.len()
+    }
+}
+
+mod near {
+    use super::*;
+
+    #[device]
+    pub trait Length {
+        fn len(&self) -> usize;
+    }
+
+    #[device]
+    impl Length for far::Step {
+        fn len(&self) -> usize {
+            0
+        }
+    }
+
+    impl far::Step {
+        pub(super) fn count(self) -> usize {
+            7
+        }
+    }
+}
+
 #[device]
 fn is_zero(value: &u32) -> bool {
     *value == 0
@@ -125,6 +234,7 @@ macro_rules! refused {
 }
 
 const OWN_EQUALITY: &str = "Degrees` has a `PartialEq` of its own; put `#[device]` on that impl";
+const OWN_SIZE: &str = "Pair` has a `size` of its own";
 const OWN_CLONE: &str = "Degrees` has a `Clone` of its own; put `#[device]` on that impl";
 
 refused! {
@@ -136,10 +246,15 @@ refused! {
     equality_with_a_reference: [Pair(1, 2)].iter().any(|pair| pair == Pair(2, 1)) => "cannot compare `&";
     clone_in_a_derive: matches!(Turn::By(Degrees(360)).clone(), Turn::Straight) => OWN_CLONE;
     clone_in_the_library: [Degrees(360)].iter().cloned().any(|angle| angle.0 == 0) => OWN_CLONE;
-    coercion_by_deref: is_zero(&Pair(0, 1)) => "do not follow the `Deref` impl";
-    method_of_a_blanket_impl: Pair(1, 2).size() == 0 => "write `Size::size(..)`";
-    default_method_of_a_blanket_impl: Pair::is_large(&Pair(1, 2)) => "write `Size::is_large(..)`";
-    blanket_impl_as_a_value: [&Pair(1, 2)].map(Pair::size)[0] == 0 => "write `Size::size(..)`";
+    coercion_by_deref: is_zero(&Pair(0, 1)) => "goes through the `Deref` of `first_use::Pair`";
+    method_of_a_blanket_impl: Pair(1, 2).size() == 0 => OWN_SIZE;
+    default_method_of_a_blanket_impl: Pair(1, 2).is_large() => "Pair` has a `is_large` of its own";
+    blanket_impl_through_an_alias: [&Aliased(1)].map(Aliased::size)[0] == 0 => "write `Size::size(..)`";
+    method_of_an_unmarked_bound: through_bound(Degrees(1)) == 0 => "whether a bound here has a `size`";
+    method_that_the_impl_cannot_see: private::len_of(far::Step(1)) == 0 => "Step` has a `len` of its own";
+    method_that_hides_an_adapter: far::Step(1).count() == 0 => "Step` has a `count` of its own";
+    method_that_hides_an_operator: (&Wrapper(1)).neg() == 0 => "Wrapper<i32>` has a `neg` of its own";
+    field_behind_a_private_one: (far::Hidden::new().0) == 0 => "goes through the `Deref` of";
     function_that_shadows_an_intrinsic: lane_id() == 0 => "cannot call `first_use::lane_id`";
     function_named_like_one_of_std: [1].into_iter().fold(0, max) == 0 => "cannot call `first_use::max<i32>`";
     function_named_like_a_constructor: [1].map(Doubled)[0].0 == 0 => "Doubled` is named like a constructor";

@@ -147,23 +147,76 @@ pub trait Safe {}
 #[diagnostic::do_not_recommend]
 impl Safe for Checked {}
 
+/// What the twin of a function that returns an `impl Trait` does: the type of its own result, and its code.
+pub struct Opaque<C, R>(pub Witness<R>, pub C);
+
+/// The same for a function that returns `!`. No trait can be implemented for that, so its code returns a [`Never`].
+pub struct Diverges<C>(pub C);
+
+pub enum Never {}
+
+super::held_as!([] Never => ());
+
+/// What a twin has returned. Its `result` gives what the function would have, and takes the result's type as the twin's
+/// [`Signature`] has it.
+pub struct Returned<T>(pub T);
+
+/// rustc also takes this if it does not know the type yet, as for `Default::default()`.
+impl<C: Copy> Returned<C> {
+    pub fn result<M, P, R>(self, _: Call<M, P, R, C>, _: Witness<R>) -> R {
+        any()
+    }
+}
+
+/// The same for the other two kinds of twin.
+pub trait Wrapped<C, R>: Sized {
+    type InSignature;
+    type InProbe;
+
+    fn result<M, P>(self, _: Call<M, P, R, C>, _: Witness<Self::InSignature>) -> Self::InProbe {
+        any()
+    }
+}
+
+impl<C, R> Wrapped<C, R> for Returned<Opaque<C, R>> {
+    type InSignature = ();
+    type InProbe = R;
+}
+
+impl<C> Wrapped<C, Never> for Returned<Diverges<C>> {
+    type InSignature = Never;
+    type InProbe = <fn() -> ! as Nullary>::Output;
+}
+
+/// Names the type `!`, which stable Rust can only write as a function's result.
+pub trait Nullary {
+    type Output;
+}
+
+impl<T> Nullary for fn() -> T {
+    type Output = T;
+}
+
 /// One call in the source.
 pub struct Call<M, P, R, C>(PhantomData<Witness<(M, P, R, C)>>);
 
 copy!([M, P, R, C] Call<M, P, R, C>);
 
 impl<M, P, R, C> Call<M, P, R, C> {
-    pub fn signature<K: Safe, O>(self, _pointer: Witness<O>) -> Signature<M, P, R, NoSpare, K, O> {
+    pub fn signature<Q, K: Safe, O>(
+        self,
+        _result: Witness<Q>,
+        _pointer: Witness<O>,
+    ) -> Signature<M, P, Q, NoSpare, K, O> {
         any()
     }
 
     /// The same for a call in an `unsafe` block or function, or in the library.
-    pub fn any_signature<K, O>(self, _pointer: Witness<O>) -> Signature<M, P, R, NoSpare, K, O> {
-        any()
-    }
-
-    /// Takes what the twin returned, and gives what the function would have.
-    pub fn returned(self, _code: C) -> R {
+    pub fn any_signature<Q, K, O>(
+        self,
+        _result: Witness<Q>,
+        _pointer: Witness<O>,
+    ) -> Signature<M, P, Q, NoSpare, K, O> {
         any()
     }
 }
@@ -186,8 +239,9 @@ pub fn call<M: Machine, A: Arguments<M, P>, P: Parameters, R: Value, C: Code<M>,
     _: L,
     m: &mut M,
 ) -> Val<M, R> {
+    let arguments = arguments.pass(m);
     if const { M::RECORDS } {
         L::announce(m);
     }
-    run(witness::<C>(), arguments.pass(m), m)
+    run(witness::<C>(), arguments, m)
 }

@@ -139,13 +139,17 @@ impl<M, P, R, C> Call<M, P, R, C> {
     /// Takes the parameters and the result of a closure.
     pub fn defines(self, _: Witness<P>, _: Witness<R>) {}
 
-    /// Takes the twin of a function that is named as a value.
-    pub fn function<Arity, K: Safe, O, L>(
+    /// Takes the twin of a function that is named as a value, and gives what that returns.
+    pub fn named<Arity, K: Safe, O, Q, T>(
         self,
-        _twin: impl Twin<Signature<M, P, R, NoSpare, K, O>, C, Arity>,
+        _: Witness<Q>,
+        _twin: impl Twin<Signature<M, P, Q, NoSpare, K, O>, T, Arity>,
         _: Witness<O>,
-        _lookup: L,
-    ) -> Function<M, P, R, C, L> {
+    ) -> T {
+        any()
+    }
+
+    pub fn function<L>(self, _lookup: L) -> Function<M, P, R, C, L> {
         any()
     }
 }

@@ -7,7 +7,8 @@
 //! |---|---|
 //! | A method that takes the receiver at an earlier step | The probe's search for rivals, in `rival.rs` |
 //! | An inherent function that hides a trait's | The trait's impl, as `gpu-macros/src/item/hiding.rs` describes |
-//! | The same, where the impl cannot name the type | [`require_qualified`], when the kernel is recorded |
+//! | The same, where the impl cannot see it or name the type | The type's [`Inherents`], when the kernel is recorded |
+//! | A method of an unmarked bound, which hides that of a blanket impl | [`require_qualified`], when the kernel is recorded |
 //! | A free function that shadows a marked one | [`FreeFunction`], when the kernel is recorded |
 //! | A macro, a derive or a trait named like one of `std` | An import that is then ambiguous with [`standard`] |
 //! | A hand-written impl of `PartialEq`, `Clone` or `Default` | The derive, as `derived.rs` describes |
@@ -49,17 +50,82 @@ impl<const KEY: Key> Lookup for Owner<KEY> {
 }
 
 /// The receiver of a method call is known to be a type of the user's, which may have inherent methods.
-pub enum OwnType {}
+pub struct OwnType<T, const RECEIVER: u8>(PhantomData<T>);
 /// It is a type parameter, or a type of `std`.
 pub enum OtherType {}
 
-impl Lookup for Witness<OwnType> {
+/// A call of the method whose name has this key.
+#[derive(Clone, Copy)]
+pub struct Method<const KEY: Key, L>(pub L);
+
+impl<const KEY: Key, T: Pointee, const RECEIVER: u8> Lookup for Method<KEY, Witness<OwnType<T, RECEIVER>>> {
     fn announce<M: Machine>(m: &mut M) {
+        refuse_inherent::<M>(
+            T::UNMARKED_FUNCTIONS,
+            type_name::<T>(),
+            |function| (function.key, function.receiver) == (KEY, RECEIVER),
+            m,
+        );
         m.name_owner(0);
     }
 }
 
-impl Lookup for Witness<OtherType> {}
+impl<const KEY: Key> Lookup for Method<KEY, Witness<OtherType>> {}
+
+/// The owner of a call that may be of a function of a bound whose trait is not `#[device]`.
+pub const UNMARKED_BOUND: Key = 1;
+
+/// Passes on the arguments of a call in a function that has such a bound, unless `are_marked` says otherwise.
+#[inline(always)]
+pub fn under_bounds<A, M: Machine>(arguments: A, are_marked: impl FnOnce() -> bool, m: &mut M) -> A {
+    if const { M::RECORDS } && !are_marked() {
+        m.name_owner(UNMARKED_BOUND);
+    }
+    arguments
+}
+
+/// The inherent functions of a type that are not `#[device]`, as the macro found them in the crate's source.
+#[derive(Clone, Copy)]
+pub struct Inherents {
+    pub functions: &'static [Inherent],
+    /// Whether there can be no others, as another macro could add.
+    pub is_whole: bool,
+}
+
+/// The fields are those of its namesake in `gpu-macros`, and the key of the name.
+pub struct Inherent {
+    pub name: &'static str,
+    pub key: Key,
+    pub receiver: u8,
+    pub scope: &'static str,
+}
+
+impl Inherents {
+    pub const NONE: Self = Self { functions: &[], is_whole: true };
+}
+
+/// What a type has unless the macro gives it an inherent constant of this name.
+pub trait AllMarked {
+    const UNMARKED_IN_SOURCE: Inherents = Inherents::NONE;
+}
+
+impl<T: ?Sized> AllMarked for T {}
+
+fn refuse_inherent<M: Machine>(
+    inherents: Inherents,
+    ty: &str,
+    is_meant: impl Fn(&Inherent) -> bool,
+    m: &mut M,
+) {
+    let is_of_type =
+        |function: &Inherent| ty.split_once("::").is_some_and(|(_, path)| path.starts_with(function.scope));
+    if let Some(Inherent { name, .. }) = inherents.functions.iter().find(|it| is_meant(it) && is_of_type(it))
+    {
+        m.refuse(format_args!(
+            "`{ty}` has a `{name}` of its own, which the host would call here; put `#[device]` on it, or name the trait whose `{name}` you mean"
+        ));
+    }
+}
 
 /// A path, which names the struct `Twin` in the type namespace and the function `F` in the value namespace. Either
 /// may shadow another item without the other doing so.
@@ -142,16 +208,27 @@ pub fn inherit<T: Pointee + ?Sized, const IS_GENERIC: usize, K: Marking, M: Mach
     }
 }
 
-/// Starts a twin whose impl cannot ask whether `T` has an inherent function of the same name. If `T` may have one,
-/// the call has to rule it out, by going through a bound or by naming the trait.
+/// Starts a twin whose impl cannot ask rustc what else `T` has of the same name. Unless the call names the trait, the
+/// source has to rule that out.
 #[inline(always)]
-pub fn require_qualified<T: Pointee + ?Sized, M: Machine>((key, of_trait, name): TraitFunction, m: &mut M) {
-    if const { M::RECORDS && T::Peeled::IS_DECLARED } && m.owner().is_some_and(|owner| owner != key) {
-        let ty = type_name::<T::Peeled>();
-        m.refuse(format_args!(
-            "a kernel cannot tell whether `{ty}` has a `{name}` of its own, which would hide that of the generic \
-             impl of `{of_trait}`; write `{of_trait}::{name}(..)`, or put `#[device]` on the type's own"
-        ));
+pub fn require_qualified<T: Pointee + ?Sized, M: Machine>(path: TraitFunction, m: &mut M) {
+    if const { M::RECORDS } {
+        rule_out(path, T::Peeled::UNMARKED_FUNCTIONS, type_name::<T::Peeled>(), m);
+    }
+}
+
+fn rule_out<M: Machine>((key, of_trait, name): TraitFunction, inherents: Inherents, ty: &str, m: &mut M) {
+    match m.owner().filter(|&owner| owner != key) {
+        None => {}
+        Some(UNMARKED_BOUND) => m.refuse(format_args!(
+            "a kernel cannot tell whether a bound here has a `{name}`, which would hide that of the generic impl of \
+             `{of_trait}`; write `{of_trait}::{name}(..)`, or put `#[device]` on the traits of all bounds"
+        )),
+        Some(_) if inherents.is_whole => refuse_inherent(inherents, ty, |function| function.name == name, m),
+        Some(_) => m.refuse(format_args!(
+            "a kernel cannot tell whether a macro gives `{ty}` a `{name}` of its own, which would hide that of the \
+             generic impl of `{of_trait}`; write `{of_trait}::{name}(..)`"
+        )),
     }
 }
 

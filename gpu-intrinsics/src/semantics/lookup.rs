@@ -115,9 +115,18 @@ levels! {
     ['a, T] &mut &SharedSlice<'a, T> => &'a [T];
 }
 
+/// The same for a type that has a `Deref` of its own. It may have the library's methods too, so the search ends.
+pub trait OwnLevel: Sized {
+    fn deeper(self) -> Found<()> {
+        any()
+    }
+}
+
+impl<T: super::Deref> OwnLevel for Level<&mut &T> {}
+
 /// The same for a type that has no level below it.
 pub trait LastLevel<T: ?Sized>: Sized {
-    fn deeper<'a>(self) -> &'a T {
+    fn deeper<'a>(&self) -> &'a T {
         any()
     }
 

@@ -12,6 +12,7 @@
 //! functions rely on being called as the macros call them: for code that rustc accepted as plain Rust.
 
 mod aggregate;
+mod autoderef;
 mod call;
 mod closure;
 mod constant;
@@ -36,6 +37,7 @@ mod warp;
 mod witness;
 
 pub use aggregate::*;
+pub use autoderef::*;
 pub use call::*;
 pub use closure::*;
 pub use constant::*;
@@ -61,7 +63,8 @@ pub use witness::*;
 /// The traits that every probe has in scope.
 pub(crate) mod in_scope {
     pub use super::{
-        AnyLevel as _, Constructs as _, LastLevel as _, NotConstructor as _, OnOtherType as _,
-        OnOwnType as _, PassLevel as _, UnsizedLevel as _, ops::Overloaded as _,
+        AnyLevel as _, Constructs as _, IndexingBound as _, IndexingTarget as _, LastLevel as _,
+        NotConstructor as _, NotIndexing as _, OnOtherType as _, OnOwnType as _, OwnLevel as _,
+        PassLevel as _, PlainBase as _, UnsizedLevel as _, Wrapped as _, ops::Overloaded as _,
     };
 }

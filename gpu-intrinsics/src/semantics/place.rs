@@ -216,5 +216,8 @@ pub fn adjust<M: Machine, A: Pointee + ?Sized, H: Handle<M>, T: Value>(
     _to: Witness<T>,
     m: &mut M,
 ) -> Val<M, T> {
+    if const { A::Peeled::HAS_OWN_DEREF } && super::is_overloaded::<M, A, T>() {
+        return super::overloaded(place, m);
+    }
     A::adjust_place(place, m)
 }

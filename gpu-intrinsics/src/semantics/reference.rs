@@ -25,10 +25,6 @@ impl<S: Storage, Z: Size> Layout for ReferenceCells<S, Z> {
 }
 
 /// A type that is held as a reference is.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be dereferenced in a kernel",
-    note = "kernels follow references, but not `Deref` impls; name the field instead"
-)]
 pub trait Reference: Value {
     type Referent: Pointee + ?Sized;
 }

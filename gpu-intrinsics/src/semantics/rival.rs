@@ -10,7 +10,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Call, ConstantSlice, Declared, OtherType, OwnType, SharedSlice, Witness, any};
+use super::{Call, Declared, Deref, OtherType, OwnType, Witness, any};
 
 /// The search has got to the level `L`, and ends at the receiver type `U`.
 pub struct Search<L: ?Sized, U>(PhantomData<(Witness<L>, U)>);
@@ -59,20 +59,12 @@ pub trait PassLevel<L, U>: Sized {
     }
 }
 
-macro_rules! levels {
-    ($([$($generics:tt)*] $level:ty => $next:ty;)*) => {$(
-        impl<'r, $($generics)*, U> PassLevel<$level, U> for Search<$level, U> {
-            type Next = $next;
-        }
-    )*};
+impl<L: Deref, U> PassLevel<L, U> for Search<L, U> {
+    type Next = L::Target;
 }
 
-levels! {
-    [T: ?Sized] &'r T => T;
-    [T: ?Sized] &'r mut T => T;
-    [T, const N: usize] [T; N] => [T];
-    [T] ConstantSlice<'r, T> => [T];
-    [T] SharedSlice<'r, T> => [T];
+impl<T, const N: usize, U> PassLevel<[T; N], U> for Search<[T; N], U> {
+    type Next = [T];
 }
 
 /// The steps before `U` on the last level. `T` is the level's type as a value.
@@ -93,16 +85,16 @@ pub trait UnsizedLevel<L: ?Sized, U: OnLevel<L>>: Sized {
 
 impl<L: ?Sized, U: OnLevel<L>> UnsizedLevel<L, U> for Search<L, U> {}
 
-/// Notes that the method's `Self` is a type of the user's. `Form` only keeps the impls apart.
-pub trait OnOwnType<Form>: Sized {
-    fn classify_receiver(self, _: Witness<OwnType>) -> Self {
+/// Notes that the method's `Self` is `T`, a type of the user's, and how the method takes it.
+pub trait OnOwnType<T, const RECEIVER: u8>: Sized {
+    fn classify_receiver(self, _: Witness<OwnType<T, RECEIVER>>) -> Self {
         self
     }
 }
 
-impl<L: ?Sized, T: Declared> OnOwnType<[(); 0]> for Search<L, T> {}
-impl<L: ?Sized, T: Declared> OnOwnType<[(); 1]> for Search<L, &T> {}
-impl<L: ?Sized, T: Declared> OnOwnType<[(); 2]> for Search<L, &mut T> {}
+impl<L: ?Sized, T: Declared> OnOwnType<T, 1> for Search<L, T> {}
+impl<L: ?Sized, T: Declared> OnOwnType<T, 2> for Search<L, &T> {}
+impl<L: ?Sized, T: Declared> OnOwnType<T, 3> for Search<L, &mut T> {}
 
 /// The same for any other type.
 pub trait OnOtherType: Sized {
@@ -125,7 +117,3 @@ pub trait Unrivalled<S> {}
 impl<S> Unrivalled<S> for (S, S, S, S, S, S, S, S, S, S, S) {}
 
 pub fn unrivalled<S>(_: S, _results: impl Unrivalled<S>) {}
-
-pub trait StandIn {
-    type Original;
-}

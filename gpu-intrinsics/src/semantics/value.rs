@@ -10,7 +10,7 @@ use gpu_macros::inline_all;
 
 use super::{
     Direct, Distance, FieldVisitor, Handle, Indirect, Layout, Machine, PartVisitor, Place, Prim, Storage,
-    Variants, Witness, aggregate,
+    Variants, Witness, aggregate, is_overloaded, overloaded,
 };
 
 /// A `T` as a machine holds it. Generated code uses each one once, so a machine may move it into a variable.
@@ -107,6 +107,10 @@ pub unsafe trait Pointee {
     const IS_STRING_SLICE: bool = false;
     /// Whether it is a struct or an enum of the user's.
     const IS_DECLARED: bool = false;
+    /// Whether it has a `#[device]` impl of `Deref`.
+    const HAS_OWN_DEREF: bool = false;
+    /// Its inherent functions that are not `#[device]`.
+    const UNMARKED_FUNCTIONS: super::Inherents = super::Inherents::NONE;
     /// An array's length.
     const FIXED_LEN: usize = 0;
 
@@ -132,6 +136,11 @@ pub unsafe trait Pointee {
         b: Place<M, U, B>,
         m: &mut M,
     ) -> M::Reg<bool>;
+
+    /// Where a `#[device]` impl of `Deref` leads, or with `writes` one of `DerefMut`.
+    fn own_target<M: Machine>(_this: M::Ptr, _writes: bool, _: &mut M) -> Option<super::Target<M>> {
+        None
+    }
 
     /// The place of a constant that lives for the whole program.
     fn static_place<M: Machine>(&self, m: &mut M) -> Place<M, Self, Indirect<M>>;
@@ -317,8 +326,14 @@ pub fn inspect<M: Machine, T: Value, R>(
 /// Rust's implicit coercions: reborrowing, dereferencing and unsizing.
 #[inline_all]
 pub fn coerce<M: Machine, A: Value, B: Value>(value: Val<M, A>, _to: Witness<B>, m: &mut M) -> Val<M, B> {
-    if const { M::RECORDS && A::REFERENCE_DEPTH > 0 } {
-        refuse_own_deref::<M, <A::Peeled as Pointee>::SequenceItem, <B::Peeled as Pointee>::SequenceItem>(m);
+    if const { A::REFERENCE_DEPTH > 0 && (M::RECORDS || A::Peeled::HAS_OWN_DEREF) }
+        && is_overloaded::<M, A, B>()
+    {
+        return inspect(value, m, |from, m| overloaded(Place::<M, A, _>::sized(from), m));
+    }
+    // A recorder goes on after a call that never returns, with its result or with the `()` of a block that ends so.
+    if const { M::RECORDS && size_of::<A>() == 0 } && typeid::of::<A>() != typeid::of::<B>() {
+        return unspecified(m);
     }
     if const {
         let same_size = size_of::<On<M::Cells, A>>() == size_of::<On<M::Cells, B>>();
@@ -328,14 +343,6 @@ pub fn coerce<M: Machine, A: Value, B: Value>(value: Val<M, A>, _to: Witness<B>,
         unsafe { retype(value) }
     } else {
         inspect(value, m, |from, m| A::adjust_place(Place::sized(from), m))
-    }
-}
-
-/// A built-in coercion keeps the type at the end of the references, or its elements' type.
-fn refuse_own_deref<M: Machine, From, To>(m: &mut M) {
-    if typeid::of::<From>() != typeid::of::<To>() {
-        let name = std::any::type_name::<From>();
-        m.refuse(format_args!("kernels do not follow the `Deref` impl of `{name}`; name the field instead"));
     }
 }
 
@@ -367,6 +374,30 @@ macro_rules! __plain_pointee {
             _: &mut __M,
         ) -> $crate::__private::Place<__M, Self, __H> {
             place
+        }
+
+        const HAS_OWN_DEREF: bool = {
+            use $crate::__private::NoDeref as _;
+            Self::HAS_DEREF_ON_MACHINE
+        };
+        const UNMARKED_FUNCTIONS: $crate::__private::Inherents = {
+            use $crate::__private::AllMarked as _;
+            Self::UNMARKED_IN_SOURCE
+        };
+
+        #[inline]
+        fn own_target<__M: $crate::__private::Machine>(
+            this: <__M as $crate::__private::Storage>::Ptr,
+            writes: bool,
+            m: &mut __M,
+        ) -> ::core::option::Option<$crate::__private::Target<__M>> {
+            use $crate::__private::NoDeref as _;
+            let this = $crate::__private::Indirect::<__M>(this);
+            if writes {
+                Self::deref_mut_on_machine(this, this, false, m)
+            } else {
+                Self::deref_on_machine(this, this, false, m)
+            }
         }
 
         #[inline(always)]

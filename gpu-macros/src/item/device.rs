@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, Path, TraitItem, Type, Visibility, parse_quote,
-    spanned::Spanned, visit_mut::VisitMut,
+    Generics, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, Path, TraitItem, Type, Visibility,
+    parse_quote, spanned::Spanned, visit_mut::VisitMut,
 };
 
 use super::{
@@ -73,9 +73,7 @@ fn overriding_twins(block: &ItemImpl, context: Context) -> TokenStream {
 pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
     for item in &block.items {
         if let ImplItem::Macro(call) = item {
-            context
-                .errors
-                .at(call, "`#[device]` cannot see into a macro; let the macro write the whole impl");
+            context.errors.at(call, "put `#[device]` on this macro's `macro_rules!`");
         }
     }
     let private = context.options.private();
@@ -133,6 +131,7 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
                 (generics.split_for_impl(), &block.self_ty, signature::attributes());
             quote!(#host #attributes impl #parameters #mirror for #ty #clause { #items })
         }
+        Mirror::Deref => own_impl::deref(block, name == "DerefMut", context),
         Mirror::Equality => own_impl::equality(block, &arguments, context),
         Mirror::Clone => {
             let (twins, hook) = (
@@ -204,6 +203,10 @@ pub fn code_of_method(block: &ItemImpl, name: &str, context: Context) -> TokenSt
         let index = bounds::type_arguments(&path.segments.last().expect("a path has a segment").arguments);
         let output = parse_quote!(<Self as ::core::ops::Index<#index>>::Output);
         VisitMut::visit_impl_item_fn_mut(&mut Substitute(&parse_quote!(Output), &output), &mut method);
+    }
+    if name == "deref_mut" {
+        let target = parse_quote!(<Self as ::core::ops::Deref>::Target);
+        VisitMut::visit_impl_item_fn_mut(&mut Substitute(&parse_quote!(Target), &target), &mut method);
     }
     lower::function(&Header::new(&method.sig, context), Some(&method.block), quote!(), context)
 }
@@ -287,6 +290,13 @@ fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) 
     quote!(#block #hidden #defaults)
 }
 
+/// A trait's supertraits, as bounds on `Self`.
+pub fn of_supertraits(definition: &ItemTrait) -> Generics {
+    let (supertraits, mut generics) = (&definition.supertraits, Generics::default());
+    generics.make_where_clause().predicates.push(parse_quote!(Self: #supertraits));
+    generics
+}
+
 pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
     let (private, attributes, host) =
         (context.options.private(), signature::attributes(), context.options.host);
@@ -321,20 +331,22 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
                 });
             }
             TraitItem::Macro(call) => {
-                context
-                    .errors
-                    .at(call, "`#[device]` cannot see into a macro; let the macro write the whole trait");
+                context.errors.at(call, "put `#[device]` on this macro's `macro_rules!`");
             }
             _ => {}
         }
     }
+    let (fallback, supertraits) =
+        bounds::are_marked(&[of_supertraits(&definition)]).unwrap_or((quote!(), quote!(true)));
     bounds::add_mirrors(&mut definition.supertraits, context);
     definition.generics = bounds::holding(&definition.generics, context);
     if host {
         definition.attrs.push(bounds::allow_split_bounds());
         let (marking, for_slices) = (marking(None, None, context), context.options.for_slices);
         let reach = quote!(fn __gpu_reach(&self) -> #private::Reach<#for_slices> { #private::Reach });
-        twins.push(TraitItem::Verbatim(quote!(#marking #attributes #reach)));
+        let (flag, sized) = (names::trait_flag(&name), where_sized(context));
+        let flag = quote!(fn #flag() -> bool #sized { #fallback #supertraits });
+        twins.push(TraitItem::Verbatim(quote!(#marking #attributes #reach #attributes #flag)));
     } else {
         definition.items.retain(|item| !matches!(item, TraitItem::Fn(_)));
     }

@@ -7,8 +7,8 @@
 //!   the path finds there is inherent.
 //! - A generic type cannot go there without its bounds. So the path, with `_` for the parameters, must have the type
 //!   of the trait's function. An inherent `#[device]` function lifts that demand with its *pin*.
-//! - For a type parameter there is no path to ask. The twins then refuse the calls that an inherent function could
-//!   take, when the kernel is recorded.
+//! - For a type parameter there is no path to ask, and a path finds no function that is private to another module.
+//!   For these a type lists what the crate's source shows it to have, and a call checks that when it is recorded.
 //!
 //! An impl does not see the default methods that it leaves out. So a `#[device]` trait comes with a macro of the
 //! same name, which lists them.
@@ -18,8 +18,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItemFn, ItemImpl, ItemTrait, Pat, Path,
-    PathArguments, Signature, TraitItem, Type, Visibility,
+    DeriveInput, FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItemFn, ItemImpl, ItemTrait, Pat,
+    Path, PathArguments, Signature, TraitItem, Type, Visibility,
     ext::IdentExt,
     parse::{ParseStream, Parser},
     parse_quote,
@@ -27,6 +27,7 @@ use syn::{
     visit_mut::VisitMut,
 };
 
+use super::source;
 use crate::{
     context::Context,
     errors::Errors,
@@ -256,6 +257,34 @@ fn in_module(ty: &Type, functions: &[Function], asks_library: bool, context: Con
             }
         }
     }
+}
+
+/// The constant in which a type lists its inherent functions without `#[device]`, unless it is sure to have none.
+pub fn list_unmarked(input: &DeriveInput, context: Context) -> Option<TokenStream> {
+    let (private, attributes, name) = (context.options.private(), signature::attributes(), &input.ident);
+    let (functions, is_whole) = source::with_crate(|all| all.inherents(&name.to_string()));
+    let (parameters, arguments, clause) = input.generics.split_for_impl();
+    let listed = functions.iter().map(|source::Inherent { name, receiver, scope }| {
+        let key = names::key(&format_ident!("{name}"));
+        quote!(#private::Inherent { name: #name, key: #key, receiver: #receiver, scope: #scope })
+    });
+    (!(is_whole && functions.is_empty())).then(|| quote! {
+        #attributes impl #parameters #name #arguments #clause {
+            pub const UNMARKED_IN_SOURCE: #private::Inherents = #private::Inherents { functions: &[#(#listed),*], is_whole: #is_whole };
+        }
+    })
+}
+
+/// The check for a call of `ty::name`, if the source shows an unmarked function of that name for a type of that name.
+pub fn check_path(ty: &Type, name: &Ident, context: Context) -> Option<TokenStream> {
+    let Type::Path(path) = ty else { return None };
+    let (functions, _) = source::with_crate(|all| {
+        all.inherents(&path.path.segments.last().expect("a path has a segment").ident.to_string())
+    });
+    functions.iter().any(|function| name.unraw() == function.name).then(|| {
+        let checks = in_module(ty, &[Function::standard(name.clone())], false, context);
+        quote!(const _: () = { #checks };)
+    })
 }
 
 /// The items by which an inherent function shows that it is marked: a flag, and for a generic type a pin.

@@ -1,8 +1,8 @@
-//! `#[device]` impls of `PartialEq` and `Clone`. They get inherent functions, which take the place of those of
-//! `semantics::Derived` in `gpu-intrinsics`.
+//! `#[device]` impls of `PartialEq`, `Clone` and `Deref`. They get inherent functions, which take the place of those of
+//! `semantics::Derived` and `semantics::NoDeref` in `gpu-intrinsics`.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{ItemImpl, parse_quote};
 
 use super::device::{beside, code_of_method, methods};
@@ -36,6 +36,30 @@ pub fn clone(block: &ItemImpl, context: Context) -> TokenStream {
     let twin = quote!(|| <#ty>::clone_in_kernels::<__M>(#private::any(), #private::any()));
     let run = quote!(#private::clone_by::<__M, #ty, _>(__a, __b, #twin, __machine));
     hook(block, quote!(clone_on_machine), quote!(()), run, context)
+}
+
+pub fn deref(block: &ItemImpl, is_mutable: bool, context: Context) -> TokenStream {
+    let (private, ty, method) =
+        (context.options.private(), &block.self_ty, if is_mutable { "deref_mut" } else { "deref" });
+    let (name, code) = (format_ident!("__gpu_{method}"), code_of_method(block, method, context));
+    let twin = beside(
+        block,
+        None,
+        quote!(fn #name<__M: #private::Machine>() -> impl #private::Code<__M> { #code }),
+        context,
+    );
+    let run = quote!(#private::target_by::<__M, #ty, _>(__a, <#ty>::#name, __machine));
+    let output = quote!(::core::option::Option<#private::Target<__M>>);
+    let hook = hook(block, format_ident!("{method}_on_machine").into_token_stream(), output, run, context);
+    let (generics, attributes) = (bounds::holding(&block.generics, context), signature::attributes());
+    let (parameters, _, clause) = generics.split_for_impl();
+    let mirror = (!is_mutable).then(|| {
+        quote! {
+            #attributes impl #parameters #private::Deref for #ty #clause {}
+            #attributes impl #parameters #ty #clause { pub const HAS_DEREF_ON_MACHINE: bool = true; }
+        }
+    });
+    quote!(#twin #hook #mirror)
 }
 
 /// An inherent function of two places, whose pointers `run` has as `__a` and `__b`.

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprBlock, Ident, Item, Local, Pat, Stmt, Type, visit::Visit};
 
 use super::{Lowering, Pair, binding, pattern, region::Kind, span_of};
-use crate::signature::RefuseTypes;
+use crate::{signature::RefuseTypes, syntax::is_named};
 
 /// The expression that gives a block its value.
 fn tail(statement: &Stmt) -> Option<Expr> {
@@ -25,11 +25,8 @@ impl Lowering<'_> {
     fn item(&self, item: &Item) -> TokenStream {
         match item {
             Item::Fn(function) => {
-                let is_device = |attribute: &syn::Attribute| {
-                    attribute.path().segments.last().is_some_and(|last| last.ident == "device")
-                };
                 let mut function = function.clone();
-                function.attrs.retain(|attribute| !is_device(attribute));
+                function.attrs.retain(|attribute| !is_named(attribute, "device"));
                 super::twin::beside_free_function(&function, self.context)
             }
             _ => item.to_token_stream(),

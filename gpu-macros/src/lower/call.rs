@@ -16,6 +16,12 @@ pub struct Arguments {
     pub closures: TokenStream,
 }
 
+/// What the function gives, from a call of its twin that has a [`Lowering::signature`].
+pub fn returned(site: &Ident, call: TokenStream) -> TokenStream {
+    let result = names::hidden("declared");
+    quote_spanned!(site.span()=> { let #result = __gpu::witness(); __gpu::Returned(#call).result(#site, #result) })
+}
+
 impl Lowering<'_> {
     pub(super) fn arguments<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Arguments {
         let mut arguments = Arguments::default();
@@ -55,15 +61,24 @@ impl Lowering<'_> {
         let (twin, lookup, signature) =
             (&callee.twin, &callee.lookup, self.signature(&site, callee.pointer.as_ref()));
         let probe = callee.around(
-            quote_spanned!(span=> #site.returned(#twin(#(#probes,)* #signature))),
+            returned(&site, quote_spanned!(span=> #twin(#(#probes,)* #signature))),
             closures,
             span,
         );
-        let arguments = self.at(span, names::list(&values));
+        let mut arguments = self.at(span, names::list(&values));
+        if callee.is_of_parameter {
+            arguments = self.under_bounds(arguments);
+        }
         let live = quote_spanned!(span=> __gpu::call(#arguments, #site, #lookup, #m));
         // It may be `shared`, under any name.
         let marked = callee.is_free && call.args.is_empty();
         Pair::new(probe, if marked { quote!({ #m.mark(__gpu::mark_of(|| ())); #live }) } else { live })
+    }
+
+    /// The arguments of a call whose callee may be a bound's.
+    pub(super) fn under_bounds(&self, arguments: TokenStream) -> TokenStream {
+        let (Some(test), m) = (&self.bounds_are_marked, &self.m) else { return arguments };
+        quote!(__gpu::under_bounds(#arguments, || #test, #m))
     }
 
     /// The last argument of a twin. `pointer` is a witness for a free function's pointer type.
@@ -73,7 +88,8 @@ impl Lowering<'_> {
             Ident::new(if self.is_unsafe || self.is_library() { "any_signature" } else { "signature" }, span);
         let pointer =
             pointer.map_or_else(|| quote_spanned!(span=> __gpu::witness()), |pointer| quote!(#pointer));
-        quote_spanned!(span=> #site.#method(#pointer))
+        let result = names::hidden("declared");
+        quote_spanned!(span=> #site.#method(#result, #pointer))
     }
 
     fn closure_call(&mut self, call: &ExprCall) -> Pair {
@@ -97,8 +113,13 @@ impl Lowering<'_> {
         let pointer = pointer
             .as_ref()
             .map_or_else(|| quote_spanned!(span=> __gpu::witness()), |pointer| quote!(#pointer));
-        let probe =
-            callee.around(quote_spanned!(span=> #site.function(#twin, #pointer, #lookup)), quote!(), span);
+        let result = names::hidden("declared");
+        let returned = returned(&site, quote_spanned!(span=> #site.named(#result, #twin, #pointer)));
+        let probe = callee.around(
+            quote_spanned!(span=> { if false { #returned; } #site.function(#lookup) }),
+            quote!(),
+            span,
+        );
         Pair::new(probe, quote_spanned!(span=> __gpu::function(#site, #lookup, #m)))
     }
 }

@@ -10,6 +10,7 @@ use syn::{
 use super::{Lowering, functions};
 use crate::{
     context::Context,
+    item::{hiding, source},
     mirror::{self, Mirror},
     names,
     signature::{SPARE, bounds},
@@ -72,6 +73,13 @@ impl<'a> Function<'a> {
         };
         let own = context.self_type.filter(|_| tokens.to_string() == "Self");
         Some(bare_type(&own.cloned().or_else(|| syn::parse2(tokens).ok())?).clone())
+    }
+
+    /// All that stands before the name.
+    fn owner_path(&self) -> Option<Type> {
+        let (colon, segments) = (self.plain.path.leading_colon, &self.plain.path.segments);
+        let segments = segments.iter().take(segments.len() - 1).filter(|_| self.qualifier.is_none());
+        syn::parse2(quote!(#colon #(#segments)::*)).ok()
     }
 
     /// The path of the trait, if that stands before the name and is spelled like one of `std`.
@@ -221,6 +229,8 @@ pub struct Callee {
     /// The witness of the pointer type of a user's free function.
     pub pointer: Option<Ident>,
     pub is_free: bool,
+    /// Whether the path starts with a type parameter.
+    pub is_of_parameter: bool,
 }
 
 impl Callee {
@@ -243,7 +253,15 @@ impl Callee {
         }
 
         // The import brings a type only if the function has a twin; otherwise the outer alias shows through.
-        callee.import = quote_spanned!(span=> use #plain as __Callee;);
+        // rustc does not let a type that a macro has made shadow a crate or a primitive in an import.
+        let shadows = |name: &Ident| name == "f16" || name == "f128" || source::is_dependency(name);
+        let is_local = lowering.imported.iter().any(|local| local == *name);
+        let module = plain
+            .path
+            .get_ident()
+            .filter(|name| shadows(name) && !is_local)
+            .map(|_| quote_spanned!(span=> self::));
+        callee.import = quote_spanned!(span=> use #module #plain as __Callee;);
         callee.twin = quote_spanned!(span=> __Callee::#twin #generics);
         let (lookup, pointer, original) =
             (lowering.witness(span), lowering.witness(span), names::hidden("original"));
@@ -309,6 +327,14 @@ impl Callee {
         if function.may_be_inherent(lowering) {
             let key = function.owner.map_or(quote!(0), |owner| names::key(&owner.ident).into_token_stream());
             self.lookup = quote_spanned!(span=> __gpu::Owner::<#key>);
+        } else if function.plain.qself.as_ref().is_none_or(|qself| qself.position == 0) {
+            self.is_of_parameter = true;
+            if arity.is_none() && lowering.bounds_are_marked.is_some() {
+                self.lookup = quote_spanned!(span=> __gpu::Owner::<{ __gpu::UNMARKED_BOUND }>);
+            }
+        }
+        if let Some(ty) = function.owner_type(lowering.context).or_else(|| function.owner_path()) {
+            self.proof.extend(hiding::check_path(&ty, name, lowering.context));
         }
     }
 

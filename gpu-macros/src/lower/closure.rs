@@ -9,6 +9,7 @@ use crate::{
     inline_all,
     names::{self, hidden},
     signature::RefuseTypes,
+    syntax::is_named,
 };
 
 impl Lowering<'_> {
@@ -24,9 +25,13 @@ impl Lowering<'_> {
             };
             // The second dot of `..` follows a joint one.
             after_dot = matches!(token, TokenTree::Punct(mark) if mark.as_char() == '.' && !after_dot);
-            for binding in names.iter().filter_map(|name| self.scope.get(name)) {
-                if !captures.iter().any(|captured| captured.name == binding.name) {
-                    captures.push(binding.clone());
+            for name in names {
+                let bindings = self.scope.namesakes(&name);
+                if bindings
+                    .first()
+                    .is_some_and(|first| !captures.iter().any(|known| known.name == first.name))
+                {
+                    captures.extend(bindings);
                 }
             }
             false
@@ -52,8 +57,11 @@ impl Lowering<'_> {
 
     pub(super) fn closure_value(&mut self, closure: &ExprClosure) -> Pair {
         let (Pair { probe, live }, body) = self.closure(closure);
-        let name = hidden("closure");
-        Pair::new(quote!({ let #name = #probe; #body #name }), live)
+        // A closure that a function returns gets its parameters' types from that, before its body is checked.
+        let known = closure.attrs.iter().find(|attribute| is_named(attribute, "has_type"));
+        let (name, known) =
+            (hidden("closure"), known.and_then(|attribute| attribute.parse_args::<Ident>().ok()).into_iter());
+        Pair::new(quote!({ let #name = #probe; #(#known.see(#name);)* #body #name }), live)
     }
 
     /// The closure, and apart from it the probe of its body.

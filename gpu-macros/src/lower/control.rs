@@ -1,5 +1,6 @@
 //! `if`, `match`, `?` and the jumps.
 
+use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::{
     BinOp, Expr, ExprBreak, ExprCall, ExprContinue, ExprIf, ExprLit, ExprMatch, ExprMethodCall, ExprReturn,
@@ -12,6 +13,7 @@ use super::{
     region::{Kind, RegionId},
     span_of,
 };
+use crate::syntax::same_hygiene;
 
 impl Lowering<'_> {
     /// Statements that send the threads for which a condition is false to the end of `failed`.
@@ -178,12 +180,16 @@ impl Lowering<'_> {
             (
                 Kind::Loop { label: Some(own), result } | Kind::Labelled { label: own, result },
                 Some(label),
-            ) if own == label => Some((id, result.clone())),
+            ) if own == label && same_hygiene(own.ident.span(), label.ident.span()) => {
+                Some((id, result.clone()))
+            }
             _ => None,
         });
         let innermost = targets.next();
-        // Hygiene could tell the two apart, and a macro cannot.
-        if let (Some(label), Some(_)) = (label, targets.next()) {
+        // Of two labels that are truly alike the inner is meant, but this rustc may not show hygiene at all.
+        if let (Some(label), Some(_)) = (label, targets.next())
+            && same_hygiene(Span::call_site(), Span::mixed_site())
+        {
             self.refuse(label, "two enclosing labels have this name; rename one");
         }
         innermost

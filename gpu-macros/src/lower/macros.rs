@@ -94,7 +94,7 @@ impl Lowering<'_> {
             ("eprintln" | "eprint" | "dbg", _) => self.refuse(&call.path, "a kernel can only write to standard output; use `println!`"),
             _ => self.refuse(
                 &call.path,
-                format!("a kernel cannot see into the macro `{name}!`; use a `#[device]` function, or let the macro write the whole kernel"),
+                format!("a kernel cannot use `{name}!`; if it is yours, define it outside the function, with `#[device]` on its `macro_rules!`"),
             ),
         };
         self.if_standard(call, pair)

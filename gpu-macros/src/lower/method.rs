@@ -5,7 +5,13 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{ExprMethodCall, Ident, ext::IdentExt};
 
-use super::{Lowering, Pair, call::Arguments, callee::turbofish, place::Access, span_of};
+use super::{
+    Lowering, Pair,
+    call::{Arguments, returned},
+    callee::turbofish,
+    place::Access,
+    span_of,
+};
 use crate::{mirror, names};
 
 /// How many levels of dereferencing may lie before the one on which a method is found.
@@ -29,7 +35,8 @@ impl Lowering<'_> {
         values.insert(0, quote_spanned!(span=> __gpu::adjust(#place, #site.receiver(), #m)));
         let (twin, generics, result) =
             (names::twin(&call.method), turbofish(call.turbofish.as_ref()), names::hidden("returned"));
-        let (arguments, signature) = (self.at(span, names::list(&values)), self.signature(&site, None));
+        let (arguments, signature) =
+            (self.under_bounds(self.at(span, names::list(&values))), self.signature(&site, None));
         let import = is_operator(call).then(|| {
             quote!(
                 use __gpu::library::operators::as_methods::*;
@@ -42,15 +49,23 @@ impl Lowering<'_> {
                 self.methods.push(call.method.clone());
             }
             let (place, lookup) = (Ident::new("__gpu_place", span), self.witness(span));
+            let key = names::key(&call.method);
             let (before, after) =
                 (find_marker(receiver, &place, call, &site), rule_out_rivals(call, &site, &lookup));
-            (before, quote_spanned!(span=> (*#place)), after, quote!(#lookup))
+            (
+                before,
+                quote_spanned!(span=> (*#place)),
+                after,
+                quote_spanned!(span=> __gpu::Method::<#key, _>(#lookup)),
+            )
         };
+        let returned =
+            returned(&site, quote_spanned!(span=> #receiver.#twin #generics(#(#probes,)* #signature)));
         Pair::new(
             quote_spanned!(span=> {
                 #import
                 #before
-                let #result = #site.returned(#receiver.#twin #generics(#(#probes,)* #signature));
+                let #result = #returned;
                 #closures
                 #after
                 #result

@@ -38,8 +38,8 @@ use crate::{
     context::Context,
     inline_all,
     names::{self, hidden, self_variable},
-    signature::Header,
-    syntax::{any_token, assigns, bare, span_of},
+    signature::{Header, bounds},
+    syntax::{self, any_token, assigns, bare, span_of},
 };
 
 /// One construct, twice over.
@@ -94,6 +94,10 @@ struct Lowering<'a> {
     is_unsafe: bool,
     /// The function's generic parameters, and those of its impl or trait.
     generics: Vec<Generics>,
+    /// An expression that says whether the traits of all their bounds are `#[device]`, if that is not known.
+    bounds_are_marked: Option<TokenStream>,
+    /// The names that the `use`s in its body have.
+    imported: Vec<Ident>,
     /// The names of the methods that it calls.
     methods: Vec<Ident>,
     /// For a closure of the host, a pair of witnesses of its parameters and its result.
@@ -150,6 +154,8 @@ impl<'a> Lowering<'a> {
             depth: 0,
             is_unsafe: false,
             generics: context.generics.into_iter().cloned().collect(),
+            bounds_are_marked: None,
+            imported: Vec::new(),
             methods: Vec::new(),
             inferred: None,
         }
@@ -187,8 +193,11 @@ impl<'a> Lowering<'a> {
         let frame = hidden("frame");
         self.is_unsafe = header.is_unsafe;
         self.generics.push(header.generics.clone());
+        let (fallback, test) = bounds::are_marked(&self.generics).filter(|_| !self.is_library()).unzip();
+        self.bounds_are_marked = test;
         if let Some(body) = body.filter(|_| !self.is_library()) {
             check::barrier::check(body, self.context.errors);
+            self.imported = syntax::imported(body);
         }
         let (items, code) = match body {
             None => (quote!(), quote!()),
@@ -200,14 +209,29 @@ impl<'a> Lowering<'a> {
                 }
             },
         };
-        if self.context.errors.any() {
-            return (quote!(), quote!(#private::code(|_: &mut __M, _| ())));
+        let wrap = |code: TokenStream| match (&header.opaque, hidden("opaque")) {
+            (Some(_), opaque) => quote!(
+            let #opaque = #private::witness();
+            // The bounds of the result are to be known before the probe is checked.
+            if false { return #private::Opaque(#opaque, #private::any()); }
+            #private::Opaque(#opaque, #code)
+            ),
+            _ if header.diverges() => quote!(#private::Diverges(#code)),
+            _ => code,
+        };
+        match self.context.errors {
+            errors if !errors.any() => {}
+            // With a value that is an error, rustc says no more about the result's type.
+            errors if header.opaque.is_some() => return (quote!(), quote!(#errors)),
+            _ => return (quote!(), wrap(quote!(#private::code(|_: &mut __M, _| ())))),
         }
+        let code = wrap(quote!(__gpu::code(#inline move |#m: &mut __M, #frame| { #prologue #code })));
         let code = quote! {
             use #private as __gpu;
             use #private::methods::*;
             #items
-            __gpu::code(#inline move |#m: &mut __M, #frame| { #prologue #code })
+            #fallback
+            #code
         };
         (self.method_items().into_token_stream(), code)
     }
@@ -235,7 +259,13 @@ impl<'a> Lowering<'a> {
         let (m, frame, span) = (self.m.clone(), hidden("frame"), body.brace_token.span.open());
         let (parameters, result) = (self.witness(span), self.witness(span));
         let values: Vec<_> = header.parameters.iter().map(|_| self.name("argument")).collect();
-        let body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: body.clone() });
+        let mut block = body.clone();
+        if let (Some(_), Some(Stmt::Expr(Expr::Closure(closure), None))) =
+            (&header.opaque, block.stmts.last_mut())
+        {
+            closure.attrs.push(parse_quote!(#[has_type(#result)]));
+        }
+        let body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
         let Pair { probe, live } = self.code_body(&body, &result, |this| {
             let mut bound = Pair::default();
             for (index, ((pattern, ty), value)) in header.parameters.iter().zip(&values).enumerate() {
@@ -250,17 +280,25 @@ impl<'a> Lowering<'a> {
         });
         let types = names::list(header.parameters.iter().map(|(_, ty)| ty));
         let (witnesses, values, output) = (self.declare_witnesses(), names::list(&values), &header.output);
+        let held = header.held_output(self.context);
         // Code after `loop {}` is type-checked but not borrow-checked.
         let probe = match &self.inferred {
             Some(inferred) => quote! {
                 __gpu::same((#parameters, #result), #inferred);
                 #result.returned_by(|| { loop {} #probe })
             },
+            None if header.opaque.is_some() => {
+                let opaque = hidden("opaque");
+                quote! {
+                    __gpu::same(#result, #opaque);
+                    #result.returned_by(|| { loop {} #parameters.behind(&__gpu::any::<#types>()); #probe })
+                }
+            }
             None => quote! {
                 let _ = || -> #output {
                     loop {}
                     #parameters.behind(&__gpu::any::<#types>());
-                    #result.behind(&__gpu::any::<#output>());
+                    #result.behind(&__gpu::any::<#held>());
                     #probe
                 }
             },

@@ -104,7 +104,7 @@ impl Lowering<'_> {
             Pat::Tuple(_) | Pat::TupleStruct(_) | Pat::Struct(_) | Pat::Slice(_) => {
                 self.parts(pattern, subject, bindings, failed)
             }
-            Pat::Macro(call) => self.refuse(call, "a kernel cannot see into a macro; write the pattern out"),
+            Pat::Macro(call) => self.refuse(call, "put `#[device]` on this macro's `macro_rules!`"),
             _ => self.refuse(pattern, "a kernel cannot use this kind of pattern"),
         }
     }

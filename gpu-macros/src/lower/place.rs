@@ -41,30 +41,46 @@ impl Lowering<'_> {
         match expr {
             Expr::Field(field) => {
                 let (Pair { probe, live }, witness) =
-                    (self.located_place(&field.base, access), self.witness(span));
+                    (self.located_place(&field.base, access.clone()), self.witness(span));
                 let (member, key) = (&field.member, names::member_key(&field.member));
                 Pair::new(
                     quote_spanned!(span=> (*#witness.at(&(#probe).#member))),
-                    quote_spanned!(span=> __gpu::field::<0, #key, _, _, _, _>(__gpu::peel(#live, #m), #witness, #m)),
+                    match (self.is_library(), access.live()) {
+                        (true, _) => {
+                            quote_spanned!(span=> __gpu::field::<0, #key, _, _, _, _>(__gpu::peel(#live, #m), #witness, #m))
+                        }
+                        (_, how) => {
+                            quote_spanned!(span=> __gpu::Base(#live).member::<#key, _>(#witness, #how, #m))
+                        }
+                    },
                 )
             }
             Expr::Index(index) => {
                 let Pair { probe: base_probe, live: base } = self.place(&index.expr, access.clone());
                 let (Pair { probe, live }, witness) = (self.value(&index.index), self.witness(span));
                 let (live, how) = (self.at(span, live), access.live());
-                Pair::new(
-                    quote_spanned!(span=> (*#witness.at(&(#base_probe)[#probe]))),
-                    match access {
-                        Access::Write => {
-                            quote_spanned!(span=> __gpu::ops::index_mut(#base, #live, #witness, #m))
-                        }
-                        _ => quote_spanned!(span=> __gpu::ops::index(#base, #live, #how, #witness, #m)),
-                    },
-                )
+                let index = |base, index| match access {
+                    Access::Write => {
+                        quote_spanned!(span=> __gpu::ops::index_mut(#base, #index, #witness, #m))
+                    }
+                    _ => quote_spanned!(span=> __gpu::ops::index(#base, #index, #how, #witness, #m)),
+                };
+                let sides = names::hidden("sides");
+                let live = if self.is_library() {
+                    index(base, live)
+                } else {
+                    let element = index(quote_spanned!(span=> #sides.0), quote_spanned!(span=> #sides.1));
+                    quote_spanned!(span=> { let #sides = __gpu::Indexing(#base, #live).resolve(#how, #m); #element })
+                };
+                Pair::new(quote_spanned!(span=> (*#witness.at(&(#base_probe)[#probe]))), live)
             }
             Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr: reference, .. }) => {
-                let Pair { probe, live } = self.place(reference, Access::Read);
-                Pair::new(quote_spanned!(span=> (*#probe)), quote_spanned!(span=> __gpu::deref(#live, #m)))
+                let (Pair { probe, live }, how) = (self.place(reference, Access::Read), access.live());
+                let live = match self.is_library() {
+                    true => quote_spanned!(span=> __gpu::deref(#live, #m)),
+                    false => quote_spanned!(span=> __gpu::Deref::target_place(#live, #how, #m)),
+                };
+                Pair::new(quote_spanned!(span=> (*#probe)), live)
             }
             _ => {
                 let value = self.value(expr);

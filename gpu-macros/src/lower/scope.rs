@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use syn::{Expr, Ident, ext::IdentExt};
 
 use super::{Lowering, bare, self_variable};
+use crate::syntax::same_hygiene;
 
 #[derive(Clone)]
 pub struct Binding {
@@ -36,9 +37,22 @@ impl Scope {
         &self.order[count..]
     }
 
-    pub fn get(&self, name: &str) -> Option<&Binding> {
+    fn all(&self, name: &str) -> &[Binding] {
         let name = if name == "self" { &self_variable().to_string() } else { name.trim_start_matches("r#") };
-        self.bindings.get(name)?.last()
+        self.bindings.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Binding> {
+        self.all(name).last()
+    }
+
+    /// The variables that the name may mean: the latest, and those that hygiene may keep it from shadowing.
+    pub fn namesakes(&self, name: &str) -> Vec<Binding> {
+        let all = self.all(name);
+        let is_visible = |&(index, binding): &(usize, &Binding)| {
+            !all[index + 1..].iter().any(|later| same_hygiene(later.name.span(), binding.name.span()))
+        };
+        all.iter().enumerate().filter(is_visible).map(|(_, binding)| binding.clone()).collect()
     }
 }
 

@@ -25,8 +25,10 @@ pub fn function(
     if let Some(body) = body.filter(|_| !context.is_library()) {
         check::recursion::check(original, body, owner, context.errors);
     }
-    let is_plain =
-        original.generics.params.is_empty() && header.anonymous.is_empty() && original.unsafety.is_none();
+    let is_plain = original.generics.params.is_empty()
+        && header.anonymous.is_empty()
+        && header.opaque.is_none()
+        && original.unsafety.is_none();
     if let Some(body) = body
         && is_plain
         && owner == Owner::Free
@@ -38,6 +40,10 @@ pub fn function(
         let copy = (!context.errors.any())
             .then(|| quote!(const #gate: usize = { let _ = |#inputs| -> #output { loop {} #body }; 0 };));
         return quote!(#signature { #copy #items #code });
+    }
+    // Only a body can say what type is meant.
+    if body.is_none() && header.opaque.is_some() {
+        return quote!(#signature;);
     }
     let code = super::function(&header, body, prologue, context);
     quote!(#signature { #code })

@@ -189,6 +189,7 @@ pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
                     added.push(parse_quote!(#lifetimes #private::ops::PartialOrd));
                 }
             }
+            (Some(Mirror::Deref), _) => added.push(parse_quote!(#lifetimes #private::Deref)),
             (Some(Mirror::Closure), PathArguments::Parenthesized(signature)) => {
                 let mut signature = signature.clone();
                 SetLifetimes::to_static().visit_parenthesized_generic_arguments_mut(&mut signature);
@@ -215,4 +216,45 @@ pub fn output_type(output: &ReturnType) -> Type {
         ReturnType::Default => parse_quote!(()),
         ReturnType::Type(_, ty) => (**ty).clone(),
     }
+}
+
+/// The traits that are known to have no function that a `#[device]` trait could be confused with.
+const HARMLESS: &str = "Sized Send Sync Unpin Debug Display Hash Any Pod Zeroable Scalar Int Float DeviceCopy Atomic AtomicInt Value";
+
+/// An expression that says whether the traits that bound the type parameters are all `#[device]`, after an item that it
+/// needs. Each such trait has a function named after it, which a bound brings along and which comes before the item's.
+pub fn are_marked(generics: &[Generics]) -> Option<(TokenStream, TokenStream)> {
+    let parameters: Vec<_> = generics.iter().flat_map(Generics::type_params).collect();
+    let is_parameter =
+        |name: &&Ident| *name == "Self" || parameters.iter().any(|parameter| parameter.ident == **name);
+    let predicates =
+        generics.iter().flat_map(|generics| &generics.where_clause).flat_map(|clause| &clause.predicates);
+    let in_clause = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(syn::PredicateType { bounded_ty: Type::Path(ty), bounds, .. }) => {
+            Some((ty.path.get_ident().filter(is_parameter)?, bounds))
+        }
+        _ => None,
+    });
+    let all: Vec<_> =
+        parameters.iter().map(|parameter| (&parameter.ident, &parameter.bounds)).chain(in_clause).collect();
+    let (mut names, mut tests) = (Vec::new(), Vec::new());
+    for (parameter, bounds) in &all {
+        let may_be_unsized = all
+            .iter()
+            .any(|(other, bounds)| other == parameter && bounds.to_token_stream().to_string().contains('?'));
+        for bound in *bounds {
+            let TypeParamBound::Trait(TraitBound { path, .. }) = bound else { continue };
+            let name = &path.segments.last().expect("a path has a segment").ident;
+            if mirror::of(path).is_none() && !HARMLESS.split_whitespace().any(|known| name == known) {
+                let name = names::trait_flag(name);
+                tests.push(if may_be_unsized { quote!(false) } else { quote!(<#parameter>::#name()) });
+                names.extend((!names.contains(&name)).then_some(name));
+            }
+        }
+    }
+    let fallback = quote! {
+        trait __UnmarkedBounds { #(fn #names() -> bool { false })* }
+        impl<__T: ?::core::marker::Sized> __UnmarkedBounds for __T {}
+    };
+    (!tests.is_empty()).then(|| (fallback, quote!(#(#tests)&&*)))
 }

@@ -10,7 +10,7 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-use crate::{context::Context, names};
+use crate::{context::Context, names, syntax::bare_type};
 
 /// How many type parameters every generic twin has for its `impl Trait`s.
 pub const SPARE: usize = 4;
@@ -19,6 +19,8 @@ pub const SPARE: usize = 4;
 pub struct Header {
     pub parameters: Vec<(Pat, Type)>,
     pub output: Type,
+    /// The twin's own `impl Trait`, if the result has one. The `output` is then `()`.
+    pub opaque: Option<Type>,
     pub anonymous: Vec<TypeParam>,
     /// The function's own, and those names.
     pub generics: Generics,
@@ -46,16 +48,40 @@ impl Header {
             RefuseTypes(context).visit_type(&ty);
             parameters.push((pattern, ty));
         }
-        let output = bounds::output_type(&signature.output);
+        let mut output = bounds::output_type(&signature.output);
         RefuseTypes(context).visit_type(&output);
+        let mut mirrored = (MirrorImplTraits { context, found: false }, output.clone());
+        mirrored.0.visit_type_mut(&mut mirrored.1);
+        let opaque = mirrored.0.found.then_some(mirrored.1);
+        if opaque.is_some() {
+            output = parse_quote!(());
+        }
         let mut generics = signature.generics.clone();
         generics.params.extend(namer.0.iter().cloned().map(GenericParam::Type));
-        Self { parameters, output, anonymous: namer.0, generics, is_unsafe: signature.unsafety.is_some() }
+        Self {
+            parameters,
+            output,
+            opaque,
+            anonymous: namer.0,
+            generics,
+            is_unsafe: signature.unsafety.is_some(),
+        }
+    }
+
+    pub fn diverges(&self) -> bool {
+        matches!(bare_type(&self.output), Type::Never(_))
+    }
+
+    /// The type that the code returns.
+    pub fn held_output(&self, context: Context) -> TokenStream {
+        let (private, output) = (context.options.private(), &self.output);
+        if self.diverges() { quote!(#private::Never) } else { quote!(#output) }
     }
 
     /// A pointer type that the function coerces to, with function pointers for its closures.
     fn pointer(&self, abi: Option<&syn::Abi>, context: Context) -> Type {
-        let (types, output) = (self.parameters.iter().map(|(_, ty)| ty), &self.output);
+        let types = self.parameters.iter().map(|(_, ty)| ty);
+        let output = if self.opaque.is_some() { &parse_quote!(__Original) } else { &self.output };
         let mut pointer = parse_quote!(unsafe #abi fn(#(#types),*) -> #output);
         SetClosures(bounds::closures(&self.generics), context.is_library()).visit_type_mut(&mut pointer);
         pointer
@@ -101,6 +127,24 @@ impl VisitMut for NameImplTraits {
     }
 }
 
+/// Gives each `impl Trait` in a result the bounds that a twin's parameter would have.
+struct MirrorImplTraits<'a> {
+    context: Context<'a>,
+    found: bool,
+}
+
+impl VisitMut for MirrorImplTraits<'_> {
+    fn visit_type_impl_trait_mut(&mut self, ty: &mut syn::TypeImplTrait) {
+        visit_mut::visit_type_impl_trait_mut(self, ty);
+        let private = self.context.options.private();
+        let traits = ty.bounds.iter().filter(|bound| matches!(bound, syn::TypeParamBound::Trait(_)));
+        ty.bounds = traits.cloned().chain([parse_quote!(#private::Value), parse_quote!('static)]).collect();
+        bounds::add_mirrors(&mut ty.bounds, self.context);
+        bounds::SetLifetimes::to_static().visit_type_impl_trait_mut(ty);
+        self.found = true;
+    }
+}
+
 /// Refuses the types that are wrong by their syntax alone.
 pub struct RefuseTypes<'a>(pub Context<'a>);
 
@@ -108,10 +152,8 @@ impl Visit<'_> for RefuseTypes<'_> {
     fn visit_type(&mut self, ty: &Type) {
         let why = match ty {
             Type::TraitObject(_) => "a kernel cannot use `dyn`; use a generic parameter, or an enum",
-            Type::ImplTrait(_) => "a `#[device]` function cannot return `impl Trait`; name the type",
             Type::BareFn(_) => "a kernel cannot use function pointers; take `impl Fn(..)` instead",
             Type::Ptr(_) => "a kernel cannot use raw pointers; use a reference or a slice",
-            Type::Never(_) => "a `#[device]` function cannot return `!`; panic at the call instead",
             _ => return syn::visit::visit_type(self, ty),
         };
         self.0.errors.at(ty, why);
@@ -141,8 +183,18 @@ pub fn of_twin(
     let takes_turbofish = original.generics.params.len() > original.generics.lifetimes().count();
     let mut generics = bounds::for_twin(&header.generics, context);
 
+    let (mut used, mut code) = (header.anonymous.len(), quote!(impl #private::Code<__M>));
+    if let Some(opaque) = &header.opaque {
+        used += usize::from(owner == Owner::Free);
+        generics
+            .params
+            .extend::<Option<GenericParam>>((owner == Owner::Free).then(|| parse_quote!(__Original)));
+        code = quote!(#private::Opaque<#code, #opaque>);
+    } else if header.diverges() {
+        code = quote!(#private::Diverges<#code>);
+    }
     let mut spare = vec![quote!(()); SPARE];
-    for (index, ty) in spare.iter_mut().enumerate().skip(header.anonymous.len()).filter(|_| takes_turbofish) {
+    for (index, ty) in spare.iter_mut().enumerate().skip(used).filter(|_| takes_turbofish) {
         let name = format_ident!("__Spare{index}");
         generics.params.push(parse_quote!(#name));
         *ty = quote!(#name);
@@ -170,7 +222,8 @@ pub fn of_twin(
         }
         FnArg::Typed(_) => quote!(_: #ty),
     });
-    let (types, output) = (names::list(header.parameters.iter().map(|(_, ty)| ty)), &header.output);
+    let (types, output) =
+        (names::list(header.parameters.iter().map(|(_, ty)| ty)), header.held_output(context));
     let clause = &generics.where_clause;
     let safety = if header.is_unsafe { quote!(Unchecked) } else { quote!(Checked) };
     let pointer = match owner {
@@ -181,7 +234,7 @@ pub fn of_twin(
     };
     quote! {
         fn #name #generics(#(#inputs,)* _: #private::Signature<__M, #types, #output, (#(#spare),*), #private::#safety, #pointer>)
-            -> impl #private::Code<__M>
+            -> #code
         #clause
     }
 }

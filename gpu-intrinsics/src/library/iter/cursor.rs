@@ -164,10 +164,3 @@ impl<S: Step<Item = T>, T> ExactCursor for Stepped<S, T> {
         self.0.bounds().0
     }
 }
-
-#[library]
-pub trait IntoCursor {
-    type Cursor: Cursor;
-
-    fn into_iter(self) -> Self::Cursor;
-}

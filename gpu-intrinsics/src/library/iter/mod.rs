@@ -32,13 +32,3 @@ pub(super) mod in_scope {
         search::{ComparisonMarkers as _, Comparisons as _},
     };
 }
-
-pub mod methods {
-    #[gpu_macros::library]
-    pub trait Term<S> {
-        type Running: crate::Scalar;
-
-        fn term(self) -> Self::Running;
-        fn total(running: Self::Running) -> S;
-    }
-}

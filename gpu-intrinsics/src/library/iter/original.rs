@@ -78,22 +78,7 @@ mirrors! {
     [T: Value] Range<T> => Self;
     [T: Value] RangeFrom<T> => Self;
     [T: Value] RangeInclusive<T> => Self;
-    [P: super::slice::Positions + Value + 'static] Walk<P> => Self;
 }
-
-impl<P: super::slice::Positions> std::iter::Iterator for Walk<P> {
-    type Item = P::Item;
-
-    fn next(&mut self) -> Option<P::Item> {
-        None
-    }
-}
-impl<P: super::slice::Positions> DoubleEndedIterator for Walk<P> {
-    fn next_back(&mut self) -> Option<P::Item> {
-        None
-    }
-}
-impl<P: super::slice::Positions> ExactSizeIterator for Walk<P> {}
 
 iterators! {
     [T: Value, const LEN: usize] array::IntoIter<T, LEN> => Walk<[T; LEN]>;

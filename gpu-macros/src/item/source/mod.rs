@@ -1,0 +1,109 @@
+//! What the macros read from the crate's source files, since stable Rust has no other way to ask.
+
+mod inherents;
+
+use std::{env, fs, path::PathBuf};
+
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+
+pub use self::inherents::{Inherent, with_crate};
+
+fn lex(text: &str) -> Option<TokenStream> {
+    text.trim_start_matches('\u{feff}').parse().ok()
+}
+
+/// The file that rustc was given. An editor's macro server has none.
+fn crate_root() -> Option<PathBuf> {
+    env::args_os()
+        .skip(1)
+        .map(PathBuf::from)
+        .find(|path| path.extension().is_some_and(|it| it == "rs") && path.is_file())
+}
+
+/// Whether rustc was told of a crate of this name.
+pub fn is_dependency(name: &proc_macro2::Ident) -> bool {
+    thread_local!(static NAMES: Vec<String> = {
+        let arguments: Vec<_> = env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
+        let given = arguments.windows(2).filter(|pair| pair[0] == "--extern");
+        given.filter_map(|pair| Some(pair[1].split('=').next()?.to_owned())).collect()
+    });
+    NAMES.with(|names| names.iter().any(|known| name == known))
+}
+
+fn is(token: &TokenTree, word: &str) -> bool {
+    matches!(token, TokenTree::Ident(name) if name == word)
+}
+
+fn is_mark(token: &TokenTree, mark: char) -> bool {
+    matches!(token, TokenTree::Punct(it) if it.as_char() == mark)
+}
+
+fn braces(token: &TokenTree) -> Option<TokenStream> {
+    match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group.stream()),
+        _ => None,
+    }
+}
+
+/// Cuts tokens after each `;` and each pair of braces, which leaves every item a piece of its own.
+fn pieces(tokens: TokenStream) -> Vec<Vec<TokenTree>> {
+    let tokens = Vec::from_iter(tokens);
+    tokens
+        .split_inclusive(|token| is_mark(token, ';') || braces(token).is_some())
+        .map(<[_]>::to_vec)
+        .collect()
+}
+
+/// A piece's attributes, and what follows them and its visibility.
+fn attributes(mut piece: &[TokenTree]) -> (Vec<TokenStream>, &[TokenTree]) {
+    let mut attributes = Vec::new();
+    loop {
+        piece = match piece {
+            [hash, TokenTree::Group(attribute), rest @ ..] if is_mark(hash, '#') => {
+                attributes.push(attribute.stream());
+                rest
+            }
+            [hash, bang, _, rest @ ..] if is_mark(hash, '#') && is_mark(bang, '!') => rest,
+            [word, TokenTree::Group(_), rest @ ..] | [word, rest @ ..] if is(word, "pub") => rest,
+            _ => return (attributes, piece),
+        };
+    }
+}
+
+/// What the attribute that is being expanded stands in.
+pub enum Surroundings {
+    /// An impl. Its header is unknown if a macro fills it in.
+    Impl(Option<Box<syn::ItemImpl>>),
+    Trait,
+    Other,
+}
+
+/// `None` if there is no file to tell.
+pub fn surroundings() -> Option<Surroundings> {
+    const HERE: &str = "__here_is_the_attribute";
+
+    fn search(tokens: TokenStream, header: &[TokenTree]) -> Option<Vec<TokenTree>> {
+        pieces(tokens).iter().find_map(|piece| {
+            piece.iter().enumerate().find_map(|(index, token)| match token {
+                TokenTree::Group(group) => search(group.stream(), &piece[..index]),
+                _ => is(token, HERE).then(|| header.to_vec()),
+            })
+        })
+    }
+
+    let span = proc_macro::is_available().then(|| Span::call_site().unwrap())?;
+    if span.column() == 1 {
+        return Some(Surroundings::Other);
+    }
+    let text = fs::read_to_string(span.local_file()?).ok()?;
+    let line: usize = text.split_inclusive('\n').take(span.line().checked_sub(1)?).map(str::len).sum();
+    let (before, after) =
+        text.split_at(line + text[line..].char_indices().nth(span.column().checked_sub(1)?)?.0);
+    let header = search(lex(&format!("{before} {HERE} {after}"))?, &[])?;
+    let header = attributes(&header).1;
+    Some(match header.iter().find(|token| !is(token, "unsafe")) {
+        Some(word) if is(word, "impl") => Surroundings::Impl(syn::parse2(quote::quote!(#(#header)* {})).ok()),
+        Some(word) if is(word, "trait") => Surroundings::Trait,
+        _ => Surroundings::Other,
+    })
+}
