@@ -39,10 +39,12 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     item::expand(Role::Kernel, options.into(), item.into()).into()
 }
 
-/// Makes a function, an impl, a trait or a type usable in kernels. It stays ordinary Rust on the host.
+/// Makes a function, a method, an impl, a trait, a type or a `macro_rules!` usable in kernels. It stays ordinary Rust on
+/// the host. On an inline module it marks all that is inside.
 ///
 /// | Option | Meaning |
 /// |---|---|
+/// | `skip` | In a marked module or impl: this item is only for the host. |
 /// | `for_slices` | On a trait: it can be implemented for `[T]`. The host can then have no `dyn` of it. |
 /// | `crate = path` | Where `gpu_runtime` is, if it is renamed or re-exported. |
 #[proc_macro_attribute]
@@ -136,6 +138,13 @@ pub fn compound_argument(tokens: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn check_defaults(tokens: TokenStream) -> TokenStream {
     item::check_defaults(tokens.into()).into()
+}
+
+/// What the last of the `#[device]` macros in an item calls, with all their expansions.
+#[doc(hidden)]
+#[proc_macro]
+pub fn with_expansions(tokens: TokenStream) -> TokenStream {
+    item::with_expansions(tokens.into()).into()
 }
 
 /// The most scalars that a message can show.
