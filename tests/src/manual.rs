@@ -31,7 +31,8 @@ fn no_block_is_left_out() -> std::io::Result<()> {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "md") {
             let text = std::fs::read_to_string(&path)?;
-            let is_listed = PAGES.iter().any(|page| root.join(page) == path);
+            // That page needs features, and `tests/crates` has them.
+            let is_listed = PAGES.iter().chain(&["docs/crates.md"]).any(|page| root.join(page) == path);
             assert!(is_listed || !text.contains("```rust"), "add {} to `pages!`", path.display());
             assert!(!text.contains("```rust,ignore"), "{} has an ignored block", path.display());
         }

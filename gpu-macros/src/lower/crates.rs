@@ -11,7 +11,7 @@ use crate::names;
 const LIBM: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 \
     fabs fdim floor fma fmax fmaximum fmaximum_num fmin fminimum fminimum_num fmod frexp hypot ilogb ldexp lgamma log \
     log10 log1p log2 modf nextafter pow remainder remquo rint round roundeven scalbn sin sincos sinh sqrt tan tanh \
-    tgamma trunc";
+    tgamma trunc j0 j1 jn y0 y1 yn";
 
 /// The methods of glam's `FloatExt`.
 const FLOAT_EXT: &str = "lerp lerp_monotonic smoothstep remap fract_gl step saturate move_towards";
@@ -120,7 +120,7 @@ pub fn trait_method(method: &Ident, outcome: &Ident, reference: &Ident) -> Optio
         ),
         None => return None,
     };
-    let (witness, subject) = (Ident::new(witness, span), names::hidden("subject"));
+    let (witness, subject) = (Ident::new(witness, span), Ident::new("__gpu_subject", span));
     Some(quote_spanned! {span=>
         let (#outcome, #reference) = {
             use __gpu::library::crates::imports::{self as __imports, OtherReceiver as _};

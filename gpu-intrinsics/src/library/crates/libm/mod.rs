@@ -1,6 +1,8 @@
 //! The functions of `libm`, in both precisions.
 
+mod bessel;
 mod exact;
+mod polynomial;
 mod special;
 
 use gpu_macros::library;
@@ -89,4 +91,11 @@ functions! {
     tgamma tgammaf(x: T) -> T = special::tgamma(x);
     lgamma lgammaf(x: T) -> T = special::lgamma(x);
     lgamma_r lgammaf_r(x: T) -> (T, i32) = special::lgamma_r(x);
+
+    j0 j0f(x: T) -> T = bessel::first_kind::<T, 0>(x);
+    j1 j1f(x: T) -> T = bessel::first_kind::<T, 1>(x);
+    jn jnf(n: i32, x: T) -> T = bessel::jn(n, x);
+    y0 y0f(x: T) -> T = bessel::second_kind::<T, 0>(x);
+    y1 y1f(x: T) -> T = bessel::second_kind::<T, 1>(x);
+    yn ynf(n: i32, x: T) -> T = bessel::yn(n, x);
 }
