@@ -26,7 +26,8 @@ use crate::{ConstantSlice, SharedSlice};
     message = "a kernel can only call functions that are marked `#[device]`",
     label = "this function is not",
     note = "if it is yours, put `#[device]` on its definition; a `#[kernel]` can only be launched from the host",
-    note = "kernels cannot allocate, so use arrays and slices; the language guide lists what they have of `std`"
+    note = "kernels cannot allocate, so use arrays and slices; the language guide lists what they lack of `std`",
+    note = "for `glam`, `num-complex`, `libm` or `bytemuck`, turn on the feature of that name in `gpu-runtime`"
 )]
 pub trait DeviceFunction {}
 
@@ -143,8 +144,8 @@ impl<T: ?Sized> LastLevel<T> for Level<&mut &T> {}
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot call this method of `{Self}`",
     label = "not marked `#[device]`",
-    note = "if the method is yours, put `#[device]` on its impl, and on its trait if it has one",
-    note = "if it is from `std`, write a loop in its place; the language guide lists the methods that kernels have"
+    note = "if the method is yours, put `#[device]` on it, or on its trait and the impl of that",
+    note = "kernels cannot allocate; the language guide lists what they lack of `std`"
 )]
 pub trait HasDeviceMethod {}
 

@@ -117,6 +117,27 @@ type Register<T> = <<T as Pointee>::SequenceItem as Value>::VariantTag;
 /// One argument of a format string.
 pub struct Argument<M: Machine, T: Value, S>(Val<M, T>, PhantomData<S>);
 
+/// An argument of the user's. One that cannot be formatted is reported once, as `admission.rs` describes.
+pub struct Shown<M: Machine, T: Value>(pub Val<M, T>);
+
+impl<M: Machine, T: Value<Peeled: Formattable>> Shown<M, T> {
+    #[inline(always)]
+    pub fn formatted(self, m: &mut M) -> Argument<M, T, Exactly> {
+        formatted(self.0, m)
+    }
+}
+
+pub trait NotShown<M, T: Value>: Sized {
+    fn formatted<Lost>(self, _: &mut M) -> Lost
+    where
+        T::Peeled: Formattable,
+    {
+        super::any()
+    }
+}
+
+impl<M: Machine, T: Value> NotShown<M, T> for Shown<M, T> {}
+
 #[inline(always)]
 pub fn formatted<M: Machine, T: Value<Peeled: Formattable>>(
     value: Val<M, T>,

@@ -11,6 +11,7 @@
 //! Nothing here can run without a machine, and only an `unsafe impl` of [`Entry`] is handed one. The
 //! functions rely on being called as the macros call them: for code that rustc accepted as plain Rust.
 
+mod admission;
 mod aggregate;
 mod autoderef;
 mod call;
@@ -36,6 +37,7 @@ mod value;
 mod warp;
 mod witness;
 
+pub use admission::*;
 pub use aggregate::*;
 pub use autoderef::*;
 pub use call::*;
@@ -45,6 +47,7 @@ pub use constructor::*;
 pub use derived::*;
 pub use device_copy::*;
 pub use entry::*;
+pub use gpu_macros::with_expansions;
 pub use identity::*;
 pub use lookup::*;
 pub use machine::*;
@@ -64,7 +67,8 @@ pub use witness::*;
 pub(crate) mod in_scope {
     pub use super::{
         AnyLevel as _, Constructs as _, IndexingBound as _, IndexingTarget as _, LastLevel as _,
-        NotConstructor as _, NotIndexing as _, OnOtherType as _, OnOwnType as _, OwnLevel as _,
-        PassLevel as _, PlainBase as _, UnsizedLevel as _, Wrapped as _, ops::Overloaded as _,
+        NotAdmitted as _, NotConstructor as _, NotIndexing as _, NotShown as _, OnOtherType as _,
+        OnOwnType as _, OwnLevel as _, PassLevel as _, PlainBase as _, UnsizedLevel as _, Wrapped as _,
+        ops::Overloaded as _,
     };
 }

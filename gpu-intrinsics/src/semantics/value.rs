@@ -85,8 +85,9 @@ impl Size for Fat {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a kernel",
     label = "a kernel cannot hold this type",
-    note = "kernels work with integers up to 64 bits, floats, `bool`, and tuples, arrays, slices, references and `Option`s of them",
-    note = "put `#[derive(DeviceCopy)]` on a struct or enum of your own, even one that is only a type argument; use an array or a slice in place of a `Vec` or `Box`"
+    note = "each struct or enum of your own needs `#[device]`, even one that is only a type argument",
+    note = "kernels cannot allocate, so use an array or a slice in place of a `Vec`, a `Box` or a `String`",
+    note = "for `glam`, `num-complex` or `half`, turn on the feature of that name in `gpu-runtime`"
 )]
 #[inline_all]
 pub unsafe trait Pointee {
@@ -154,8 +155,9 @@ pub unsafe trait Pointee {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a kernel",
     label = "a kernel cannot hold this type",
-    note = "kernels work with integers up to 64 bits, floats, `bool`, and tuples, arrays, slices, references and `Option`s of them",
-    note = "put `#[derive(DeviceCopy)]` on a struct or enum of your own, even one that is only a type argument; use an array or a slice in place of a `Vec` or `Box`"
+    note = "each struct or enum of your own needs `#[device]`, even one that is only a type argument",
+    note = "kernels cannot allocate, so use an array or a slice in place of a `Vec`, a `Box` or a `String`",
+    note = "for `glam`, `num-complex` or `half`, turn on the feature of that name in `gpu-runtime`"
 )]
 #[inline_all]
 pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {

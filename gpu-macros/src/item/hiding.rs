@@ -275,16 +275,18 @@ pub fn list_unmarked(input: &DeriveInput, context: Context) -> Option<TokenStrea
     })
 }
 
-/// The check for a call of `ty::name`, if the source shows an unmarked function of that name for a type of that name.
+/// The check for a call of `ty::name`, if the source shows that name both in a trait and unmarked for a type of that name.
 pub fn check_path(ty: &Type, name: &Ident, context: Context) -> Option<TokenStream> {
+    const DERIVED: &str =
+        "default clone eq ne cmp partial_cmp min max clamp lt le gt ge from into try_into into_iter";
     let Type::Path(path) = ty else { return None };
-    let (functions, _) = source::with_crate(|all| {
-        all.inherents(&path.path.segments.last().expect("a path has a segment").ident.to_string())
+    let (owner, word) = (path.path.segments.last()?.ident.to_string(), name.unraw().to_string());
+    let may_hide = source::with_crate(|all| {
+        (all.trait_functions.contains(&word) || DERIVED.split(' ').any(|derived| derived == word))
+            && all.inherents(&owner).0.iter().any(|function| function.name == word)
     });
-    functions.iter().any(|function| name.unraw() == function.name).then(|| {
-        let checks = in_module(ty, &[Function::standard(name.clone())], false, context);
-        quote!(const _: () = { #checks };)
-    })
+    let checks = may_hide.then(|| in_module(ty, &[Function::standard(name.clone())], false, context))?;
+    Some(quote!(const _: () = { #checks };))
 }
 
 /// The items by which an inherent function shows that it is marked: a flag, and for a generic type a pin.

@@ -80,7 +80,8 @@ impl Lowering<'_> {
         };
         let (probes, live) = self.construct(&witness, variant_key(path), fields, base, span);
         let members = literal.fields.iter().map(|field| &field.member);
-        Pair::new(quote_spanned!(span=> #witness.see(#path { #(#members: #probes,)* #rest })), live)
+        let value = quote_spanned!(span=> #path { #(#members: #probes,)* #rest });
+        Pair::new(self.admit_literal(&witness, path, quote_spanned!(span=> #path { .. }), value), live)
     }
 
     /// A call of a tuple struct or variant. Using the path as a pattern proves that it is one.
@@ -89,11 +90,8 @@ impl Lowering<'_> {
         let witness = self.witness(span);
         let (probes, live) =
             self.construct(&witness, variant_key(&path.path), positions().zip(&call.args), |_| None, span);
-        let probe = quote_spanned!(span=> {
-            let #path(..) = #witness.get() else { loop {} };
-            #witness.see(#path(#(#probes),*))
-        });
-        Pair::new(probe, live)
+        let (pattern, value) = (quote_spanned!(span=> #path(..)), quote_spanned!(span=> #path(#(#probes),*)));
+        Pair::new(self.admit_literal(&witness, &path.path, pattern, value), live)
     }
 
     pub(super) fn array(&mut self, array: &ExprArray) -> Pair {

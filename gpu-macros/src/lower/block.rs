@@ -119,8 +119,12 @@ impl Lowering<'_> {
         };
         let otherwise = init.diverge.as_ref().map(|(_, block)| &**block);
         if ty.is_some() || (otherwise.is_none() && binding::simple(pattern).is_some()) {
-            let value = self.value(&init.expr);
-            return self.bind_value(pattern, ty, value, otherwise);
+            let mut value = self.value(&init.expr);
+            let admitted = ty.filter(|ty| self.needs_admission(ty));
+            if let Some(ty) = admitted {
+                value.probe = self.admit_annotation(ty, &init.expr, value.probe);
+            }
+            return self.bind_value(pattern, ty.filter(|_| admitted.is_none()), value, otherwise);
         }
         let (mut pair, subject) = self.subject(&init.expr, [pattern]);
         pair.extend(self.bind(pattern, &subject, otherwise));

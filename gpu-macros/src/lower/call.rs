@@ -17,8 +17,12 @@ pub struct Arguments {
 }
 
 /// What the function gives, from a call of its twin that has a [`Lowering::signature`].
-pub fn returned(site: &Ident, call: TokenStream) -> TokenStream {
-    let result = names::hidden("declared");
+pub fn returned(site: &Ident, has_turbofish: bool, mut call: TokenStream) -> TokenStream {
+    let (result, code) = (names::hidden("declared"), names::hidden("code"));
+    // The twin has reported a type argument that kernels lack.
+    if has_turbofish {
+        call = quote_spanned!(site.span()=> { let #code = #call; #result.if_admitted().pass(#code) });
+    }
     quote_spanned!(site.span()=> { let #result = __gpu::witness(); __gpu::Returned(#call).result(#site, #result) })
 }
 
@@ -56,12 +60,13 @@ impl Lowering<'_> {
         }
         let span = path.path.segments.last().expect("a path has a segment").ident.span();
         let (site, m) = (self.call_site(span), self.m.clone());
+        let has_turbofish = path.path.segments.iter().any(|segment| !segment.arguments.is_none());
         let callee = Callee::new(path, Some(call.args.len()), &site, self);
         let Arguments { probes, values, closures } = self.arguments(&call.args);
         let (twin, lookup, signature) =
             (&callee.twin, &callee.lookup, self.signature(&site, callee.pointer.as_ref()));
         let probe = callee.around(
-            returned(&site, quote_spanned!(span=> #twin(#(#probes,)* #signature))),
+            returned(&site, has_turbofish, quote_spanned!(span=> #twin(#(#probes,)* #signature))),
             closures,
             span,
         );
@@ -114,7 +119,7 @@ impl Lowering<'_> {
             .as_ref()
             .map_or_else(|| quote_spanned!(span=> __gpu::witness()), |pointer| quote!(#pointer));
         let result = names::hidden("declared");
-        let returned = returned(&site, quote_spanned!(span=> #site.named(#result, #twin, #pointer)));
+        let returned = returned(&site, false, quote_spanned!(span=> #site.named(#result, #twin, #pointer)));
         let probe = callee.around(
             quote_spanned!(span=> { if false { #returned; } #site.function(#lookup) }),
             quote!(),

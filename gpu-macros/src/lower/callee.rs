@@ -204,7 +204,8 @@ impl<'a> Function<'a> {
                 message = #message,
                 label = "this function is not marked `#[device]`",
                 note = #advice,
-                note = "kernels cannot allocate, so use arrays and slices; the language guide lists what they have of `std`"
+                note = "kernels cannot allocate, so use arrays and slices; the language guide lists what they lack of `std`",
+                note = "for `glam`, `num-complex`, `libm` or `bytemuck`, turn on the feature of that name in `gpu-runtime`"
             )]
             trait #name {
                 fn #twin<Lost, #(#generics,)* #(#spare),*>(#(#parameters),*) -> Lost { loop {} }

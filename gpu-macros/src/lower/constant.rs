@@ -21,6 +21,11 @@ fn may_be_constructor(path: &syn::Path) -> bool {
     name != "None" && name.contains(char::is_lowercase)
 }
 
+/// Whether a constant has a name, and a type that is no number's and not `Option`.
+fn is_named(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Path(name) if !name.path.is_ident("None") && !name.path.segments.iter().any(|it| names::is_primitive(&it.ident)))
+}
+
 /// A literal, perhaps negated. A cast gives such an operand its type, so the two must stay together.
 fn is_literal(expr: &Expr) -> bool {
     match bare(expr) {
@@ -104,7 +109,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn constant(&mut self, expr: &Expr) -> Pair {
-        let span = span_of(expr);
+        let (span, is_named) = (span_of(expr), is_named(expr));
         let expr = match bare(expr) {
             Expr::Path(path) if may_be_constructor(&path.path) => {
                 let key = variant_key(&path.path);
@@ -116,21 +121,20 @@ impl Lowering<'_> {
             }
             _ => quote!(#expr),
         };
-        let (witness, m, value) = (self.witness(span), &self.m, self.host_reference(&expr, span));
-        Pair::new(
-            quote_spanned!(span=> (*#witness.at(&(#expr)))),
-            quote_spanned!(span=> __gpu::constant(#value, #witness, #m)),
-        )
+        let (witness, value) = (self.witness(span), self.host_reference(&expr, span));
+        let (Pair { probe, live }, m) = (self.admit_constant(&witness, expr, is_named, value), &self.m);
+        Pair::new(probe, quote_spanned!(span=> __gpu::constant(#live, #witness, #m)))
     }
 
     pub(super) fn constant_place(&mut self, expr: &Expr, access: &Access) -> Pair {
         let span = span_of(expr);
         let (witness, name, slot) = (self.witness(span), self.name("constant"), self.slot(span));
-        let (m, value, access) = (&self.m, self.host_reference(expr, span), access.live());
-        self.body.prologue.push((quote!(#name), value));
+        self.body.prologue.push((quote!(#name), self.host_reference(expr, span)));
+        let Pair { probe, live } = self.admit_constant(&witness, expr, is_named(expr), quote!(#name));
+        let (m, access) = (&self.m, access.live());
         Pair::new(
-            quote_spanned!(span=> (*#witness.at(&(#expr)))),
-            quote_spanned!(span=> __gpu::constant_place(#name, #witness, #access, __gpu::mark_of(|| ()), #slot, #m)),
+            probe,
+            quote_spanned!(span=> __gpu::constant_place(#live, #witness, #access, __gpu::mark_of(|| ()), #slot, #m)),
         )
     }
 

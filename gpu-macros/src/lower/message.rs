@@ -60,8 +60,13 @@ impl Lowering<'_> {
         let (Pair { probe, live }, m) = (self.value(expr), &self.m);
         text.probe.extend(quote!(let _ = &#probe;));
         let span = super::span_of(expr);
-        let formatted = Ident::new(if self.is_library() { "loosely_formatted" } else { "formatted" }, span);
-        text.scalar(name, quote_spanned!(span=> __gpu::#formatted(#live, #m)));
+        text.scalar(
+            name,
+            match self.is_library() {
+                true => quote_spanned!(span=> __gpu::loosely_formatted(#live, #m)),
+                false => quote_spanned!(span=> __gpu::Shown(#live).formatted(#m)),
+            },
+        );
     }
 
     /// Appends a format string and its arguments, if there are any.

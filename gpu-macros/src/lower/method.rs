@@ -59,8 +59,11 @@ impl Lowering<'_> {
                 quote_spanned!(span=> __gpu::Method::<#key, _>(#lookup)),
             )
         };
-        let returned =
-            returned(&site, quote_spanned!(span=> #receiver.#twin #generics(#(#probes,)* #signature)));
+        let returned = returned(
+            &site,
+            call.turbofish.is_some(),
+            quote_spanned!(span=> #receiver.#twin #generics(#(#probes,)* #signature)),
+        );
         Pair::new(
             quote_spanned!(span=> {
                 #import

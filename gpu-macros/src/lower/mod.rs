@@ -4,6 +4,7 @@
 //! Each construct gives a [`Pair`] of token streams. Both keep the user's own identifiers and nesting, so
 //! rustc resolves names, hygiene included, the same way in both as in the original.
 
+mod admission;
 mod aggregate;
 mod binding;
 mod block;
@@ -270,16 +271,14 @@ impl<'a> Lowering<'a> {
             let mut bound = Pair::default();
             for (index, ((pattern, ty), value)) in header.parameters.iter().zip(&values).enumerate() {
                 let earlier = std::iter::repeat_n(quote!(.1), index);
-                let probe = match this.inferred {
-                    Some(_) => quote!(#parameters.get() #(#earlier)* .0),
-                    None => quote!(__gpu::any()),
-                };
+                let probe = quote!(#parameters.get() #(#earlier)* .0);
                 bound.extend(this.parameter(pattern, ty, probe, value));
             }
             bound
         });
         let types = names::list(header.parameters.iter().map(|(_, ty)| ty));
-        let (witnesses, values, output) = (self.declare_witnesses(), names::list(&values), &header.output);
+        let (witnesses, values, output) =
+            (self.declare_witnesses(header), names::list(&values), &header.output);
         let held = header.held_output(self.context);
         // Code after `loop {}` is type-checked but not borrow-checked.
         let probe = match &self.inferred {
@@ -324,7 +323,9 @@ impl<'a> Lowering<'a> {
                 quote!(let #name = __gpu::local_referent(#value, #m);),
             );
         }
-        self.bind_value(pattern, Some(ty), Pair::new(probe, quote!(#value)), None)
+        // A written type would outlast a witness that is lost.
+        let ty = self.inferred.as_ref().map(|_| ty);
+        self.bind_value(pattern, ty, Pair::new(probe, quote!(#value)), None)
     }
 
     /// The statements of a function or a closure, from binding its parameters to handing over its result.

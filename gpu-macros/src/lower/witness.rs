@@ -12,7 +12,7 @@ use quote::{quote, quote_spanned};
 use syn::{Ident, ext::IdentExt};
 
 use super::{Lowering, Pair};
-use crate::{inline_all, names::hidden};
+use crate::{inline_all, names::hidden, signature::Header};
 
 /// How many witnesses a run of statements needs before it takes them for itself.
 const RUN: usize = 256;
@@ -55,9 +55,10 @@ impl Lowering<'_> {
     }
 
     /// A statement for the start of the function.
-    pub(super) fn declare_witnesses(&mut self) -> TokenStream {
+    pub(super) fn declare_witnesses(&mut self, header: &Header) -> TokenStream {
         let (names, types) = self.take_witnesses(0);
-        let all = quote!(__gpu::witnesses::<#types>());
+        let admitted = self.admit_signature(header);
+        let all = quote!(#admitted.pass(__gpu::witnesses::<#types>()));
         match &self.gate {
             Some(gate) => quote!(let #names = __gpu::Gate::<#gate>.pass(#all);),
             None => quote!(let #names = #all;),

@@ -14,15 +14,17 @@ use std::ops::Range;
 
 /// The types that each program declares for itself, so that it can give them inherent functions.
 const OWN_TYPES: &str = "\
-#[derive(Clone, Copy, PartialEq, DeviceCopy)] struct Own(u32); \
-#[device] impl Own { fn grow(&mut self) -> u32 { self.0 + 1 } } \
+#[derive(Clone, Copy, PartialEq, DeviceCopy)] pub struct Own(pub u32); \
+#[device] impl Own { pub fn grow(&mut self) -> u32 { self.0 + 1 } } \
 #[device] impl Shape for Own { fn area(&self) -> u32 { self.0 } } \
-#[derive(Clone, Copy, DeviceCopy)] struct Boxed<T>(T); \
-#[device] impl<T> Shape for Boxed<T> { fn area(&self) -> u32 { 1 } }";
+#[derive(Clone, Copy, DeviceCopy)] pub struct Boxed<T>(pub T); \
+#[device] impl<T> Shape for Boxed<T> { fn area(&self) -> u32 { 1 } } \
+#[derive(Clone, Copy, DeviceCopy)] pub struct Once(pub u32); \
+#[device] impl Iterator for Once { type Item = u32; fn next(&mut self) -> Option<u32> { self.0 = self.0.checked_sub(1)?; Some(1) } }";
 
 /// A value, the types for which a namesake may be written, and methods. A method is its name, a parameter and an
 /// argument if it has one, and the type of its result.
-const RECEIVERS: [(&str, &[&str], &[&str]); 10] = [
+const RECEIVERS: [(&str, &[&str], &[&str]); 11] = [
     ("[a, b, 0, 1]", &["[u32; 4]", "[u32]"], &["len;;;usize", "is_empty;;;bool", "contains;&u32;&0;bool"]),
     (
         "a",
@@ -48,6 +50,7 @@ const RECEIVERS: [(&str, &[&str], &[&str]); 10] = [
         &["Own"],
         &["grow;;;u32", "area;;;u32", "sides;;;u32", "summary;;;u32", "eq;&Own;&Own(b);bool"],
     ),
+    ("Once(a)", &["Once"], &["count;;;usize", "is_sorted;;;bool"]),
     ("Boxed(a)", &["Boxed<u32>", "Boxed<T>"], &["area;;;u32", "sides;;;u32", "summary;;;u32"]),
 ];
 
@@ -101,17 +104,27 @@ impl Planted {
             "path" => format!("<{}>::{name}({borrow}value, {argument})", types[0]),
             references => format!("({references}value).{name}({argument})"),
         };
-        let body = format!("let mut value = {value}; {call} as u64");
-        Self { seed, is_marked, namesake: format!("{namesake} {import}"), body }
+        let mut body = format!("let mut value = {value}; {call} as u64");
+        // A bound's method comes before that of a blanket impl.
+        if name == "summary" && !is_inherent && rng.bool() {
+            body = format!(
+                "fn bounded<T: Shape + inner::Namesake>(mut value: T) -> u64 {{ value.{name}() as u64 }} bounded({value})"
+            );
+        }
+        // In another module, the impls of traits cannot see a private namesake.
+        let types = if rng.bool() {
+            OWN_TYPES.into()
+        } else {
+            format!("mod own {{ use super::*; {OWN_TYPES} }} use own::*;")
+        };
+        Self { seed, is_marked, namesake: format!("{types} {namesake} {import}"), body }
     }
 
     /// A module on one line. Its `run` prints the seed and `same`, `refused` or `differs`. Without `in_kernels` nothing
     /// is marked and it has no `run`, which shows whether the program is Rust at all.
     pub fn source(&self, in_kernels: bool) -> String {
         let Self { seed, namesake, body, .. } = self;
-        let items = format!(
-            "use super::*; {OWN_TYPES} {namesake} #[device] fn call(a: u32, b: u32) -> u64 {{ {body} }}"
-        );
+        let items = format!("use super::*; {namesake} #[device] fn call(a: u32, b: u32) -> u64 {{ {body} }}");
         if !in_kernels {
             return format!("mod seed_{seed} {{ {} }}", unmarked(&items));
         }

@@ -38,6 +38,8 @@ pub struct Crate {
     defined: HashSet<String>,
     doubtful: HashSet<String>,
     is_incomplete: bool,
+    /// The names of the functions in traits and their impls.
+    pub trait_functions: HashSet<String>,
     /// Whether any `macro_rules!` of a name is `#[device]`.
     pub macros: HashMap<String, bool>,
 }
@@ -167,6 +169,13 @@ impl Crate {
                     self.read_impl(header, body, place, &scopes);
                     continue;
                 }
+                [word, .., body]
+                    if is(word, "trait")
+                        && let Some(body) = braces(body) =>
+                {
+                    self.read_impl(&[], body, place, &scopes);
+                    continue;
+                }
                 [word, _, name, ..] if is(word, "macro_rules") => {
                     *self.macros.entry(name.to_string()).or_default() |= place.marking != Marking::Unmarked;
                 }
@@ -272,10 +281,13 @@ impl Crate {
         for piece in pieces(body) {
             let (attributes, item) = attributes(&piece);
             self.read_groups(item, place, scopes);
-            let Some((ty, is_bare)) = &subject else { continue };
-            let scope = scopes.get(ty).filter(|_| *is_bare).cloned().unwrap_or_default();
             let function =
                 item.iter().position(|token| is(token, "fn")).and_then(|index| function(&item[index + 1..]));
+            let Some((ty, is_bare)) = &subject else {
+                self.trait_functions.extend(function.map(|(name, _)| name));
+                continue;
+            };
+            let scope = scopes.get(ty).filter(|_| *is_bare).cloned().unwrap_or_default();
             match (function, place.marking.with(&attributes)) {
                 (Some((name, receiver)), Marking::Unmarked) => {
                     self.unmarked.entry(ty.clone()).or_default().push(Inherent { name, receiver, scope })

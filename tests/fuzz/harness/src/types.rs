@@ -1,6 +1,9 @@
 //! The types and helpers that generated kernels use. Nothing here may overflow, since this crate checks for it.
 
-use std::ops::Add;
+use std::{
+    iter::Sum,
+    ops::{Add, Deref, DerefMut},
+};
 
 use gpu_runtime::prelude::*;
 
@@ -108,6 +111,88 @@ pub fn twice<T>(value: T, step: impl Fn(T) -> T) -> T {
 #[device]
 pub fn either<'a, T>(first: bool, a: &'a T, b: &'a T) -> &'a T {
     if first { a } else { b }
+}
+
+/// One of two expressions, of which the other is not evaluated.
+#[device]
+#[macro_export]
+macro_rules! pick {
+    ($first:expr, $a:expr, $b:expr) => {
+        'picked: {
+            let first = $first;
+            if first {
+                break 'picked $a;
+            }
+            $b
+        }
+    };
+}
+
+/// An iterator over some of an array's elements.
+#[derive(Clone)]
+#[device]
+pub struct Replay<T>(pub [T; 4], pub usize, pub usize);
+
+#[device]
+impl<T: Copy> Iterator for Replay<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        (self.1 < self.2).then(|| {
+            self.1 += 1;
+            self.0[(self.1 - 1) % 4]
+        })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.1..self.2).size_hint()
+    }
+}
+
+#[device]
+impl<T: Copy> DoubleEndedIterator for Replay<T> {
+    fn next_back(&mut self) -> Option<T> {
+        (self.1 < self.2).then(|| {
+            self.2 -= 1;
+            self.0[self.2 % 4]
+        })
+    }
+}
+
+#[device]
+impl<T: Copy> ExactSizeIterator for Replay<T> {}
+
+/// A function that takes an iterator and returns another.
+#[device]
+pub fn doubled<T: Copy>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    items.into_iter().flat_map(|item| [item; 2])
+}
+
+#[device]
+impl Sum for Record {
+    fn sum<I: Iterator<Item = Self>>(records: I) -> Self {
+        records.fold(Self::default(), Add::add)
+    }
+}
+
+/// A pointer to its second field.
+#[device]
+pub struct Second<T>(pub u8, pub T);
+
+#[device]
+impl<T> Deref for Second<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.1
+    }
+}
+
+#[device]
+impl<T> DerefMut for Second<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.1
+    }
 }
 
 /// The number, with 7 for a NaN, whose bits are unspecified.

@@ -1,10 +1,13 @@
 use gpu_runtime::prelude::*;
 
+enum Mode {
+    Fast,
+}
+
 #[kernel]
 fn k(out: &mut [u32]) {
-    for value in out.get(1).copied().iter() {
-        out[0] += value;
-    }
+    let mode = Mode::Fast;
+    out[0] = mode as u32;
 }
 
 fn main() {}

@@ -1,8 +1,0 @@
-use gpu_runtime::prelude::*;
-
-#[device]
-fn fail() -> ! {
-    panic!()
-}
-
-fn main() {}
