@@ -126,7 +126,7 @@ pub mod slices {
     }
 }
 
-/// `std` promises no effect of these on the code, and they have none.
+/// `std` promises no effect of these on the code, and they make it no faster.
 pub mod hint {
     use gpu_macros::library;
 
@@ -149,5 +149,10 @@ pub mod hint {
     #[library]
     pub unsafe fn assert_unchecked(holds: bool) {
         assume!(Panic, holds, "`assert_unchecked` was called with a condition that is false");
+    }
+
+    #[library]
+    pub unsafe fn unreachable_unchecked() -> ! {
+        panic!("`unreachable_unchecked` was reached")
     }
 }

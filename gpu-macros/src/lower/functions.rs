@@ -10,7 +10,8 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("mem", "", "swap/2 replace/2 take/1 drop/1 forget/1 needs_drop/0 discriminant/1 transmute/1"),
     ("mem", "", "size_of/0 size_of_val/1 align_of/0 align_of_val/1"),
     ("convert", "", "identity/1"),
-    ("hint", "hint", "black_box/1 spin_loop/0 cold_path/0 select_unpredictable/3 assert_unchecked/1"),
+    ("hint", "hint", "black_box/1 spin_loop/0 cold_path/0 select_unpredictable/3"),
+    ("hint", "hint", "assert_unchecked/1 unreachable_unchecked/0"),
     ("cmp", "", "min/2 min_by/3 min_by_key/3 max/2 max_by/3 max_by_key/3"),
     ("array", "", "from_fn/1"),
     (

@@ -76,12 +76,20 @@ fn question_marks(a: u32, b: u32) -> [u32; 6] {
 }
 
 #[device]
-fn methods(a: u32, b: u32) -> [u32; 18] {
+fn methods(a: u32, b: u32) -> [u32; 20] {
     let (x, mut y, mut seen) = (halve(a), halve(b), 0);
     if let Ok(n) = y.as_mut() {
         *n += 1;
     }
+    let (mut first, mut second) = (a, b);
+    let (mut some, mut lent) = ((a > b).then_some(&mut first), x.map(|_| &mut second));
+    if let (Some(p), Ok(q)) = (some.as_deref_mut(), lent.as_deref_mut()) {
+        std::mem::swap(p, q);
+    }
     [
+        some.as_deref().unwrap_or(&7) + 100 * lent.as_deref().unwrap_or(&7),
+        // SAFETY: both are below 100.
+        a.checked_add(b).unwrap_or_else(|| unsafe { std::hint::unreachable_unchecked() }),
         x.is_ok() as u32 + 2 * y.is_err() as u32,
         x.is_ok_and(|n| n > b) as u32 + 2 * x.is_err_and(|n| n > 9) as u32,
         x.ok().unwrap_or(77) + x.err().map_or(0, u32::from),
@@ -108,7 +116,7 @@ like_rust! {
     methods_of_result: methods;
 }
 
-#[derive(Debug, DeviceCopy)]
+#[derive(Clone, Copy, Debug, DeviceCopy)]
 struct Unit;
 
 #[device]

@@ -4,7 +4,7 @@ use std::{array::TryFromSliceError, convert::TryFrom as Attempts};
 
 use gpu_macros::library;
 
-use crate::library::primitive::recast;
+use crate::library::{From as Source, primitive::recast};
 
 macro_rules! from_slices {
     ($($slice:ty => $array:ty, |$whole:ident| $convert:expr;)*) => {$(
@@ -31,12 +31,14 @@ from_slices! {
 macro_rules! tuples {
     ($len:literal $($shorter:literal)*; $first:ident $($rest:ident)*) => {
         #[library]
-        impl<T> From<($first, $($rest),*)> for [T; $len] {
+        #[diagnostic::do_not_recommend]
+        impl<T> Source<($first, $($rest),*)> for [T; $len] {
             fn from(tuple: ($first, $($rest),*)) -> Self { recast(tuple) }
         }
 
         #[library]
-        impl<T> From<[T; $len]> for ($first, $($rest),*) {
+        #[diagnostic::do_not_recommend]
+        impl<T> Source<[T; $len]> for ($first, $($rest),*) {
             fn from(array: [T; $len]) -> Self { recast(array) }
         }
 

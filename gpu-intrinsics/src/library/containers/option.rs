@@ -1,6 +1,9 @@
 //! The methods of `Option` and `bool`.
 
-use std::option;
+use std::{
+    ops::{Deref, DerefMut},
+    option,
+};
 
 use gpu_macros::library;
 
@@ -9,7 +12,7 @@ use crate::library::{
     memory::{replace, slices::from_ref},
     primitive::{self, part, recast, some_if},
 };
-use crate::semantics::{Reference, Value, only_payload, read};
+use crate::semantics::{Access, Reference, Value, borrow, only_payload, read};
 
 /// What an `Option` that is known to be `Some` holds.
 #[library]
@@ -39,6 +42,18 @@ impl<T> Option<T> {
     }
     fn as_mut(&mut self) -> Option<&mut T> {
         if let Some(value) = self { Some(value) } else { None }
+    }
+    fn as_deref(&self) -> Option<&T::Target>
+    where
+        T: Deref,
+    {
+        Some(target::<T, false>(self.as_ref()?))
+    }
+    fn as_deref_mut(&mut self) -> Option<&mut T::Target>
+    where
+        T: DerefMut,
+    {
+        Some(recast(target::<T, true>(self.as_mut()?)))
     }
     fn as_slice(&self) -> &[T] {
         part(from_ref(payload(self.as_ref())), 0, self.is_some() as usize)
@@ -168,6 +183,16 @@ pub fn copy_of<R: Reference<Referent: Value>, const CLONES: bool>(reference: R) 
     machine!(|m| {
         let place = crate::semantics::referent(reference, m);
         if const { CLONES } { crate::semantics::clone(place.handle, m) } else { read(place, m) }
+    })
+}
+
+/// `Deref::deref(value)`, or if it `WRITES`, what `DerefMut` gives.
+#[library]
+pub(super) fn target<T: Deref, const WRITES: bool>(value: &T) -> &T::Target {
+    machine!(|m| {
+        let (place, access) =
+            (crate::semantics::referent(value, m), if WRITES { Access::WRITE } else { Access::BORROW });
+        borrow(T::target_place(place, access, m), m)
     })
 }
 

@@ -1,12 +1,16 @@
 //! The methods of `Result`.
 
-use std::{fmt::Debug, result};
+use std::{
+    fmt::Debug,
+    ops::{Deref, DerefMut},
+    result,
+};
 
 use gpu_macros::library;
 
 use super::{
     expect::{Reason, Wrapper},
-    option::copy_of,
+    option::{copy_of, target},
 };
 use crate::{
     library::primitive::{self, recast, some_if},
@@ -71,6 +75,18 @@ impl<T, E> Result<T, E> {
 
     fn as_mut(&mut self) -> Result<&mut T, &mut E> {
         recast(self.as_ref())
+    }
+    fn as_deref(&self) -> Result<&T::Target, &E>
+    where
+        T: Deref,
+    {
+        Ok(target::<T, false>(self.as_ref()?))
+    }
+    fn as_deref_mut(&mut self) -> Result<&mut T::Target, &mut E>
+    where
+        T: DerefMut,
+    {
+        Ok(recast(target::<T, true>(self.as_mut()?)))
     }
     fn iter(&self) -> result::Iter<'_, T> {
         self.into_iter()
