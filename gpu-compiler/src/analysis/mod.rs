@@ -1,5 +1,6 @@
 //! Analyses, which read a function and change nothing.
 
+pub mod array_accesses;
 pub mod barrier_intervals;
 pub mod dependence;
 pub mod facts;

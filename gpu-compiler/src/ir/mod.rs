@@ -3,6 +3,7 @@
 //! Values are defined once, and used only in the scope of their [`Stmt::Let`] or of the region that declares
 //! them. Control flow is structured.
 
+mod edit;
 mod print;
 mod thread;
 #[cfg(feature = "__verify")]
@@ -361,6 +362,32 @@ impl Function {
             }
         });
         Label(unused)
+    }
+
+    /// Where the assignment is that starts a loop's variables, given what precedes the loop. Only declarations can be
+    /// in between.
+    pub fn loop_start(&self, before: &[Stmt]) -> Option<usize> {
+        let declares =
+            |statement: &Stmt| matches!(*statement, Stmt::Let(value) if self[value].expr == Expr::Phi);
+        before
+            .iter()
+            .rposition(|statement| !declares(statement))
+            .filter(|&last| matches!(before[last], Stmt::Assign(_)))
+    }
+
+    /// The variable and the limit of a loop that starts by testing `counter < limit`, and adds 1 in each pass.
+    pub fn counter(&self, region: &Region) -> Option<(ValueId, ValueId)> {
+        let is_step = |statement: &&Stmt| !matches!(statement, Stmt::Let(_) | Stmt::Assign(_));
+        let (&Stmt::Exit { label, unless }, Stmt::Assign(next)) =
+            (region.body.iter().find(is_step)?, region.body.last()?)
+        else {
+            return None;
+        };
+        let Expr::Compare(Op::Lt, counter, limit) = self[unless?].expr else { return None };
+        let &(_, next) = next.iter().find(|&&(phi, _)| phi == counter)?;
+        let counts = matches!(self[next].expr, Expr::Binary(Op::Add, from, step) if from == counter && self.constant(step) == Some(1));
+        (region.repeats && label == region.label && counts && self[counter].ty.is_integer())
+            .then_some((counter, limit))
     }
 
     /// Whether a block has one, at any depth.

@@ -2,17 +2,13 @@
 
 use crate::{
     analysis::dependence::sources,
-    ir::{self, Function, Stmt},
+    ir::{self, Function, Stmt, ValueId},
 };
 
 /// Keeps the numbers of the values that are left.
 pub fn run(function: &mut Function) {
     let mut needed = Vec::new();
-    ir::visit(&function.body, &mut |statement| match statement {
-        Stmt::Assign(_) => {}
-        &Stmt::Let(value) if function[value].expr.has_effect() => needed.push(value),
-        _ => needed.extend(statement.uses()),
-    });
+    ir::visit(&function.body, &mut |statement| needed.extend(needs(function, statement)));
     let live = sources(function, needed);
     ir::visit_blocks(&mut function.body, &mut |block| {
         block.retain_mut(|statement| match statement {
@@ -24,4 +20,13 @@ pub fn run(function: &mut Function) {
             _ => true,
         });
     });
+}
+
+/// The values that a statement's effect depends on.
+pub(super) fn needs(function: &Function, statement: &Stmt) -> Vec<ValueId> {
+    match *statement {
+        Stmt::Assign(_) => Vec::new(),
+        Stmt::Let(value) if function[value].expr.has_effect() => vec![value],
+        _ => statement.uses(),
+    }
 }

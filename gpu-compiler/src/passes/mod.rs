@@ -1,10 +1,13 @@
 //! From a trace to the IR that a back end takes. Each pass is one file, and they run in the order below.
 
 pub mod check_elimination;
+pub mod copy_elision;
 pub mod dead_code;
+pub mod dead_loops;
 pub mod divergence_checks;
 pub mod fault_guards;
 mod fold;
+pub mod loop_flattening;
 pub mod loop_versioning;
 pub mod lost_lane_checks;
 pub mod narrowing;
@@ -38,12 +41,22 @@ pub(crate) fn after(pass: &str, stage: Stage, function: &Function, observer: Obs
 }
 
 /// Gives the form that proofs are about, in which all control flow is regions and exits.
-pub fn simplify(trace: Function, unrolls: bool, observer: Observer<'_>) -> Function {
+///
+/// `is_for_cpu` adds the changes to control flow that are otherwise left to a C compiler.
+pub fn simplify(trace: Function, is_for_cpu: bool, observer: Observer<'_>) -> Function {
     after("trace", Stage::Traced, &trace, observer);
-    let mut function = partial_evaluation::run(trace, unrolls);
+    let mut function = partial_evaluation::run(trace, is_for_cpu);
     after("partial_evaluation", Stage::Simplified, &function, observer);
     dead_code::run(&mut function);
     after("dead_code", Stage::Simplified, &function, observer);
+    copy_elision::run(&mut function);
+    after("copy_elision", Stage::Simplified, &function, observer);
+    dead_loops::run(&mut function);
+    after("dead_loops", Stage::Simplified, &function, observer);
+    if is_for_cpu {
+        loop_flattening::run(&mut function);
+        after("loop_flattening", Stage::Simplified, &function, observer);
+    }
     function
 }
 

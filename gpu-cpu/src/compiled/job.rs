@@ -1,6 +1,10 @@
 //! One launch of generated code: divides the grid, fills in frames, and serves the code's requests.
 
-use std::{cell::Cell, ops::Range};
+use std::{
+    cell::Cell,
+    ops::Range,
+    sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
+};
 
 use gpu_compiler::{
     FaultKind, Geometry, Passing, Report,
@@ -79,7 +83,10 @@ impl<'a> CompiledJob<'a> {
 
         let mut memory = KEPT.try_with(Cell::take).unwrap_or_default();
         match self.frame(&mut memory) {
-            Some(frame) => self.walk(frame, units),
+            Some(frame) => {
+                self.walk(frame, units);
+                self.add_copies(frame);
+            }
             None => self.outcome.fail(
                 self.code.signature.site,
                 FaultKind::Panic,
@@ -96,13 +103,14 @@ impl<'a> CompiledJob<'a> {
         self.outcome.finish()
     }
 
-    /// Lays out the code's own data, the frame and the launch's shared slices, between two margins.
+    /// Lays out the code's own data, the frame, and the launch's shared slices and copies, between two margins.
     fn frame(&self, memory: &mut Vec<Line>) -> Option<Frame> {
         let (code, parameters) = (&self.code.code, self.code.signature.parameters);
-        let slice_bytes = |index: usize| match parameters[index].passing {
-            Passing::Shared => (parameters[index].element.size * self.arguments[index].extents[0])
-                .next_multiple_of(size_of::<Line>()),
-            _ => 0,
+        let is_own = |index: usize| {
+            parameters[index].passing == Passing::Shared || self.code.variant.has_copy_of(index)
+        };
+        let slice_bytes = |index: usize| {
+            if is_own(index) { self.bytes(index).next_multiple_of(size_of::<Line>()) } else { 0 }
         };
         let (own, slices) = (
             code.frame_bytes.next_multiple_of(size_of::<Line>()),
@@ -121,8 +129,8 @@ impl<'a> CompiledJob<'a> {
             slice.write_bytes(0, slices);
         }
         for (index, &HostArgument { address, extents }) in self.arguments.iter().enumerate() {
-            let (field, is_shared) = (frame::argument(index), parameters[index].passing == Passing::Shared);
-            frame.set(field, if is_shared { slice } else { address }.expose_provenance());
+            let field = frame::argument(index);
+            frame.set(field, if is_own(index) { slice } else { address }.expose_provenance());
             frame.set(field + 8, extents[0]);
             frame.set(field + 16, extents[1]);
             frame.set(field + 24, extents[2]);
@@ -136,6 +144,38 @@ impl<'a> CompiledJob<'a> {
         frame.set(frame::CONTEXT, std::ptr::from_ref(self).expose_provenance());
         frame.set(frame::TABLES, self.code.tables.as_ptr().wrapping_add(MARGIN_LINES).expose_provenance());
         Some(frame)
+    }
+
+    fn bytes(&self, index: usize) -> usize {
+        frame::bytes(&self.code.signature.parameters[index], |axis| self.arguments[index].extents[axis])
+    }
+
+    /// Adds the sums in the frame's copies to their arguments.
+    fn add_copies(&self, frame: Frame) {
+        for &(index, size) in &self.code.code.copies {
+            let copy = std::ptr::with_exposed_provenance::<u8>(frame.get(frame::argument(index)));
+            for start in (0..self.bytes(index)).step_by(size_of::<Line>()) {
+                // SAFETY: the copy is as long as the argument, and then has zeros to the end of a line. The argument is
+                // aligned for its integers, and all who access it during the launch do so atomically.
+                unsafe {
+                    let (line, sums) = (copy.add(start), self.arguments[index].address.add(start));
+                    if *line.cast::<[u8; 64]>() == [0; 64] {
+                        continue;
+                    }
+                    for at in (0..size_of::<Line>()).step_by(size) {
+                        match size {
+                            4 if let term @ 1.. = *line.add(at).cast::<u32>() => {
+                                _ = AtomicU32::from_ptr(sums.add(at).cast()).fetch_add(term, Relaxed)
+                            }
+                            8 if let term @ 1.. = *line.add(at).cast::<u64>() => {
+                                _ = AtomicU64::from_ptr(sums.add(at).cast()).fetch_add(term, Relaxed)
+                            }
+                            _ => {}
+                        }
+                    }
+                }
+            }
+        }
     }
 
     /// Calls the code for each strip of units that are neighbours along x.

@@ -68,7 +68,7 @@ impl Program {
         let Variants { kernel, known } = &self.variants;
         let kernel = kernel.get_or_init(|| self.for_cpu()).as_ref().map_err(Clone::clone)?;
         let (variant, is_large) =
-            (kernel.variant(isa, geometry, largest), kernel.is_worth_proving(geometry, largest));
+            (kernel.variant(isa, geometry, arguments, largest), kernel.is_worth_proving(geometry, largest));
 
         let mut known = lock(known);
         let proof =

@@ -1,8 +1,8 @@
 //! Takes each `.ir` file under `files` through the passes, and compares the result with the `.out` file beside it.
 //! `UPDATE_EXPECT=1` records new results.
 //!
-//! The file's folder names the analysis or the pass whose result is recorded. A file is what `simplify` gives, or in
-//! `partial_evaluation` a trace. Comments at the start of a line say how to run it:
+//! The file's folder names the analysis or the pass whose result is recorded. A file is what `simplify` gives, or a
+//! trace where the subject is part of that. Comments at the start of a line say how to run it:
 //!
 //! | Comment | Meaning |
 //! |---|---|
@@ -49,7 +49,8 @@ macro_rules! folders {
 
 folders! {
     barrier_intervals dependence facts points_to proof races uniformity waits
-    partial_evaluation dead_code structure spin_loops lost_lane_checks divergence_checks
+    partial_evaluation dead_code copy_elision dead_loops jump_threading loop_flattening
+    structure spin_loops lost_lane_checks divergence_checks
     check_elimination loop_versioning narrowing predication fault_guards
 }
 
@@ -68,7 +69,9 @@ fn folder(name: &str) {
 fn result(subject: &str, source: &str) -> String {
     let Parsed { function, names } = parse(source).unwrap();
     let comments = |start| source.lines().filter_map(move |line: &str| line.strip_prefix(start));
-    let is_trace = matches!(subject, "partial_evaluation" | "points_to");
+    let is_for_cpu = matches!(subject, "jump_threading" | "loop_flattening");
+    let is_trace =
+        is_for_cpu || matches!(subject, "partial_evaluation" | "points_to" | "copy_elision" | "dead_loops");
     ir::verify(&function, if is_trace { Stage::Traced } else { Stage::Simplified }).unwrap();
     let wanted = comments("; target ").next().unwrap_or("cuda");
     let (mut shown, mut effects) = (None, String::new());
@@ -77,7 +80,7 @@ fn result(subject: &str, source: &str) -> String {
         let expected = launch.run(&function, is_trace);
         writeln!(effects, "; launch {line}\n{}", expected.describe(&function)).unwrap();
         for (name, target) in TARGETS {
-            let (steps, proof) = compile(&function, is_trace, &launch, target);
+            let (steps, proof) = compile(&function, is_trace.then_some(is_for_cpu), &launch, target);
             let mut is_checked = false;
             for (pass, after) in &steps {
                 is_checked |= pass == "divergence_checks";
@@ -94,7 +97,8 @@ fn result(subject: &str, source: &str) -> String {
             }
             if name == wanted && shown.is_none() {
                 shown = Some(analysis(subject, &function, &names, &launch, &proof).unwrap_or_else(|| {
-                    let pass = if is_trace { "dead_code" } else { subject };
+                    let last = if is_for_cpu { "loop_flattening" } else { "dead_loops" };
+                    let pass = if is_trace { last } else { subject };
                     steps.iter().find(|step| step.0 == pass).expect("the pass has run").1.to_string()
                 }));
             }
@@ -103,10 +107,10 @@ fn result(subject: &str, source: &str) -> String {
     format!("{}\n{}", shown.expect("the file has a launch"), effects.replace("\n\n", "\n"))
 }
 
-/// The function after each pass, and the launch's proof.
+/// The function after each pass, and the launch's proof. A trace comes with whether it `is_for_cpu`.
 fn compile(
     function: &Function,
-    is_trace: bool,
+    is_for_cpu: Option<bool>,
     launch: &Launch,
     target: Target,
 ) -> (Vec<(String, Function)>, Proof) {
@@ -115,8 +119,8 @@ fn compile(
         steps.lock().unwrap().extend((pass != "trace").then(|| (pass.to_owned(), function.clone())));
     };
     let mut function = function.clone();
-    if is_trace {
-        function = passes::simplify(function, false, &observer);
+    if let Some(is_for_cpu) = is_for_cpu {
+        function = passes::simplify(function, is_for_cpu, &observer);
     } else {
         passes::dead_code::run(&mut function);
         observer("dead_code", &function);

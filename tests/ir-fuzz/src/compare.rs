@@ -4,7 +4,7 @@ use fastrand::Rng;
 use gpu_compiler::{
     FaultKind, Report,
     back::cpu::Isa,
-    ir::Function,
+    ir::{self, AllocationKind, Expr, Function, Stmt},
     passes,
     scalar::{Op, Type, Word, eval},
 };
@@ -12,7 +12,7 @@ use gpu_compiler_tests::{Argument, Event, Outcome, evaluate, evaluate_trace};
 
 use crate::{
     case::Case,
-    machine::{Compiler, Machine, Setting},
+    machine::{Compiler, Machine, Setting, Split},
 };
 
 /// How a launch ends.
@@ -35,7 +35,7 @@ pub fn check_seed(
 ) -> Result<Ending, String> {
     let mut rng = Rng::with_seed(!case.seed);
     // The trace takes longer to evaluate, but shows the mistakes of `simplify` too.
-    let trace = (rng.u8(..8) == 0).then(|| case.function.clone());
+    let trace = (rng.u8(..4) == 0).then(|| case.function.clone());
     case.function = passes::simplify(case.function, rng.u8(..4) != 0, &|_, _| {});
     observer(&case);
     let (is_proven, is_small) = (rng.bool(), rng.u8(..4) != 0);
@@ -71,7 +71,8 @@ fn check(
     let mut compiler = Compiler::new(case, &before);
     for setting in settings {
         let (code, listing) = compiler.compile(setting, lists);
-        for split in [None, Some(&mut Rng::with_seed(case.seed))] {
+        let mut rng = Rng::with_seed(case.seed);
+        for split in [None, Some(Split { contended: rng.choice(atomic_arguments(&case.function)), rng })] {
             let mut arguments = before.clone();
             let report = machine.run(&code, case.geometry, &mut arguments, split);
             let listing = listing.as_deref().unwrap_or("");
@@ -79,6 +80,23 @@ fn check(
         }
     }
     Ok(expected.ending)
+}
+
+/// The argument of each atomic operation on one.
+fn atomic_arguments(function: &Function) -> Vec<usize> {
+    let mut found = Vec::new();
+    ir::visit(&function.body, &mut |statement| {
+        if let &Stmt::Let(value) = statement
+            && let Expr::Atomic(_, address, ..) = function[value].expr
+        {
+            for target in function.targets(address, function[value].ty, true) {
+                if let AllocationKind::Argument(index, _) = function[target].kind {
+                    found.push(index);
+                }
+            }
+        }
+    });
+    found
 }
 
 struct Expected<'a> {

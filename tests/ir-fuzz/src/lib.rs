@@ -8,9 +8,10 @@ mod data;
 mod generate;
 mod machine;
 mod pages;
+mod rival;
 
 pub use case::Case;
 pub use compare::{Ending, check_file, check_seed};
 pub use generate::{Generated, generate};
-pub use machine::{Compiler, Machine, Setting, instruction_sets};
+pub use machine::{Compiler, Machine, Setting, Split, instruction_sets};
 pub use pages::Pages;

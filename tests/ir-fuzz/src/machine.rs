@@ -8,7 +8,7 @@ use gpu_compiler::{
 use gpu_compiler_tests::{Argument, Arguments};
 use gpu_cpu::{CompiledJob, HostArgument, MachineCode, compiler_isa};
 
-use crate::{case::Case, pages::Pages};
+use crate::{case::Case, pages::Pages, rival::interleave};
 
 /// What lies beside an argument, on the side where no guard page does.
 const CANARY: [u8; 256] = [0xa5; 256];
@@ -63,12 +63,24 @@ impl<'a> Compiler<'a> {
         let prove = || kernel.prove(&kernel.launch_inputs(geometry, &Arguments(self.arguments)));
         let proof =
             if setting.is_proven { self.proof.get_or_insert_with(prove) } else { kernel.general_proof() };
-        let variant = kernel.variant(setting.isa, &geometry, if setting.is_small { 0 } else { usize::MAX });
+        // Counters get copies only if they are few for the launch, as they are if they count as none.
+        let empty = vec![Argument::default(); self.arguments.len()];
+        let sizes = Arguments(if setting.is_proven { &empty } else { self.arguments });
+        let variant =
+            kernel.variant(setting.isa, &geometry, &sizes, if setting.is_small { 0 } else { usize::MAX });
         let mut code =
             kernel.compile(proof, &variant, lists, &|_, _| {}).expect("the kernel is not too large");
         let listing = code.listing.take();
         (MachineCode::load(self.signature, variant, code).expect("code can be mapped"), listing)
     }
+}
+
+/// How a launch is cut into pieces.
+pub struct Split {
+    /// Decides their sizes and their order.
+    pub rng: Rng,
+    /// An argument at whose first write every other piece is overtaken by the next.
+    pub contended: Option<usize>,
 }
 
 /// The memory for any launch's arguments.
@@ -85,7 +97,7 @@ impl Machine {
         code: &MachineCode,
         geometry: Geometry,
         arguments: &mut [Argument],
-        split: Option<&mut Rng>,
+        split: Option<Split>,
     ) -> Report {
         self.0.resize_with(self.0.len().max(arguments.len()), Pages::default);
         let is_at_end = split.is_some();
@@ -103,14 +115,22 @@ impl Machine {
         // SAFETY: the code is for this launch and this CPU. Whether it is right is what the guard pages are to show.
         let job = unsafe { CompiledJob::new(code, geometry, &placed) };
         let mut pieces = Vec::from_iter(std::iter::once(0..job.units()));
-        if let Some(rng) = split {
+        let contended = split.as_ref().and_then(|split| split.contended);
+        if let Some(Split { mut rng, .. }) = split {
             while let Some(last) = pieces.pop_if(|last| last.len() > 1 && rng.u8(..4) != 0) {
                 let middle = rng.usize(last.start + 1..last.end);
                 pieces.extend([last.start..middle, middle..last.end]);
             }
             rng.shuffle(&mut pieces);
         }
-        pieces.into_iter().for_each(|units| job.run(units));
+        for pair in pieces.chunks(2) {
+            match (pair, contended) {
+                ([first, rival], Some(index)) => {
+                    interleave(&self.0[index], || job.run(first.clone()), || job.run(rival.clone()))
+                }
+                _ => pair.iter().for_each(|units| job.run(units.clone())),
+            }
+        }
         let report = job.finish();
         for (index, (Argument { bytes, .. }, pages)) in arguments.iter_mut().zip(&mut self.0).enumerate() {
             let (len, (start, canary)) = (bytes.len(), starts(bytes.len()));

@@ -19,6 +19,13 @@ impl Pages {
         self.start
     }
 
+    /// Until it is called again.
+    pub fn allow_writes(&self, is_allowed: bool) {
+        let protection = libc::PROT_READ | if is_allowed { libc::PROT_WRITE } else { 0 };
+        // SAFETY: the range is this value's own mapping.
+        assert_eq!(unsafe { libc::mprotect(self.start.cast(), Self::LEN, protection) }, 0);
+    }
+
     /// All that is between the guards.
     pub fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: they are mapped for ever, and nothing else in this process has them.

@@ -3,6 +3,8 @@
 //! The code gets the frame's address. Shared memory and the threads' arrays lie below it, and the fields of this
 //! module above, followed by the spilled registers. None of it is on the stack, so no size needs a probe.
 
+use crate::signature::{Parameter, Passing};
+
 /// The most threads that run together.
 pub const MAX_GANG: usize = 64;
 
@@ -52,4 +54,11 @@ pub const fn argument(parameter: usize) -> i32 {
 
 pub const fn exchange(slot: usize) -> i32 {
     EXCHANGE + EXCHANGE_SLOT * slot as i32
+}
+
+/// The size of a shared slice or of an argument in global memory, from its extents.
+#[inline]
+pub fn bytes(parameter: &Parameter, extent: impl Fn(usize) -> usize) -> usize {
+    let rank = if let Passing::Global { rank, .. } = parameter.passing { rank.into() } else { 1 };
+    (0..rank).map(extent).product::<usize>() * parameter.element.size
 }

@@ -27,7 +27,7 @@ pub use variant::{Variant, Walk};
 use crate::{
     analysis::proof::{Arguments, LaunchInputs, Proof, Prover, threshold},
     geometry::Geometry,
-    ir::Function,
+    ir::{AllocationKind, Function},
     passes::Observer,
     signature::Signature,
     target::Target,
@@ -37,6 +37,8 @@ use variant::Traits;
 /// The most statements that are compiled, and the most memory that a block's arrays can take.
 const MAX_STATEMENTS: usize = 200_000;
 const MAX_DATA_BYTES: usize = 1 << 30;
+/// The largest argument that is among a variant's `copies`.
+const MAX_COPY_BYTES: usize = 16 << 10;
 
 /// Position-independent machine code, and what it needs to run.
 pub struct Code {
@@ -51,6 +53,8 @@ pub struct Code {
     /// What [`frame::TABLES`] must lead to, with [`frame::MARGIN`] around it.
     pub tables: Vec<u8>,
     pub requests: Vec<Request>,
+    /// Each parameter among the variant's `copies`, with the size of its integers.
+    pub copies: Vec<(usize, usize)>,
     /// The threads that usually run together. A row's walk starts at a multiple of the instruction set's lanes.
     pub gang: usize,
     /// How many threads of a row are best run before those of the next.
@@ -69,7 +73,7 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// `function` is simplified, and best with its short loops unrolled.
+    /// `function` is simplified, and best for the CPU.
     pub fn new(signature: Signature, function: Function) -> Self {
         let (traits, prover) = (Traits::of(&function), Prover::new(function));
         Self { signature, general: prover.general().clone().without_geometry(), prover, traits }
@@ -77,8 +81,34 @@ impl Kernel {
 
     /// The variant for a launch. `largest` is the most bytes, or elements if they have none, that an argument has.
     #[inline]
-    pub fn variant(&self, isa: Isa, geometry: &Geometry, largest: usize) -> Variant {
-        Variant::choose(self.traits, isa, geometry, largest)
+    pub fn variant(
+        &self,
+        isa: Isa,
+        geometry: &Geometry,
+        arguments: &impl Arguments,
+        largest: usize,
+    ) -> Variant {
+        let variant = Variant::choose(self.traits, isa, geometry, largest);
+        if self.traits.counters == 0 {
+            variant
+        } else {
+            Variant { copies: self.copies(geometry, arguments, largest), ..variant }
+        }
+    }
+
+    /// The counters that are so few that each piece of a launch had better add up its own, without a lock.
+    fn copies(&self, Geometry { threads, .. }: &Geometry, arguments: &impl Arguments, largest: usize) -> u64 {
+        let work =
+            (threads[0] * threads[1] * threads[2]).max(if self.traits.has_loops { largest / 16 } else { 0 });
+        let is_few = |&index: &usize| {
+            let bytes = frame::bytes(&self.signature.parameters[index], |axis| arguments.extent(index, axis));
+            bytes <= MAX_COPY_BYTES.min(work / 16)
+        };
+        (0..64)
+            .filter(|index| self.traits.counters >> index & 1 != 0)
+            .filter(is_few)
+            .map(|index| 1 << index)
+            .sum()
     }
 
     /// Whether a launch is likely to take far longer than its proof.
@@ -116,7 +146,8 @@ impl Kernel {
         if structure.statements > MAX_STATEMENTS {
             return None;
         }
-        let lowered = lower::lower(lower::Kernel { function, structure, widths, variant });
+        let neighbours = &analysis::Neighbours::of(function);
+        let lowered = lower::lower(lower::Kernel { function, structure, widths, neighbours, variant });
         let allocate = |routine| {
             let allocation = regalloc::allocate(&routine, isa);
             #[cfg(feature = "__verify")]
@@ -131,6 +162,12 @@ impl Kernel {
             emit::emit(isa, &routines, first_slot, lists)?;
         let lower::Layout { bytes: data_bytes, shared_bytes, tables, .. } = lowered.layout;
         let (requests, gang, tile_width) = (lowered.requests, lowered.gang, lowered.tile_width);
+        let copies = function.allocations.iter().filter_map(|allocation| match allocation.kind {
+            AllocationKind::Argument(index, _) if variant.has_copy_of(index) => {
+                Some((index, allocation.types[0].size()))
+            }
+            _ => None,
+        });
         (data_bytes <= MAX_DATA_BYTES).then_some(Code {
             bytes,
             entry,
@@ -139,6 +176,7 @@ impl Kernel {
             frame_bytes,
             tables,
             requests,
+            copies: copies.collect(),
             gang,
             tile_width,
             listing,

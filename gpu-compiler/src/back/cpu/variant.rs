@@ -3,7 +3,8 @@
 use super::Isa;
 use crate::{
     geometry::Geometry,
-    ir::{self, AllocationKind, Coordinate, Expr, Function},
+    ir::{self, AllocationKind, Coordinate, Expr, Function, Stmt},
+    scalar::AtomicOp,
     signature::Passing,
 };
 
@@ -27,6 +28,9 @@ pub struct Variant {
     pub ragged: [bool; 3],
     /// Whether the grid's extents and each argument's bytes are at most [`Variant::SMALL`].
     pub is_small: bool,
+    /// A bit for each parameter that the code gets a copy of, as it gets a shared slice. The copy starts as zeros, and
+    /// the host adds it to the argument in the end.
+    pub copies: u64,
 }
 
 /// What of a kernel decides its variants.
@@ -37,6 +41,8 @@ pub struct Traits {
     /// Whether it asks for its place in a block, or for the block's.
     pub observes_blocks: bool,
     pub has_loops: bool,
+    /// A bit for each parameter that threads only add integers to, atomically and without looking at the sum.
+    pub counters: u64,
 }
 
 impl Traits {
@@ -57,13 +63,45 @@ impl Traits {
         });
         traits.cooperates |= function.has_warp_operations(&function.body)
             || function.allocations.iter().any(|allocation| is_shared(&allocation.kind));
-        traits
+        Self { counters: counters(function), ..traits }
     }
+}
+
+fn counters(function: &Function) -> u64 {
+    let (mut added_to, mut others, mut used) = (0, 0, vec![false; function.values.len()]);
+    ir::visit(&function.body, &mut |statement| {
+        function.operands(statement).into_iter().for_each(|value| used[value.0 as usize] = true);
+    });
+    ir::visit(&function.body, &mut |statement| {
+        let adds = matches!(*statement, Stmt::Let(value) if !used[value.0 as usize]
+            && matches!(function[value].expr, Expr::Atomic(AtomicOp::Add | AtomicOp::Sub, ..)));
+        let (address, value) = match *statement {
+            Stmt::Let(value) if let Some(address) = function[value].expr.address() => (address, value),
+            Stmt::Store(address, value, _) => (address, value),
+            // A fence may promise another thread that it sees the sums so far.
+            Stmt::Fence => return others = !0,
+            _ => return,
+        };
+        for target in function.targets(address, function[value].ty, false) {
+            if let AllocationKind::Argument(parameter @ ..64, Passing::Global { mutable: true, .. }) =
+                function[target].kind
+            {
+                let is_whole = matches!(function[target].types[..], [only] if only.is_integer());
+                *(if adds && is_whole { &mut added_to } else { &mut others }) |= 1 << parameter;
+            }
+        }
+    });
+    added_to & !others
 }
 
 impl Variant {
     /// Leaves room for a block's worth of threads past the grid, within an `i32`.
     pub const SMALL: usize = (1 << 31) - (1 << 12);
+
+    #[inline]
+    pub fn has_copy_of(&self, parameter: usize) -> bool {
+        parameter < 64 && self.copies >> parameter & 1 != 0
+    }
 
     #[inline]
     pub(super) fn choose(
@@ -81,9 +119,12 @@ impl Variant {
         let is_narrow = 2 * threads[0] <= isa.description().lanes() && block[1] * block[2] > 1;
         if traits.cooperates || is_serial || is_narrow {
             let ragged = [threads[0] % block[0] != 0, threads[1] % block[1] != 0, threads[2] % block[2] != 0];
-            return Self { isa, walk: Walk::Blocks, block, ragged, is_small };
+            // A gang never spans such blocks, and idle lanes are not free.
+            let fits_half = (2..=8).contains(&(block[0] * block[1] * block[2]));
+            let isa = if isa == Isa::Avx512 && fits_half { Isa::Avx2 } else { isa };
+            return Self { isa, walk: Walk::Blocks, block, ragged, is_small, copies: 0 };
         }
         let block = if traits.observes_blocks { block } else { [1; 3] };
-        Self { isa, walk: Walk::Rows, block, ragged: [false; 3], is_small }
+        Self { isa, walk: Walk::Rows, block, ragged: [false; 3], is_small, copies: 0 }
     }
 }

@@ -79,7 +79,10 @@ impl Case {
     /// With all in registers, with each form of address, and with one operand as a constant or in memory.
     fn forms(self, isa: &dyn InstructionSet, operation: &Operation) -> Vec<Self> {
         let (inst, is_copy) = (&self.inst, matches!(operation.used, Use::Copy(_)));
-        let is_shift = matches!(inst.opcode, Opcode::Alu(Op::Shl | Op::Shr) | Opcode::RotateLeft);
+        let is_shift = matches!(
+            inst.opcode,
+            Opcode::Alu(Op::Shl | Op::Shr) | Opcode::Halves(Op::Shl | Op::Shr) | Opcode::RotateLeft
+        );
         let needs_constant = inst.opcode == Opcode::RotateLeft || is_shift && self.banks[1] != self.banks[2];
         let mut forms = match operation.access {
             Some(access) => self.addresses(access).filter(|case| isa.has(&case.inst)).collect(),
@@ -99,7 +102,7 @@ impl Case {
                 places.extend(SLOTS.map(Place::Frame));
                 places.extend(SLOTS.map(Place::Pool).into_iter().filter(|_| class != Class::Scalar));
             }
-            if matches!(inst.opcode, Opcode::Gather(_)) && !places.is_empty() {
+            if matches!(inst.opcode, Opcode::Gather(_) | Opcode::GatherRows(_)) && !places.is_empty() {
                 // It names each lane's place, and reads a constant itself.
                 places = vec![Place::Frame(SLOTS[0]), Place::Pool(0)];
             }
@@ -145,7 +148,7 @@ impl Case {
     fn allocate(mut self, isa: &dyn InstructionSet, turn: usize, is_copy: bool) -> Option<Self> {
         // The frame's register cannot be told from an operand that is in it.
         let uses_frame = is_copy
-            || matches!(self.inst.opcode, Opcode::Gather(_))
+            || matches!(self.inst.opcode, Opcode::Gather(_) | Opcode::GatherRows(_))
             || self.places.iter().any(|place| matches!(place, Some(Place::Frame(_))));
         let mut most = 0;
         for at in 0..5 {

@@ -61,6 +61,9 @@ impl List {
                     " {}",
                     String::from_iter(picks.map(|pick| pick.map_or('_', |pick| (b'0' + pick) as char)))
                 ),
+                ShuffleRows(picks) => {
+                    format!(" {}", String::from_iter(picks.map(|pick| (b'0' + pick) as char)))
+                }
                 _ if operands[3] == Some(Mask) => " with a mask".into(),
                 _ => String::new(),
             };
@@ -84,7 +87,7 @@ impl List {
     }
 
     fn access(&mut self, access: fn(Mode) -> Opcode, types: &[Type], class: Class, rest: [Option<Class>; 2]) {
-        let indices = matches!(access(PLAIN), Gather(_)).then_some(Vector);
+        let indices = matches!(access(PLAIN), Gather(_) | GatherRows(_)).then_some(Vector);
         let added = self.push(access(PLAIN), types, class, [Some(Scalar), indices, rest[0], rest[1]]);
         for operation in added {
             let scale = operation.inst.ty.size() as u8;
@@ -139,6 +142,9 @@ pub fn all(isa: &dyn InstructionSet) -> Vec<Operation> {
 
     list.add(&[Alu(Shl)], &widths, Vector, &[Vector, Scalar]);
     list.add(&[Alu(Shr)], &integers, Vector, &[Vector, Scalar]);
+    list.add(&[Add, Sub, Mul, MulHigh, Min, Max].map(Halves), &[U32], Vector, &[Vector; 2]);
+    list.add(&[Shl, Shr].map(Halves), &[U32], Vector, &[Vector, Scalar]);
+    list.add(&[[0, 1, 0, 1], [3, 2, 1, 0]].map(ShuffleRows), &[U32], Vector, &[Vector; 2]);
     list.add(&[MulHalves], &[U64], Vector, &[Vector; 2]);
     list.add(&[Add, Sub, Mul, Div, Min, Max].map(Alu), &floats, Vector, &[Vector; 2]);
     list.add(&[Lesser, Greater], &floats, Vector, &[Vector; 2]);
@@ -180,6 +186,7 @@ pub fn all(isa: &dyn InstructionSet) -> Vec<Operation> {
         list.access(Store, &unsigned, Vector, [Some(Vector), mask]);
     }
     list.access(Gather, &widths, Vector, [None; 2]);
+    list.access(GatherRows, &[U32], Vector, [None; 2]);
     list.access(Prefetch, &[U64], Scalar, [None; 2]);
     list.0.retain(|operation| operation.used != Use::Operation || isa.has(&operation.inst));
     list.0

@@ -179,7 +179,7 @@ impl Generator<'_> {
     }
 
     /// A region that statements inside may leave.
-    fn exitable(&mut self, repeats: bool, level: Level, body: impl FnOnce(&mut Self, Label)) {
+    pub fn exitable(&mut self, repeats: bool, level: Level, body: impl FnOnce(&mut Self, Label)) {
         let outer = self.control;
         // Without barriers and warp operations, a level is only a hint of what is uniform.
         let is_needed = self.theme.has_barriers || self.theme.has_warps;

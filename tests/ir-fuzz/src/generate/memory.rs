@@ -38,7 +38,7 @@ impl Generator<'_> {
         self.emit(Expr::IsLocal(chosen), Type::Bool)
     }
 
-    fn offset(&mut self, buffer: usize, element: ValueId, field: usize) -> ValueId {
+    pub fn offset(&mut self, buffer: usize, element: ValueId, field: usize) -> ValueId {
         let start = self.by(Op::Mul, element, self.buffers[buffer].size as Word);
         self.by(Op::Add, start, self.buffers[buffer].fields[field].1 as Word)
     }
@@ -57,7 +57,7 @@ impl Generator<'_> {
         (Address { allocation, offset: self.offset(buffer, element, field) }, test)
     }
 
-    fn load_from(&mut self, buffer: usize, ty: Type, level: Level) -> ValueId {
+    pub fn load_from(&mut self, buffer: usize, ty: Type, level: Level) -> ValueId {
         let ((address, test), otherwise) = (self.address(buffer, ty, level), self.any_constant(ty));
         self.choose(test, |g| g.emit(Expr::Load(address), ty), otherwise)
     }
@@ -151,7 +151,7 @@ impl Generator<'_> {
         }
     }
 
-    fn store_to(&mut self, buffer: usize) {
+    pub fn store_to(&mut self, buffer: usize) {
         self.optional(|g| {
             let ((ty, _), level) = (g.pick(&g.buffers[buffer].fields.clone()), g.any_level());
             let (value, (address, test)) = (g.value(ty, level), g.address(buffer, ty, Level::Thread));
@@ -250,7 +250,7 @@ impl Generator<'_> {
         }
     }
 
-    fn initialise(&mut self, buffer: usize, element: ValueId, mut first: ValueId) {
+    pub fn initialise(&mut self, buffer: usize, element: ValueId, mut first: ValueId) {
         self.each_field(buffer, element, |g, address, ty| {
             first = g.by(Op::Add, first, 3);
             let value = g.cast(first, ty);
@@ -284,7 +284,11 @@ impl Generator<'_> {
                 g.initialise(buffer, element, first);
             });
             g.store_to(buffer);
-            g.block();
+            if g.one_in(3) {
+                g.moved_array()
+            } else {
+                g.block()
+            }
             let value = g.load_from(buffer, g.buffers[buffer].fields[0].0, Level::Thread);
             g.observe(value);
             if g.rng.bool() {

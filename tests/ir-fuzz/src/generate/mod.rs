@@ -6,6 +6,7 @@
 mod buffer;
 mod builder;
 mod control;
+mod idioms;
 mod index;
 mod memory;
 mod value;
@@ -176,7 +177,12 @@ impl Theme {
         offer(true, 2, 1, |g| g.rotation());
         offer(true, 1, 1, |g| g.pressure());
         offer(true, 2, 2, |g| g.private_array());
-        offer(true, 2, 2, |g| g.atomic());
+        offer(true, 2, 2, |g| g.moved_array());
+        offer(true, 2, 2, |g| g.option());
+        offer(true, 1, 2, |g| g.filtered());
+        offer(true, 2, 2, |g| g.fields());
+        offer(true, 2, 2, |g| g.byte_filter());
+        offer(true, 2, 4, |g| g.atomic());
         offer(true, 1, 1, |g| g.print());
         offer(risk == Risk::Faults, 6, 2, |g| g.assertion());
         offer(risk == Risk::Diverges, 8, 6, |g| g.divergence());
@@ -195,7 +201,7 @@ impl Theme {
 
     fn geometry(&self, rng: &mut Rng) -> Geometry {
         let block = match rng.u8(..8) {
-            0..4 => [pick(rng, &[1, 8, 16, 32, 32, 64, 64, 96, 128]), 1, 1],
+            0..4 => [pick(rng, &[1, 1, 8, 16, 32, 32, 64, 64, 96, 128]), 1, 1],
             4 => [rng.usize(1..80), 1, 1],
             5 | 6 => [pick(rng, &[1, 2, 4, 8, 16, 32]), pick(rng, &[2, 3, 4]), pick(rng, &[1, 1, 2])],
             _ => [rng.usize(1..12), rng.usize(1..6), rng.usize(1..3)],

@@ -1,7 +1,10 @@
 //! The variables and exits of each region, and how long each value lives.
 
+use rustc_hash::FxHashMap;
+
 use crate::{
     ir::{Expr, Function, Label, Stmt, ValueId},
+    scalar::{Op, Word},
     signature::Site,
 };
 
@@ -33,6 +36,8 @@ pub struct Structure {
     inner_loops: Vec<(usize, usize)>,
     /// Each use, by its position.
     uses: Vec<(usize, ValueId)>,
+    /// What a pass adds to each variable of a loop, where that is a constant.
+    pub steps: FxHashMap<ValueId, Word>,
     pub statements: usize,
 }
 
@@ -104,7 +109,14 @@ impl Structure {
                 Stmt::Region(ref region) => {
                     let (start, loops) = (self.statements, self.inner_loops.len());
                     if let (true, Some(Stmt::Assign(next))) = (region.repeats, region.body.last()) {
-                        next.iter().for_each(|(phi, _)| self.lives[phi.0 as usize].0 = start);
+                        for &(phi, next) in next {
+                            self.lives[phi.0 as usize].0 = start;
+                            if let Expr::Binary(Op::Add, from, step) = function[next].expr
+                                && from == phi
+                            {
+                                self.steps.extend(function.constant(step).map(|step| (phi, step)));
+                            }
+                        }
                     }
                     open.push(Open { label: region.label, start, imports: region.repeats.then(Vec::new) });
                     self.block(function, &region.body, open, path);

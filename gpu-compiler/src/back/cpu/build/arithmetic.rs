@@ -50,6 +50,12 @@ impl Builder {
         if class != Class::Mask {
             return self.op(Opcode::Select, container(class, ty), &[test, a, b]);
         }
+        if a == b {
+            return a;
+        }
+        if self.negated(a, if ty.size() == 8 { Type::U64 } else { Type::U32 }) == Some(b) {
+            return self.alu(Op::BitXor, ty, b, test);
+        }
         let (yes, no) = (self.alu(Op::BitAnd, ty, test, a), self.op(Opcode::AndNot, ty, &[b, test]));
         match (self.known(a, ty), self.known(b, ty)) {
             (Some(1), _) => self.alu(Op::BitOr, ty, test, b),

@@ -82,6 +82,9 @@ impl Builder {
                 (Opcode::Compare(op), a, Some(b)) => eval::compare(op, ty, a, b).into(),
                 (Opcode::Select, test, b) => if test != 0 { b } else { c }?,
                 (Opcode::Wrap | Opcode::Splat | Opcode::First, a, _) => ty.wrap(a),
+                (Opcode::ShuffleRows(picks), ..) => {
+                    operand(lane % 4 / 2, lane & !3 | usize::from(picks[lane % 4]))?
+                }
                 (Opcode::Bits, ..) => {
                     (0..count).try_fold(0, |bits, lane| Some(bits | operand(0, lane)? << lane))?
                 }
@@ -153,6 +156,13 @@ impl Builder {
                 let Opcode::Compare(op) = inner.opcode else { return None };
                 return Some(self.compare(op.opposite(), inner.ty, inner.operand(0), inner.operand(1)));
             }
+            // The lesser limit is likely to leave the loop.
+            (Op::BitAnd, None) => {
+                let below = |test| self.operands_of(test, Opcode::Compare(Op::Lt), Type::U64);
+                let ([counter, first], [_, second]) = below(a).zip(below(b)).filter(|(a, b)| a[0] == b[0])?;
+                let limit = self.alu(Op::Min, Type::U64, first, second);
+                return Some(self.compare(Op::Lt, Type::U64, counter, limit));
+            }
             _ if a_term == 0 && b_term == 0 => return None,
             (Op::Add, Some(word)) => (a_rest, a_term.wrapping_add(word)),
             (Op::Add | Op::Sub, None) => {
@@ -167,7 +177,7 @@ impl Builder {
     }
 
     /// What a vector or a mask is the complement of.
-    fn negated(&self, reg: Reg, ty: Type) -> Option<Reg> {
+    pub(super) fn negated(&self, reg: Reg, ty: Type) -> Option<Reg> {
         let [inner, ones] = self.operands_of(reg, Opcode::Alu(Op::BitXor), ty)?;
         let wanted = if self.class(reg) == Class::Mask { 1 } else { ty.wrap(!0) };
         (self.known(ones, ty) == Some(wanted)).then_some(inner)

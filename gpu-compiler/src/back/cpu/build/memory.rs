@@ -177,6 +177,34 @@ impl Builder {
         self.read(at, inst)
     }
 
+    pub fn has_rows(&self) -> bool {
+        self.has_access(Opcode::GatherRows, Type::U32, false)
+    }
+
+    /// The 1 or 4 words of 32 bits that each lane has at so many bytes from `start`. It needs [`Self::has_rows`].
+    pub fn gather_words(&mut self, start: Pointer, offsets: Reg, count: usize) -> Vec<Reg> {
+        let base = self.flattened(start.advanced(-start.mode.offset));
+        let fetch = |this: &mut Self, opcode, offsets| {
+            let at = Pointer { index: Some(offsets), mode: Mode { scale: 1, ..start.mode }, ..base };
+            let inst = this.access(at, opcode, Class::Vector, Type::U32, [None; 2]);
+            this.read(at, inst)
+        };
+        if count == 1 {
+            return vec![fetch(self, Opcode::Gather, offsets)];
+        }
+        let shuffle = |this: &mut Self, picks, a, b| this.op(Opcode::ShuffleRows(picks), Type::U32, &[a, b]);
+        let [a, b, c, d] = [0, 1, 2, 3].map(|lane| {
+            let offsets = if lane == 0 { offsets } else { shuffle(self, [lane; 4], offsets, offsets) };
+            fetch(self, Opcode::GatherRows, offsets)
+        });
+        let word = |word: u8| {
+            let (low, high) = (word & 2, word | 1);
+            let [left, right] = [(a, b), (c, d)].map(|(a, b)| shuffle(self, [low, high, low, high], a, b));
+            shuffle(self, [0, 2, 0, 2].map(|pick| pick + word % 2), left, right)
+        };
+        (0..4).map(word).collect()
+    }
+
     pub fn store(&mut self, ty: Type, at: Pointer, value: Reg, mask: Option<Reg>) {
         let class = self.class(value);
         let wrapped = self

@@ -9,15 +9,20 @@ use super::{Gang, Moves};
 use crate::{
     back::cpu::{
         build::{Join, Test, Values},
+        prepare::cost,
         vir::{Class, Opcode, Reg},
     },
     ir::{Label, Region, Stmt, ValueId},
     scalar::{Op, Type},
 };
 
+/// How much arithmetic may run although no lane is active.
+const IDLE_COST: usize = 3;
+
 pub struct Open {
     label: Label,
     end: Join,
+    repeats: bool,
     is_divergent: bool,
     /// Its results' registers in [`Gang::variables`], and then the parked lanes if those are counted.
     results: Range<usize>,
@@ -43,11 +48,20 @@ impl<'a> Gang<'a> {
         let (results, none) = (start..self.variables.len(), self.b.mask(false));
         self.declare(Class::Mask, if is_divergent && loses_lanes { self.mask.len() } else { 0 }, Some(none));
         let (parked, end) = (results.end..self.variables.len(), self.b.open());
-        self.open.push(Open { label, end, is_divergent, results, parked, has_parked: false, passes: None });
+        self.open.push(Open {
+            label,
+            end,
+            repeats: region.repeats,
+            is_divergent,
+            results,
+            parked,
+            has_parked: false,
+            passes: None,
+        });
 
         let moves = if region.repeats && path.is_empty() { first } else { self.block(&region.body, path) };
         if self.b.is_reachable() {
-            if region.repeats { self.repeat(region, moves) } else { self.exit(label, None, moves) }
+            if region.repeats { self.repeat(region, moves) } else { self.exit(label, None, moves, &[]) }
         }
 
         let Open { end, parked, .. } = self.open.pop().expect("it was pushed above");
@@ -113,6 +127,7 @@ impl<'a> Gang<'a> {
             state
         };
         let mut entry = state(self, first);
+        self.unrolled(region, &mut entry, state);
         entry.push((Class::Scalar, Some(self.b.word(1))));
         let (repeat, mut parameters) = self.b.begin_loop(&entry);
         let (passes, arrived) =
@@ -131,7 +146,8 @@ impl<'a> Gang<'a> {
         self.b.end_loop(repeat, None, next.into_iter().map(|(_, reg)| reg).collect());
     }
 
-    pub(super) fn exit(&mut self, label: Label, unless: Option<ValueId>, moves: Moves<'_>) {
+    /// `rest` is what follows in its block.
+    pub(super) fn exit(&mut self, label: Label, unless: Option<ValueId>, moves: Moves<'_>, rest: &[Stmt]) {
         let target =
             self.open.iter().rposition(|open| open.label == label).expect("an exit is inside its region");
         match unless {
@@ -144,7 +160,9 @@ impl<'a> Gang<'a> {
                 }
                 self.park(target, &leaving);
                 self.open[target].has_parked = true;
-                self.skip_if_idle();
+                if !self.is_worth_running_idle(rest, target) {
+                    self.skip_if_idle();
+                }
             }
             Some(test) => {
                 let (stays, variables) = (Test::scalar(self.scalar(test)), self.variables.clone());
@@ -160,6 +178,26 @@ impl<'a> Gang<'a> {
             }
             None => self.leave_together(None, target, moves),
         }
+    }
+
+    /// Whether a little arithmetic is all that comes before the end of `target`, or before more lanes may leave. A
+    /// branch around that would cost more.
+    fn is_worth_running_idle(&self, block: &[Stmt], target: usize) -> bool {
+        let mut spent = 0;
+        for statement in block {
+            spent += match (statement, cost(self.function, statement)) {
+                (&Stmt::Exit { unless, .. }, _) => {
+                    return unless.is_some_and(|test| !self.shapes[test].is_uniform());
+                }
+                (Stmt::Assign(moves), _) if std::ptr::eq(statement, &block[block.len() - 1]) => moves.len(),
+                (Stmt::Let(_) | Stmt::Assign(_), Some(cost)) => cost,
+                _ => return false,
+            };
+            if spent > IDLE_COST {
+                return false;
+            }
+        }
+        target + 1 == self.open.len() && !self.open[target].repeats
     }
 
     /// Sends all active lanes to the end of a region, by way of any nearer one where others wait.

@@ -3,8 +3,7 @@
 use super::{Kernel, Layout};
 use crate::{
     back::cpu::{analysis::Shapes, vir::Class},
-    ir::{self, Address, AllocationKind, Expr, Region, Stmt, ValueId, WARP},
-    scalar::Op,
+    ir::{self, Address, AllocationKind, Expr, Stmt, WARP},
 };
 
 /// From so many statements on, a kernel has enough to do in one vector, and is not worth a second version.
@@ -14,7 +13,7 @@ const ARRAY_BYTES: usize = 16 << 10;
 
 impl Kernel<'_> {
     /// The widest gang that pays. More vectors hide latency and share the scalar work, until they no longer fit the
-    /// registers. `shapes` is for one vector.
+    /// registers. A second pays even if it does not. `shapes` is for one vector.
     pub(super) fn widest(self, shapes: &Shapes<'_>) -> usize {
         let isa = self.variant.isa.description();
         let registers = isa.registers(Class::Vector).len();
@@ -24,7 +23,7 @@ impl Kernel<'_> {
         });
         let arrays = Layout::new(self, shapes, 1).record_bytes;
         let fits = |&vectors: &usize| {
-            vectors * pressure <= registers * 5 / 4
+            (vectors == 2 || vectors * pressure <= registers * 5 / 4)
                 && vectors * arrays <= ARRAY_BYTES
                 && vectors * self.structure.statements <= 2 * LARGE
         };
@@ -45,7 +44,8 @@ impl Kernel<'_> {
                     {
                         let index =
                             if let Expr::Cast(narrow) = function[offset].expr { narrow } else { offset };
-                        follows_counter |= self.counts(region, index);
+                        follows_counter |= self.structure[region.label].carried.contains(&index)
+                            && self.structure.steps.get(&index) == Some(&1);
                         gathers += 1;
                     }
                 });
@@ -55,15 +55,6 @@ impl Kernel<'_> {
             _ => {}
         });
         !verdicts.is_empty() && !verdicts.contains(&false)
-    }
-
-    /// Whether each pass of a loop adds 1 to this variable.
-    fn counts(self, region: &Region, variable: ValueId) -> bool {
-        let Some(Stmt::Assign(moves)) = region.body.last() else { return false };
-        moves.iter().any(|&(set, next)| {
-            set == variable
-                && matches!(self.function[next].expr, Expr::Binary(Op::Add, from, step) if from == variable && self.function.constant(step) == Some(1))
-        })
     }
 
     /// Whether neighbouring threads may access an argument far apart, as when they walk down columns.

@@ -18,7 +18,9 @@ use crate::{
 /// How many loads back one looks for the same.
 const RECENT_LOADS: usize = 16;
 /// How far ahead a stream is fetched.
-const PREFETCH_BYTES: i32 = 1024;
+const PREFETCH_BYTES: i32 = 2048;
+/// The bytes by which a loop moves on, if it is to fetch ahead for its next pass.
+const LEAPS: std::ops::RangeInclusive<Word> = 1024..=16 << 10;
 
 impl Gang<'_> {
     pub(super) fn load(&mut self, value: ValueId, address: Address) -> Vec<Reg> {
@@ -30,6 +32,9 @@ impl Gang<'_> {
                 && self.widths.holder(earlier) == self.widths.holder(value)
         };
         if let Some(&earlier) = self.loaded.iter().rev().take(RECENT_LOADS).find(is_same) {
+            if let Some(&bytes) = self.bytes.get(&earlier) {
+                self.bytes.insert(value, bytes);
+            }
             return self.held(earlier);
         }
         self.loaded.push(value);
@@ -43,12 +48,17 @@ impl Gang<'_> {
             return vec![if ty == Type::Bool { self.b.compare(Op::Ne, Type::U64, word, zero) } else { word }];
         }
         let suits = |this: &Self, run: &Run| this.windows(&place, run).is_some();
-        let parts = self.by_pattern(
-            &place,
-            suits,
-            |this, run| this.load_run(&place, &run),
-            |this| this.gather(&place),
-        );
+        self.note_bytes(value, &place);
+        let is_scattered = self.pattern(&place, suits).is_none();
+        let parts =
+            is_scattered.then(|| self.gather_with_neighbours(value, &place)).flatten().unwrap_or_else(|| {
+                self.by_pattern(
+                    &place,
+                    suits,
+                    |this, run| this.load_run(&place, &run),
+                    |this| this.gather(&place),
+                )
+            });
         let parts = if ty == Type::Bool { self.truth(Type::U32, parts) } else { parts };
         self.keep(value, ty, parts)
     }
@@ -103,9 +113,9 @@ impl Gang<'_> {
         Builder::either(self, &[all], |this| this.load_windows(place, run), |this| this.gather(place))
     }
 
-    /// Asks for what a later gang will load here, unless an access nearby has. A loop mostly goes over data that is in
+    /// Asks for what a later gang will access here, unless an access nearby has. A loop mostly goes over data that is in
     /// the cache, but not one that strides through the grid.
-    fn prefetch(&mut self, place: &Place, run: &Run) {
+    pub(super) fn prefetch(&mut self, place: &Place, run: &Run) {
         let (least, most) = run.extremes();
         let bytes = (most - least + 1) as usize * place.ty.size();
         let is_near = |other: &Pointer| {
@@ -113,7 +123,11 @@ impl Gang<'_> {
         };
         let is_in_rows = self.variant.walk == Walk::Rows || self.variant.block[1..] == [1, 1];
         let strides = self.function[place.offset].expr == Expr::Phi;
-        let is_streaming = strides || self.open.iter().all(|open| open.passes.is_none());
+        // The processor does not see that a loop is a stream if each of its loads moves on by a page or so.
+        let leap = self.step(place.offset, 4).map(|step| step.saturating_mul(place.ty.size() as Word));
+        let leap = leap.filter(|bytes| LEAPS.contains(bytes));
+        let distance = leap.map_or(PREFETCH_BYTES, |bytes| bytes as i32);
+        let is_streaming = leap.is_some() || strides || self.open.iter().all(|open| open.passes.is_none());
         if is_in_rows
             && !place.is_own
             && is_streaming
@@ -124,7 +138,17 @@ impl Gang<'_> {
             self.prefetched.push(run.first);
             (0..bytes as i32)
                 .step_by(64)
-                .for_each(|line| self.b.prefetch(run.first.advanced(PREFETCH_BYTES + line)));
+                .for_each(|line| self.b.prefetch(run.first.advanced(distance + line)));
+        }
+    }
+
+    /// What a loop adds to an offset in each pass, if that is a sum with one of its variables.
+    fn step(&self, offset: ValueId, depth: usize) -> Option<Word> {
+        match self.function[offset].expr {
+            Expr::Binary(Op::Add, a, b) if depth > 0 => {
+                self.step(a, depth - 1).or_else(|| self.step(b, depth - 1))
+            }
+            _ => self.structure.steps.get(&offset).copied(),
         }
     }
 
@@ -205,6 +229,12 @@ impl Gang<'_> {
         run.offsets.chunks(lanes).zip(windows).map(assemble).collect()
     }
 
+    /// Whether a whole allocation is so short that its elements are looked up in vectors.
+    pub(super) fn fits_registers(&self, place: &Place) -> bool {
+        let most = self.b.lanes(place.ty) * self.b.lookup_limit();
+        !place.is_private && place.ty.size() <= 4 && place.len.is_some_and(|len| (1..=most).contains(&len))
+    }
+
     fn gather(&mut self, place: &Place) -> Vec<Reg> {
         let (ty, lanes, parts) = (place.ty, self.b.lanes(place.ty), self.parts(place.ty));
         let vector = |b: &mut Builder, start: Pointer, index: usize| {
@@ -226,10 +256,7 @@ impl Gang<'_> {
                 return parts;
             }
         }
-        if let Some(len @ 1..) = place
-            .len
-            .filter(|&len| !place.is_private && ty.size() <= 4 && len <= lanes * self.b.lookup_limit())
-        {
+        if let Some(len) = place.len.filter(|_| self.fits_registers(place)) {
             let table: Vec<_> =
                 (0..len.div_ceil(lanes)).map(|index| vector(&mut self.b, place.start, index)).collect();
             return self

@@ -1,27 +1,31 @@
 //! Vectorises a prepared function: one instruction stream runs a *gang* of threads, each in a lane of a few vectors.
 //!
-//! Control flow becomes masks, with real branches on uniform tests and around what no lane takes. So code runs only
-//! while some lane is active, and a uniform address is valid.
+//! Control flow becomes masks, with real branches on uniform tests and around what no lane takes. So all but a little
+//! arithmetic runs only while some lane is active, and a uniform address is valid.
 
 mod atomic;
 mod barrier;
 mod control;
 mod cost;
 mod guard;
+mod halves;
 mod layout;
 mod load;
 mod place;
 mod report;
 mod store;
+mod transpose;
+mod unroll;
 mod value;
 mod walk;
 
 pub use layout::Layout;
+use rustc_hash::FxHashMap;
 pub use walk::lower;
 
 use super::{
     Request, Variant,
-    analysis::{Shapes, Structure, Widths},
+    analysis::{Neighbours, Shapes, Structure, Widths},
     build::{Builder, Join, Pointer, Values},
     vir::{Class, Opcode, Reg},
 };
@@ -33,6 +37,7 @@ pub struct Kernel<'a> {
     pub function: &'a Function,
     pub structure: &'a Structure,
     pub widths: &'a Widths,
+    pub neighbours: &'a Neighbours,
     pub variant: &'a Variant,
 }
 
@@ -42,6 +47,7 @@ struct Gang<'a> {
     function: &'a Function,
     structure: &'a Structure,
     widths: &'a Widths,
+    neighbours: &'a Neighbours,
     variant: &'a Variant,
     shapes: &'a Shapes<'a>,
     layout: &'a Layout,
@@ -71,6 +77,10 @@ struct Gang<'a> {
     /// The loads that nothing has come between since, and that all the active lanes have made.
     loaded: Vec<ValueId>,
     prefetched: Vec<Pointer>,
+    /// Where the groups of reads are that are under way.
+    fetched: FxHashMap<usize, transpose::Fetched>,
+    /// For each load of a whole vector of neighbouring bytes, where it is and what it gives.
+    bytes: FxHashMap<ValueId, (Pointer, halves::Halves)>,
 }
 
 impl AsMut<Builder> for Gang<'_> {
@@ -90,7 +100,7 @@ impl<'a> Gang<'a> {
         {
             self.region(region, &[], rest);
         }
-        for statement in &block[path.first().map_or(0, |index| index + 1)..] {
+        for (index, statement) in block.iter().enumerate().skip(path.first().map_or(0, |index| index + 1)) {
             if !self.b.is_reachable() {
                 break;
             }
@@ -103,13 +113,18 @@ impl<'a> Gang<'a> {
             if !keeps_memory {
                 self.loaded.clear();
             }
+            if Neighbours::ends_groups(statement) {
+                self.fetched.clear();
+            }
             match *statement {
                 Stmt::Let(value) if self.function[value].expr == Expr::Phi => {}
                 Stmt::Let(value) => self.define(value),
                 Stmt::Assign(ref next) => moves = next,
                 Stmt::Store(address, value, _) => self.store(address, value),
                 Stmt::Region(ref region) => self.region(region, std::mem::take(&mut moves), &[]),
-                Stmt::Exit { label, unless } => self.exit(label, unless, std::mem::take(&mut moves)),
+                Stmt::Exit { label, unless } => {
+                    self.exit(label, unless, std::mem::take(&mut moves), &block[index + 1..])
+                }
                 Stmt::Check { test, note, ref words } => self.check(test, note, words),
                 Stmt::Print { note, ref words } => self.print(note, words),
                 Stmt::Barrier(_) => self.barrier(statement),
@@ -119,6 +134,7 @@ impl<'a> Gang<'a> {
         }
         self.flush();
         self.loaded.clear();
+        self.fetched.clear();
         moves
     }
 

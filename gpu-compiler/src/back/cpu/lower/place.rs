@@ -99,7 +99,8 @@ impl Gang<'_> {
             }
             AllocationKind::Argument(parameter, passing) => {
                 place.start = Pointer::new(self.b.input(frame::argument(parameter)), 0);
-                (place.is_own, place.len) = (passing == Passing::Shared, None);
+                place.is_own = passing == Passing::Shared || self.variant.has_copy_of(parameter);
+                place.len = None;
             }
         }
         place.start.is_immutable = !self.function[id].is_writable();
@@ -137,6 +138,17 @@ impl Gang<'_> {
         Run { first, offsets: offsets.map(own).collect() }
     }
 
+    /// The pattern that the lanes of an access are sure or likely to follow, if it is one that `suits`.
+    pub(super) fn pattern(&self, place: &Place, suits: impl Fn(&Self, &Run) -> bool) -> Option<Pattern> {
+        let pattern = match self.shapes[place.offset] {
+            Shape::Linear(_) => self.certain_pattern(place),
+            Shape::Varying { likely } => likely.filter(|_| self.variant.is_small),
+        };
+        pattern.filter(|&pattern| {
+            self.shapes.is_compact(pattern) && suits(self, &self.run_of(place, place.start, pattern))
+        })
+    }
+
     /// Makes an access by `linear` if its lanes follow a pattern that `suits`, be that certain or found out on the spot,
     /// and otherwise by `scattered`.
     pub(super) fn by_pattern(
@@ -147,14 +159,7 @@ impl Gang<'_> {
         scattered: impl FnOnce(&mut Self) -> Vec<Reg>,
     ) -> Vec<Reg> {
         let (shapes, shape) = (self.shapes, self.shapes[place.offset]);
-        let pattern = match shape {
-            Shape::Linear(_) => self.certain_pattern(place),
-            Shape::Varying { likely } => likely.filter(|_| self.variant.is_small),
-        };
-        let is_good = |&pattern: &Pattern| {
-            shapes.is_compact(pattern) && suits(self, &self.run_of(place, place.start, pattern))
-        };
-        let Some(pattern) = pattern.filter(is_good) else { return scattered(self) };
+        let Some(pattern) = self.pattern(place, suits) else { return scattered(self) };
         if shape.linear().is_some() {
             let first = self.first_element(place);
             return linear(self, self.run_of(place, first, pattern));

@@ -33,6 +33,9 @@ impl Gang<'_> {
             let (at, word) = (self.first_element(&place), self.scalar(value));
             return self.b.store(ty, at, word, None);
         }
+        if self.store_bytes(&place, value) {
+            return;
+        }
         let parts: Vec<_> = self.lanes(value, ty).into_iter().map(|part| self.number(part)).collect();
         if is_single {
             self.flush();
@@ -189,6 +192,7 @@ impl Gang<'_> {
 
     fn store_dense(&mut self, place: &Place, run: &Run, parts: &[Reg]) {
         let (ty, lanes, masks) = (place.ty, self.b.lanes(place.ty), self.mask_for(place.ty));
+        self.prefetch(place, run);
         let places = || run.offsets.chunks(lanes).map(|part| run.at(ty, part[0])).zip(parts).zip(&masks);
         if run.is_harmless(place) {
             return places().for_each(|((at, &value), &mask)| self.store_some(place, at, value, mask));

@@ -89,7 +89,7 @@ impl<'a> Kernel<'a> {
     where
         'a: 'b,
     {
-        let Kernel { function, structure, widths, variant } = self;
+        let Kernel { function, structure, widths, neighbours, variant } = self;
         let mut b = Builder::new(variant.isa.description());
         let all = vec![b.mask(true); shapes.lanes.count.div_ceil(b.isa.lanes())];
         Gang {
@@ -98,6 +98,7 @@ impl<'a> Kernel<'a> {
             function,
             structure,
             widths,
+            neighbours,
             variant,
             shapes,
             layout,
@@ -114,6 +115,8 @@ impl<'a> Kernel<'a> {
             deferred: Vec::new(),
             loaded: Vec::new(),
             prefetched: Vec::new(),
+            fetched: Default::default(),
+            bytes: Default::default(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Dissolves a region that computes little and touches no memory: all threads do all of it, and select their results.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{
     rewrite::{Editor, Pass},
@@ -17,7 +17,7 @@ const MAX_COST: usize = 16;
 pub struct IfConversion;
 
 /// `None` if only the threads that get to the statement may run it, or if it is always worth a branch.
-fn cost(function: &Function, statement: &Stmt) -> Option<usize> {
+pub fn cost(function: &Function, statement: &Stmt) -> Option<usize> {
     match *statement {
         Stmt::Let(value) => match function[value].expr {
             Expr::Unary(op, _) | Expr::Binary(op, ..) if op.is_transcendental() => None,
@@ -59,6 +59,32 @@ fn select<'a>(test: Term<'a>, a: Term<'a>, b: Term<'a>) -> Term<'a> {
     }
 }
 
+/// The variables that all ways to a region's end set to one value from before it. They would count as varying.
+fn common_results(region: &Region) -> Vec<(ValueId, ValueId)> {
+    let (mut results, mut inside) = (BTreeMap::new(), HashSet::new());
+    let mut note = |statement: Option<&Stmt>| {
+        let Some(Stmt::Assign(moves)) = statement else { return };
+        for &(phi, value) in moves {
+            results.entry(phi).or_insert(Some(value)).take_if(|known| *known != value);
+        }
+    };
+    if region.repeats {
+        return Vec::new();
+    }
+    let mut previous = None;
+    ir::visit(&region.body, &mut |statement| {
+        match *statement {
+            Stmt::Let(value) => _ = inside.insert(value),
+            Stmt::Exit { label, .. } if label == region.label => note(previous),
+            _ => {}
+        }
+        previous = Some(statement);
+    });
+    note(region.body.last());
+    let is_outside = |(phi, value): &(ValueId, ValueId)| !inside.contains(phi) && !inside.contains(value);
+    results.into_iter().filter_map(|(phi, value)| Some((phi, value?))).filter(is_outside).collect()
+}
+
 impl Pass for IfConversion {
     fn region(&self, editor: &Editor, mut region: Region) {
         // What comes before the first way out is not conditional, whatever it does.
@@ -75,6 +101,9 @@ impl Pass for IfConversion {
             region.body.iter().map(|statement| cost(function, statement)).sum::<Option<usize>>()
         };
         if region.repeats || editor.read(costs).is_none_or(|cost| cost > MAX_COST) {
+            for (phi, value) in common_results(&region) {
+                editor.replace(phi, value, false);
+            }
             return editor.push(Stmt::Region(region));
         }
         let first_new = editor.constant(Type::Bool, 0).id;

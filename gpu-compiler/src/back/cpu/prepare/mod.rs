@@ -7,6 +7,7 @@
 //! - a transcendental function is left only where the host has to compute it.
 
 mod coordinates;
+mod counters;
 mod devirtualise;
 mod if_conversion;
 mod loop_closing;
@@ -15,6 +16,7 @@ mod peephole;
 mod rewrite;
 mod term;
 
+pub use if_conversion::cost;
 pub use rewrite::Claimed;
 
 use super::Variant;
@@ -52,7 +54,10 @@ pub fn run(
     let mut claimed = Claimed { function, holders };
     for (name, pass) in passes {
         claimed = rewrite::run(claimed, pass);
-        if matches!(name, "devirtualise" | "loop_closing") {
+        if name == "if_conversion" {
+            counters::merge(&mut claimed.function);
+        }
+        if matches!(name, "devirtualise" | "if_conversion" | "loop_closing") {
             dead_code::run(&mut claimed.function);
         }
         passes::after(name, Stage::Simplified, &claimed.function, observer);

@@ -225,12 +225,10 @@ impl Editor {
         self.push(Stmt::Store(address, value, site));
     }
 
-    /// Takes back the assignment that belongs to a loop which comes next. Only declarations can be in between.
+    /// Takes back the assignment that belongs to a loop which comes next.
     pub fn take_assignment(&self) -> Vec<(ValueId, ValueId)> {
         let Output { claimed, block, .. } = &mut *self.0.borrow_mut();
-        let declares = |statement: &Stmt| matches!(*statement, Stmt::Let(value) if claimed.function[value].expr == Expr::Phi);
-        let last = block.iter().rposition(|statement| !declares(statement));
-        match last.filter(|&last| matches!(block[last], Stmt::Assign(_))).map(|last| block.remove(last)) {
+        match claimed.function.loop_start(block).map(|start| block.remove(start)) {
             Some(Stmt::Assign(moves)) => moves,
             _ => Vec::new(),
         }

@@ -22,7 +22,14 @@ impl Allocator<'_> {
         self.open_loops.retain(|&(_, end)| end > start);
         let is_usual =
             |&&(from, _): &&(usize, usize)| routine.blocks[index].is_cold || !routine.blocks[from].is_cold;
-        let Some(&(main, which)) = incoming.iter().rfind(is_usual).or(incoming.last()) else { return };
+        // Copies on a way around a whole loop would lie out of line. After the loop they hardly count.
+        let is_hot_loop =
+            |header: usize| self.liveness.loops[header].is_some() && !routine.blocks[header].is_cold;
+        let skipping =
+            incoming.iter().find(is_usual).filter(|&&(from, _)| (from + 1..index).any(is_hot_loop));
+        let Some(&(main, which)) = skipping.or(incoming.iter().rfind(is_usual)).or(incoming.last()) else {
+            return;
+        };
         let mut state = State::default();
         for (bank, number, Held { reg, .. }) in
             exits[main].all().filter(|(.., held)| self.outlives(held.reg, start))
@@ -30,7 +37,9 @@ impl Allocator<'_> {
             let held = |&(from, _): &(usize, usize)| {
                 exits[from].find(bank, reg).and_then(|number| exits[from].0[bank][number as usize])
             };
-            if incoming.iter().filter(is_usual).all(|edge| held(edge).is_some()) || self.distance(reg) < SOON
+            if skipping.is_some()
+                || incoming.iter().filter(is_usual).all(|edge| held(edge).is_some())
+                || self.distance(reg) < SOON
             {
                 let is_dirty = incoming.iter().filter_map(held).any(|held| held.is_dirty);
                 state.0[bank][number as usize] = Some(Held { reg, is_dirty });

@@ -83,6 +83,8 @@ pub enum Opcode {
     RotateLeft,
     /// The 64-bit product of the unsigned low halves of two lanes.
     MulHalves,
+    /// On each unsigned 16-bit half of 32-bit lanes. A shift is by a scalar constant.
+    Halves(Op),
     MulAdd,
     /// `[test, a, b]`, of vectors by a mask or of scalars by a scalar.
     Select,
@@ -106,6 +108,8 @@ pub enum Opcode {
     PermutePair,
     /// `[a, b]`: the same with constant indices, for vectors of four lanes. One without an index gives anything.
     Shuffle([Option<u8>; 4]),
+    /// `[a, b]`: in each row of four lanes, the two of `a` and then the two of `b` at these places in the row.
+    ShuffleRows([u8; 4]),
     /// `[indices, a]`: the bytes of `a` at `indices`, or 0 for an index of 255.
     PermuteBytes,
     /// A branch's test: whether any lane of a mask is set.
@@ -120,6 +124,8 @@ pub enum Opcode {
     Broadcast(Mode),
     /// `[base, indices]`, with indices below 2^31 that are as wide as the elements.
     Gather(Mode),
+    /// `[base, indices]`: for each row of four 32-bit lanes, the 16 bytes at the index in its first lane.
+    GatherRows(Mode),
     /// `[base, index, value, mask]`: the inverse of `Load`. Lanes that are cut short are zero-extended beforehand.
     Store(Mode),
     /// `[base, index, term]`: a relaxed atomic addition. It gives the old bits, and anything above them.
@@ -140,6 +146,7 @@ impl Opcode {
             Load(mode)
             | Broadcast(mode)
             | Gather(mode)
+            | GatherRows(mode)
             | Store(mode)
             | FetchAdd(mode)
             | CompareExchange(mode)
@@ -155,7 +162,10 @@ impl Opcode {
 
     /// Whether it may write its result before it has read all its operands.
     pub fn writes_early(self) -> bool {
-        matches!(self, Opcode::Gather(_) | Opcode::FetchAdd(_) | Opcode::CompareExchange(_))
+        matches!(
+            self,
+            Opcode::Gather(_) | Opcode::GatherRows(_) | Opcode::FetchAdd(_) | Opcode::CompareExchange(_)
+        )
     }
 }
 

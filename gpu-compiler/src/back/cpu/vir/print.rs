@@ -9,6 +9,7 @@ impl fmt::Display for Inst {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = match self.opcode {
             Opcode::Alu(op) | Opcode::Compare(op) => format!("{op:?}"),
+            Opcode::Halves(op) => format!("{op:?}_halves"),
             Opcode::Convert { to, half } => format!("to_{to:?}{}", if half == 0 { "" } else { "_high" }),
             other => format!("{other:?}").split('(').take(1).collect(),
         };

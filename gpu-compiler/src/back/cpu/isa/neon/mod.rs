@@ -67,7 +67,7 @@ impl InstructionSet for Neon {
         let (ty, has_index, is_masked) = (inst.ty, inst.operands[1].is_some(), inst.operands[3].is_some());
         match inst.opcode {
             Opcode::Gather(mode) => mode.offset == 0,
-            Opcode::Prefetch(_) => false,
+            Opcode::Prefetch(_) | Opcode::GatherRows(_) | Opcode::ShuffleRows(_) | Opcode::Halves(_) => false,
             // It would go lane by lane even when all are active.
             Opcode::Load(_) if is_masked => false,
             Opcode::Load(mode) | Opcode::Broadcast(mode) | Opcode::Store(mode) if !is_masked => match mode {

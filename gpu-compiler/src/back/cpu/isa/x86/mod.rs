@@ -91,7 +91,9 @@ impl InstructionSet for X86 {
     fn takes_immediate(&self, inst: &Inst, position: usize, word: Word) -> bool {
         let fits = word as i64 == word as i32 as i64;
         match (inst.opcode, position) {
-            (Opcode::Alu(Op::Shl | Op::Shr) | Opcode::RotateLeft, 1) => true,
+            (Opcode::Alu(Op::Shl | Op::Shr) | Opcode::Halves(Op::Shl | Op::Shr) | Opcode::RotateLeft, 1) => {
+                true
+            }
             (
                 Opcode::Alu(Op::Add | Op::Sub | Op::Mul | Op::BitAnd | Op::BitOr | Op::BitXor)
                 | Opcode::Compare(_),
@@ -103,13 +105,13 @@ impl InstructionSet for X86 {
     }
 
     fn takes_constant(&self, inst: &Inst, _: usize) -> bool {
-        matches!(inst.opcode, Opcode::Gather(_))
+        matches!(inst.opcode, Opcode::Gather(_) | Opcode::GatherRows(_))
     }
 
     fn takes_memory(&self, inst: &Inst, position: usize) -> bool {
         let is_in_mask_register = self.is_512 && inst.class == Class::Mask;
         match inst.opcode {
-            Opcode::Alu(Op::Shl | Op::Shr) => false,
+            Opcode::Alu(Op::Shl | Op::Shr) | Opcode::Halves(Op::Shl | Op::Shr) => false,
             Opcode::Compare(op) => {
                 position
                     == usize::from(
@@ -121,7 +123,7 @@ impl InstructionSet for X86 {
                 position == 1
             }
             Opcode::AndNot => position == 0,
-            Opcode::Select | Opcode::Gather(_) => position == 1,
+            Opcode::Select | Opcode::Gather(_) | Opcode::GatherRows(_) | Opcode::Halves(_) => position == 1,
             Opcode::MulAdd => position > 0,
             Opcode::PermutePair => position == 0,
             _ => false,

@@ -94,6 +94,24 @@ impl Encoder {
             Opcode::Lesser => binary(self, self.float(0x5d, ty)),
             Opcode::Greater => binary(self, self.float(0x5f, ty)),
             Opcode::MulHalves => binary(self, self.sized(0x66_0f_f4, ty)),
+            Opcode::Halves(op @ (Op::Shl | Op::Shr)) => {
+                self.by_constant(form(0x66_0f_71), if op == Op::Shl { 6 } else { 2 }, args, to)
+            }
+            Opcode::Halves(op) => binary(
+                self,
+                form(match op {
+                    Op::Add => 0x66_0f_fd,
+                    Op::Sub => 0x66_0f_f9,
+                    Op::Mul => 0x66_0f_d5,
+                    Op::MulHigh => 0x66_0f_e4,
+                    Op::Min => 0x66_0f38_3a,
+                    Op::Max => 0x66_0f38_3e,
+                    _ => unreachable!("there is no {}", args.inst),
+                }),
+            ),
+            Opcode::ShuffleRows(picks) => {
+                binary(self, form(0x0f_c6).immediate(picks.iter().rfold(0, |bits, pick| bits << 2 | pick)))
+            }
             Opcode::Permute => binary(self, form(0x66_0f38_36)),
             Opcode::RotateLeft => self.by_constant(self.sized(0x66_0f_72, ty), 1, args, to),
             Opcode::Compare(op) => self.compare_lanes(op, args, to),
@@ -149,6 +167,18 @@ impl Encoder {
             Opcode::Load(_) => self.load(args, to),
             Opcode::Store(_) => self.store(args),
             Opcode::Gather(_) => self.gather(args, to),
+            Opcode::GatherRows(_) => {
+                let indices = self.indices(args);
+                for row in 0..2 << self.half() {
+                    let load = if row == 0 {
+                        form(0x0f_10).length(0)
+                    } else {
+                        form(0x66_0f3a_38).partial().immediate(row)
+                    };
+                    let at = self.indexed(args, indices, 16 * i32::from(row));
+                    self.vector(load, to, if row == 0 { 0 } else { to }, at);
+                }
+            }
             _ => unreachable!("there is no {}", args.inst),
         }
     }
@@ -356,41 +386,43 @@ impl Encoder {
         self.vector(form(if ty.size() == 1 { 0x66_0f_d6 } else { 0xf3_0f_7f }).length(half), spare, 0, at);
     }
 
-    /// Lane by lane. The gather instructions are slower than this on AMD's CPUs, and on many of Intel's.
-    fn gather(&mut self, args: Args<'_>, to: u8) {
-        let (size, mode) = (args.inst.ty.size(), args.inst.opcode.mode().expect("it is an access"));
-        let indices = match args.place(1) {
-            register @ Place::Register(_) => {
-                self.copy(Class::Vector, Place::Frame(frame::SWAP), register);
-                Place::Frame(frame::SWAP)
-            }
-            memory => memory,
-        };
-        for (byte, quarter) in (0..32 << self.half()).step_by(size).map(|byte| (byte, byte / 16)) {
-            let (work, lane) = (if quarter == 0 { to } else { self.spare() }, byte as u8 % 16 / size as u8);
-            let (index, offset) = match indices {
-                Place::Pool(start) => {
-                    let constant =
-                        self.code[(start + byte) as usize..].first_chunk().expect("it is in the pool");
-                    let index = i32::from_le_bytes(*constant);
-                    match index
-                        .checked_mul(mode.scale.into())
-                        .and_then(|bytes| bytes.checked_add(mode.offset))
-                    {
-                        Some(offset) => (None, offset),
-                        None => {
-                            self.copy_scalar(Place::Register(RAX), Place::Immediate(index as u32 as u64));
-                            (Some(RAX), mode.offset)
-                        }
+    /// Where a gather's indices are in memory.
+    fn indices(&mut self, args: Args<'_>) -> Place {
+        let register @ Place::Register(_) = args.place(1) else { return args.place(1) };
+        self.copy(Class::Vector, Place::Frame(frame::SWAP), register);
+        Place::Frame(frame::SWAP)
+    }
+
+    /// The address for the index that is so many bytes into `indices`.
+    fn indexed(&mut self, args: Args<'_>, indices: Place, byte: i32) -> Operand {
+        let mode = args.inst.opcode.mode().expect("it is an access");
+        let (index, offset) = match indices {
+            Place::Pool(start) => {
+                let constant = self.code[(start + byte) as usize..].first_chunk().expect("it is in the pool");
+                let index = i32::from_le_bytes(*constant);
+                match index.checked_mul(mode.scale.into()).and_then(|bytes| bytes.checked_add(mode.offset)) {
+                    Some(offset) => (None, offset),
+                    None => {
+                        self.copy_scalar(Place::Register(RAX), Place::Immediate(index as u32 as u64));
+                        (Some(RAX), mode.offset)
                     }
                 }
-                Place::Frame(start) => {
-                    self.legacy(8, &[0x63], RAX, Place::Frame(start + byte).into());
-                    (Some(RAX), mode.offset)
-                }
-                _ => unreachable!("the indices are in memory"),
-            };
-            let at = Operand::Memory { base: args.register(0), index, scale: mode.scale, offset };
+            }
+            Place::Frame(start) => {
+                self.legacy(8, &[0x63], RAX, Place::Frame(start + byte).into());
+                (Some(RAX), mode.offset)
+            }
+            _ => unreachable!("the indices are in memory"),
+        };
+        Operand::Memory { base: args.register(0), index, scale: mode.scale, offset }
+    }
+
+    /// Lane by lane. The gather instructions are slower than this on AMD's CPUs, and on many of Intel's.
+    fn gather(&mut self, args: Args<'_>, to: u8) {
+        let (size, indices) = (args.inst.ty.size(), self.indices(args));
+        for (byte, quarter) in (0..32 << self.half()).step_by(size).map(|byte| (byte, byte / 16)) {
+            let (work, lane) = (if quarter == 0 { to } else { self.spare() }, byte as u8 % 16 / size as u8);
+            let at = self.indexed(args, indices, byte);
             let load = if lane == 0 { form(0x66_0f_6e) } else { form(0x66_0f3a_22).immediate(lane) };
             self.vector(load.length(0).wide(size == 8), work, if lane == 0 { 0 } else { work }, at);
             if quarter > 0 && byte as usize % 16 + size == 16 {

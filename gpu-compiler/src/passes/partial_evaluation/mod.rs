@@ -2,8 +2,11 @@
 //!
 //! Variables become values, and with them references, slices, closures and iterators dissolve. Conditions
 //! that are constant, or were tested on the way here, go too, which removes repeated bounds checks. A
-//! variable stays in memory only if an access to it depends on run-time values; that shows while evaluating,
-//! and the pass then starts again.
+//! variable's scalars of one type stay in memory only if an access to them depends on run-time values; that shows
+//! while evaluating, and the pass then starts again.
+
+mod jump_threading;
+mod unrolling;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -21,14 +24,11 @@ type Cells = BTreeMap<Cell, ValueId>;
 /// A region's statements, and its [`Exits::edges`].
 type Body = (Vec<Stmt>, Vec<(Cells, usize)>);
 
-/// The most passes and statements of a loop that is written out.
-const MAX_UNROLLED_PASSES: usize = 32;
-const MAX_UNROLLED_STATEMENTS: usize = 400;
-
 /// Numbers the values anew, and finds the points-to sets. It leaves dead code behind.
 ///
-/// With `unrolls`, a short loop whose exits are all decided here is written out, so that its arrays can dissolve too.
-pub fn run(trace: Function, unrolls: bool) -> Function {
+/// `is_for_cpu` adds what is otherwise left to a C compiler. Jumps are threaded, and a short loop whose exits are all
+/// decided here is written out, so that its arrays can dissolve too.
+pub fn run(trace: Function, is_for_cpu: bool) -> Function {
     let mut in_memory = HashSet::new();
     loop {
         let start = Function {
@@ -46,7 +46,9 @@ pub fn run(trace: Function, unrolls: bool) -> Function {
             out: Vec::new(),
             exits: Vec::new(),
             carried: HashMap::new(),
-            rolled: unrolls.then(HashSet::new),
+            is_for_cpu,
+            rolled: HashSet::new(),
+            touched: None,
             pointed_to: HashSet::new(),
             stored_allocations: Vec::new(),
             moves: Vec::new(),
@@ -103,8 +105,11 @@ impl State {
 }
 
 /// An open region, and the ways to its end so far.
-struct Exits {
+struct Exits<'a> {
     label: Label,
+    repeats: bool,
+    /// What follows it in its block of the trace.
+    rest: &'a [Stmt],
     /// Where it starts in the state's log, and in the output.
     start: usize,
     first_statement: usize,
@@ -126,14 +131,17 @@ struct Evaluator<'a> {
     folder: Folder,
     /// What each of the trace's values has become.
     values: Vec<Option<ValueId>>,
-    in_memory: &'a mut HashSet<AllocationId>,
+    in_memory: &'a mut HashSet<(AllocationId, Type)>,
     state: State,
     out: Vec<Stmt>,
-    exits: Vec<Exits>,
+    exits: Vec<Exits<'a>>,
     /// Kept between passes over an outer loop, so that nested loops do not take exponential time.
     carried: HashMap<Label, BTreeMap<Cell, Carried>>,
-    /// If loops are unrolled, those that have turned out not to suit.
-    rolled: Option<HashSet<Label>>,
+    is_for_cpu: bool,
+    /// The loops that have turned out not to suit unrolling.
+    rolled: HashSet<Label>,
+    /// The cells that have been accessed, while a loop is being unrolled.
+    touched: Option<Vec<Cell>>,
     /// The allocations that a reference has been made to.
     pointed_to: HashSet<AllocationId>,
     /// What has been stored in variables that are in memory, and may be an allocation.
@@ -142,7 +150,7 @@ struct Evaluator<'a> {
     moves: Vec<Vec<(ValueId, ValueId)>>,
 }
 
-impl Evaluator<'_> {
+impl<'a> Evaluator<'a> {
     fn function(&self) -> &Function {
         &self.folder.function
     }
@@ -187,19 +195,23 @@ impl Evaluator<'_> {
         }
     }
 
-    /// The cell at an address, if that is in a variable that is not in memory.
-    fn cell(&mut self, address: Address) -> Option<Cell> {
+    /// The cell at an address, if that is in a variable whose scalars of this type are not in memory.
+    fn cell(&mut self, address: Address, ty: Type) -> Option<Cell> {
         let Expr::Allocation(allocation) = self.function()[address.allocation].expr else {
             return None;
         };
-        if self.function()[allocation].kind != AllocationKind::Local || self.in_memory.contains(&allocation) {
+        if self.function()[allocation].kind != AllocationKind::Local
+            || self.in_memory.contains(&(allocation, ty))
+        {
             return None;
         }
         let offset = self.function().constant(address.offset);
         if offset.is_none() {
-            self.in_memory.insert(allocation);
+            self.in_memory.insert((allocation, ty));
         }
-        Some((allocation, offset?))
+        let cell = (allocation, offset?);
+        self.touched.iter_mut().for_each(|touched| touched.push(cell));
+        Some(cell)
     }
 
     fn in_units(&mut self, Address { allocation, offset }: Address, ty: Type) -> Address {
@@ -218,7 +230,7 @@ impl Evaluator<'_> {
         };
         let value = match expr {
             Expr::Load(address) => {
-                if let Some(cell) = self.cell(address) {
+                if let Some(cell) = self.cell(address, ty) {
                     return self.cell_value(cell, ty);
                 }
                 let address = self.in_units(address, ty);
@@ -230,8 +242,8 @@ impl Evaluator<'_> {
                 self.folder.pure(Expr::Read(address), ty)
             }
             Expr::Atomic(op, address, a, b) => {
-                if let Some((allocation, _)) = self.cell(address) {
-                    self.in_memory.insert(allocation);
+                if let Some((allocation, _)) = self.cell(address, ty) {
+                    self.in_memory.insert((allocation, ty));
                 }
                 let address = self.in_units(address, ty);
                 return self.impure(Expr::Atomic(op, address, a, b), ty);
@@ -250,7 +262,7 @@ impl Evaluator<'_> {
         if let Expr::Allocation(allocation) = expr {
             self.pointed_to.insert(allocation);
         }
-        let Some(cell) = self.cell(address) else {
+        let Some(cell) = self.cell(address, ty) else {
             self.stored_allocations.extend((ty == Type::U32).then_some(value));
             let address = self.in_units(address, ty);
             return self.out.push(Stmt::Store(address, value, site));
@@ -269,11 +281,11 @@ impl Evaluator<'_> {
     }
 
     /// Returns whether control gets to the end.
-    fn block(&mut self, block: &[Stmt]) -> bool {
-        block.iter().all(|statement| self.statement(statement))
+    fn block(&mut self, block: &'a [Stmt]) -> bool {
+        block.iter().enumerate().all(|(index, statement)| self.statement(statement, &block[index + 1..]))
     }
 
-    fn statement(&mut self, statement: &Stmt) -> bool {
+    fn statement(&mut self, statement: &'a Stmt, rest: &'a [Stmt]) -> bool {
         match statement {
             &Stmt::Let(traced) => {
                 let ir::Value { expr, ty, site, .. } = self.trace[traced];
@@ -287,23 +299,25 @@ impl Evaluator<'_> {
                 self.store(address, value, site);
             }
             Stmt::Region(region) if region.repeats => {
-                if let Some(gets_past) = self.unrolled(region) {
+                if let Some(gets_past) = self.unrolled(region, rest) {
                     return gets_past;
                 }
-                let body = self.looping(region);
+                let body = self.looping(region, rest);
                 return self.join(region, body);
             }
             Stmt::Region(region) => {
-                self.open(region);
-                let falls_through = self.block(&region.body);
+                self.open(region, rest);
+                let falls_through = self.block(&region.body) && !self.thread(region.label, None);
                 return self.end_once(region, falls_through);
             }
             &Stmt::Exit { label, unless } => {
                 let test = unless.map(|test| self.get(test));
                 let stays = test.map_or(Some(false), |test| self.decide(test));
                 if stays != Some(true) {
-                    self.edge(label);
-                    self.out.push(Stmt::Exit { label, unless: test.filter(|_| stays.is_none()) });
+                    let unless = test.filter(|_| stays.is_none());
+                    if !self.thread(label, unless) {
+                        self.exit(label, unless);
+                    }
                     test.into_iter().for_each(|test| self.learn(test));
                 }
                 return stays != Some(false);
@@ -328,10 +342,20 @@ impl Evaluator<'_> {
         true
     }
 
+    fn exit(&mut self, label: Label, unless: Option<ValueId>) {
+        self.edge(label);
+        self.out.push(Stmt::Exit { label, unless });
+    }
+
+    /// The position of an open region.
+    fn depth(&self, label: Label) -> usize {
+        self.exits.iter().rposition(|open| open.label == label).expect("an exit is inside its region")
+    }
+
     /// Notes a way from here to the end of a region.
     fn edge(&mut self, label: Label) {
-        let target =
-            self.exits.iter_mut().rfind(|open| open.label == label).expect("an exit is inside its region");
+        let depth = self.depth(label);
+        let target = &mut self.exits[depth];
         // A temporary that is made inside the region can outlive it only through a reference.
         let cells = self.state.written(target.start, |allocation| {
             allocation < target.first_allocation || self.pointed_to.contains(&allocation)
@@ -373,9 +397,11 @@ impl Evaluator<'_> {
         !edges.is_empty()
     }
 
-    fn open(&mut self, region: &Region) {
+    fn open(&mut self, region: &Region, rest: &'a [Stmt]) {
         self.exits.push(Exits {
             label: region.label,
+            repeats: region.repeats,
+            rest,
             start: self.state.log.len(),
             first_statement: self.out.len(),
             first_allocation: region.first_allocation,
@@ -410,28 +436,6 @@ impl Evaluator<'_> {
         falls_through || returns
     }
 
-    /// Evaluates one pass after another, for as long as no thread may have left. Returns whether control gets past the
-    /// loop, or `None` with nothing changed.
-    fn unrolled(&mut self, region: &Region) -> Option<bool> {
-        self.rolled.as_ref().filter(|rolled| !rolled.contains(&region.label))?;
-        self.open(region);
-        let (edges, first) = (self.edge_counts(), self.out.len());
-        for _ in 0..=MAX_UNROLLED_PASSES {
-            if !self.block(&region.body) {
-                return Some(self.end_once(region, false));
-            }
-            let mut statements = 0;
-            ir::visit(&self.out[first..], &mut |_| statements += 1);
-            if statements > MAX_UNROLLED_STATEMENTS || self.edge_counts() != edges {
-                break;
-            }
-        }
-        self.close();
-        self.forget_edges(edges);
-        self.rolled.as_mut()?.insert(region.label);
-        None
-    }
-
     fn edge_counts(&self) -> Vec<usize> {
         self.exits.iter().map(|open| open.edges.len()).collect()
     }
@@ -441,7 +445,7 @@ impl Evaluator<'_> {
     }
 
     /// Supposes that a pass changes only the cells that it is known to, until that turns out to be so.
-    fn looping(&mut self, region: &Region) -> Body {
+    fn looping(&mut self, region: &'a Region, rest: &'a [Stmt]) -> Body {
         loop {
             let (log, out, mut carried) = (
                 self.state.log.len(),
@@ -474,9 +478,10 @@ impl Evaluator<'_> {
             self.out.push(Stmt::Assign(first));
 
             let (start, mut last) = (self.state.log.len(), Cells::new());
-            self.open(region);
+            self.open(region, rest);
             if self.block(&region.body) {
                 last = self.state.written(start, |allocation| allocation < region.first_allocation);
+                self.settle_flags(&mut last);
                 let next = phis
                     .iter()
                     .map(|(cell, phi)| (*phi, self.state.cells[cell]))
@@ -526,30 +531,16 @@ impl Evaluator<'_> {
                 }
             }
         });
-        if self.rolled.is_some() {
-            relabel(&mut self.out, &mut HashMap::new(), &mut 0);
+        if self.is_for_cpu {
+            unrolling::relabel(&mut self.out, &mut HashMap::new(), &mut 0);
         }
         let mut function = Function { body: self.out, ..self.folder.function };
         function.points_to = points_to::find(&function, &self.stored_allocations);
         let chosen = function.points_to.values().flatten();
-        self.in_memory
-            .extend(chosen.filter(|&&allocation| function[allocation].kind == AllocationKind::Local));
-        function
-    }
-}
-
-/// Gives each copy of a region a label of its own.
-fn relabel(block: &mut [Stmt], latest: &mut HashMap<Label, Label>, count: &mut u32) {
-    for statement in block {
-        match statement {
-            Stmt::Exit { label, .. } => *label = latest[label],
-            Stmt::Region(region) => {
-                latest.insert(std::mem::replace(&mut region.label, Label(*count)), Label(*count));
-                *count += 1;
-                relabel(&mut region.body, latest, count);
-            }
-            _ => {}
+        for &allocation in chosen.filter(|&&allocation| function[allocation].kind == AllocationKind::Local) {
+            self.in_memory.extend(Type::ALL.iter().map(|&ty| (allocation, ty)));
         }
+        function
     }
 }
 
