@@ -50,10 +50,18 @@ impl Pass {
         K::MAX >> self.is_signed as u32
     }
 
+    /// A key's digit, but for the bits that are flipped in all keys.
+    fn bin<K: Int>(self, key: K) -> usize {
+        let is_negative = (key >> (K::BITS - 1)).cast::<u32>();
+        ((key >> self.shift).cast::<u32>() ^ (is_negative * self.flipped_if_negative)) as usize % DIGITS
+    }
+
+    fn digit_of(self, bin: usize) -> usize {
+        (bin ^ self.flipped as usize) % DIGITS
+    }
+
     fn digit<K: Int>(self, key: K) -> usize {
-        let sign = (key >> (K::BITS - 1)).cast::<u32>().wrapping_neg();
-        ((key >> self.shift).cast::<u32>() ^ self.flipped ^ (sign & self.flipped_if_negative)) as usize
-            % DIGITS
+        self.digit_of(self.bin(key))
     }
 }
 

@@ -5,12 +5,17 @@ use crate::{algorithms::strategy::own_span, prelude::*};
 
 #[kernel]
 pub(super) fn count_digits<K: Int>(keys: &[K], pass: Pass, counts: &mut [usize]) {
+    let keys = &keys[own_span(keys.len(), pass.span)];
     let mut own = [0; DIGITS];
-    for &key in &keys[own_span(keys.len(), pass.span)] {
-        own[pass.digit(key)] += 1;
+    let mut count = |pass: Pass| keys.iter().for_each(|&key| own[pass.bin(key)] += 1);
+    // For integers, this leaves a third less to do.
+    if pass.flipped_if_negative == 0 {
+        count(Pass { flipped_if_negative: 0, ..pass })
+    } else {
+        count(pass)
     }
-    for (digit, &count) in own.iter().enumerate() {
-        counts[slot(digit)] = count;
+    for (bin, &count) in own.iter().enumerate() {
+        counts[slot(pass.digit_of(bin))] = count;
     }
 }
 
@@ -36,25 +41,25 @@ pub(super) fn distribute<K: Int, V: DeviceCopy>(
     let (own, batch) = (own_span(keys.len(), pass.span), staged_keys.len() / grid_dim().x / DIGITS);
     let room = own_span(staged_keys.len(), DIGITS * batch);
     let (staged_keys, staged_values) = (&mut staged_keys[room.clone()], &mut staged_values[room]);
-    let mut next: [usize; DIGITS] = std::array::from_fn(|digit| starts[slot(digit)]);
-    let mut write = |digit: usize, end: usize, keys: &[K], values: &[V]| {
-        let (from, to) = (digit * batch..end, next[digit]..next[digit] + (end - digit * batch));
-        next[digit] = to.end;
+    let mut next: [usize; DIGITS] = std::array::from_fn(|bin| starts[slot(pass.digit_of(bin))]);
+    let mut write = |bin: usize, end: usize, keys: &[K], values: &[V]| {
+        let (from, to) = (bin * batch..end, next[bin]..next[bin] + (end - bin * batch));
+        next[bin] = to.end;
         sorted_keys[to.clone()].copy_from_slice(&keys[from.clone()]);
         sorted_values[to].copy_from_slice(&values[from]);
     };
-    let mut free: [usize; DIGITS] = std::array::from_fn(|digit| digit * batch);
-    let ends: [usize; DIGITS] = std::array::from_fn(|digit| (digit + 1) * batch);
+    let mut free: [usize; DIGITS] = std::array::from_fn(|bin| bin * batch);
+    let ends: [usize; DIGITS] = std::array::from_fn(|bin| (bin + 1) * batch);
     for (&key, &value) in keys[own.clone()].iter().zip(&values[own]) {
-        let digit = pass.digit(key);
-        let at = free[digit];
-        (staged_keys[at], staged_values[at], free[digit]) = (key, value, at + 1);
-        if at + 1 == ends[digit] {
-            write(digit, at + 1, staged_keys, staged_values);
-            free[digit] = digit * batch;
+        let bin = pass.bin(key);
+        let at = free[bin];
+        (staged_keys[at], staged_values[at], free[bin]) = (key, value, at + 1);
+        if at + 1 == ends[bin] {
+            write(bin, at + 1, staged_keys, staged_values);
+            free[bin] = bin * batch;
         }
     }
-    for (digit, &end) in free.iter().enumerate() {
-        write(digit, end, staged_keys, staged_values);
+    for (bin, &end) in free.iter().enumerate() {
+        write(bin, end, staged_keys, staged_values);
     }
 }
