@@ -9,7 +9,6 @@ pub const KERNELS: &[Kernel] = kernels! {
     "move-to-front" => move_to_front_case,
     "bc1" => bc1_case,
     "skinning" => skinning_case,
-    "point-in-polygon" => point_in_polygon_case,
 };
 
 const PACKET: usize = 64;
@@ -250,36 +249,5 @@ fn skinning_case(data: &mut Data) -> Result<Case<[f32; 3]>> {
     })?;
     Case::new(Threads::automatic(n), data.zeros([n])?, move |moved, run| {
         run(skinning(&bones, &vertices, moved))
-    })
-}
-
-/// Whether each place is within a border, by the number of its edges that a ray crosses.
-#[kernel]
-fn point_in_polygon(border: &[[f64; 2]], places: &[[f64; 2]], within: &mut [bool]) {
-    let i = global_id().x;
-    let [x, y] = places[i];
-    let mut inside = false;
-    let mut from = border[border.len() - 1];
-    for &to in border {
-        if (from[1] > y) != (to[1] > y) && x < from[0] + (to[0] - from[0]) * (y - from[1]) / (to[1] - from[1])
-        {
-            inside = !inside;
-        }
-        from = to;
-    }
-    within[i] = inside;
-}
-
-fn point_in_polygon_case(data: &mut Data) -> Result<Case<bool>> {
-    let (n, corners) = (data.pick(256, 1 << 16), 200);
-    let corner = |k| {
-        let (angle, radius) = (std::f64::consts::TAU * k as f64 / corners as f64, 0.7 + 0.3 * data.rng.f64());
-        [radius * angle.cos(), radius * angle.sin()]
-    };
-    let border: Vec<_> = (0..corners).map(corner).collect();
-    let border = data.upload(&border)?;
-    let places = data.random([n], |rng| [2.0 * rng.f64() - 1.0, 2.0 * rng.f64() - 1.0])?;
-    Case::new(Threads::automatic(n), data.zeros([n])?, move |within, run| {
-        run(point_in_polygon(&border, &places, within))
     })
 }

@@ -13,8 +13,10 @@ mod inference;
 mod integers;
 mod media;
 mod physics;
+mod records;
 mod rendering;
 mod search;
+mod solvers;
 
 use anyhow::{Context, Result};
 use case::{Case, Data, Meeting};
@@ -43,6 +45,7 @@ const GROUPS: [Group; 2] = [
             ("physics", physics::KERNELS),
             ("rendering", rendering::KERNELS),
             ("blocks", blocks::KERNELS),
+            ("records", records::KERNELS),
         ],
     },
     // The CPU back end is never tuned on these, so they show what to expect of a new kernel.
@@ -52,6 +55,7 @@ const GROUPS: [Group; 2] = [
             ("analytics", analytics::KERNELS),
             ("media", media::KERNELS),
             ("inference", inference::KERNELS),
+            ("solvers", solvers::KERNELS),
         ],
     },
 ];
