@@ -37,6 +37,7 @@ mod memory_kinds;
 mod names;
 mod namesakes;
 mod number_methods;
+mod optimisations;
 mod options;
 mod orderings;
 mod own_deref;
