@@ -293,7 +293,7 @@ macro_rules! overrides {
 
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot order values of type `{Self}`",
-    note = "write `impl PartialOrd` out with `#[device]` on it, or compare the fields"
+    note = "derive `PartialOrd` or put `#[device]` on its impl, for the type and for those of its fields"
 )]
 #[inline_all]
 pub trait PartialOrd<B: Pointee + ?Sized = Self>: Pointee {

@@ -108,6 +108,7 @@ pub unsafe trait Pointee {
     const IS_STRING_SLICE: bool = false;
     /// Whether it is a struct or an enum of the user's.
     const IS_DECLARED: bool = false;
+    const HAS_DESTRUCTOR: bool = false;
     /// Whether it has a `#[device]` impl of `Deref`.
     const HAS_OWN_DEREF: bool = false;
     /// Its inherent functions that are not `#[device]`.
@@ -293,11 +294,22 @@ pub(crate) unsafe fn retype<A, B>(value: A) -> B {
 
 /// Of the types of `std` that kernels hold, none has a destructor that does more than drop its parts.
 pub const fn refuse_destructor<T: Value>() {
-    assert!(
-        !T::IS_DECLARED || !std::mem::needs_drop::<T>(),
-        "a kernel cannot hold a type that implements `Drop`"
-    );
+    assert!(!(T::IS_DECLARED && T::HAS_DESTRUCTOR), "a kernel cannot hold a type that implements `Drop`");
 }
+
+/// Tells whether `T` itself implements `Drop`.
+pub struct Destructor<T: ?Sized>(std::marker::PhantomData<T>);
+
+#[expect(drop_bounds, reason = "the destructors of the fields are asked about with their own types")]
+impl<T: Drop> Destructor<T> {
+    pub const EXISTS: bool = true;
+}
+
+pub trait NoDestructor {
+    const EXISTS: bool = false;
+}
+
+impl<T: ?Sized> NoDestructor for Destructor<T> {}
 
 /// Makes an aggregate by filling in a temporary variable.
 #[inline_all]
@@ -378,6 +390,10 @@ macro_rules! __plain_pointee {
             place
         }
 
+        const HAS_DESTRUCTOR: bool = {
+            use $crate::__private::NoDestructor as _;
+            $crate::__private::Destructor::<Self>::EXISTS
+        };
         const HAS_OWN_DEREF: bool = {
             use $crate::__private::NoDeref as _;
             Self::HAS_DEREF_ON_MACHINE

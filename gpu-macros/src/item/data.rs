@@ -17,7 +17,7 @@ use super::{
     derives::Derives,
     hiding::{self, Function, Subject},
     layout::{self, HostLayout, Repr},
-    ordering,
+    ordering, source,
 };
 use crate::{context::Context, errors::Errors, inline_all, mirror, names, options::Options, standard};
 
@@ -144,7 +144,7 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     let no_destructor = (input.generics.params.is_empty() && !context.is_library()).then(|| {
         let why = "kernels do not run destructors, so their types cannot have one; call a method in place of `Drop`";
         let ty = gated(&parse_quote!(#name), gate.as_ref(), context);
-        quote_spanned!(name.span()=> ::core::assert!(!::core::mem::needs_drop::<#ty>(), #why);)
+        quote_spanned!(name.span()=> ::core::assert!(!<#ty as #private::Pointee>::HAS_DESTRUCTOR, #why);)
     });
     quote! {
         #allow
@@ -341,6 +341,10 @@ fn derived_impls(
         if derive == "Default" {
             let mirror = default(data, generics, ty, context);
             items.extend(quote!(#[cfg(#condition)] #mirror));
+        }
+        // A type may well have a `min` or a `clamp` for the host alone. A call rules those out, if the source shows all.
+        if derive.ends_with("Ord") && source::with_crate(|all| all.inherents(&name.to_string()).1) {
+            continue;
         }
         let [module, derive] = [module, derive].map(|word| Ident::new(word, name.span()));
         let functions: Vec<_> = mirror::functions(&derive).into_iter().map(Function::standard).collect();

@@ -259,7 +259,13 @@ fn spelled(of_trait: &syn::Ident, name: &syn::Ident) -> TokenStream {
 fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) -> TokenStream {
     let mut block = original.clone();
     if !context.options.host {
-        block.generics = bounds::for_twin(&block.generics, context);
+        // Each twin has its own `Self: 'static`, so a cursor that borrows is one too, if no closure's bound needs more.
+        let is_plain = context.options.local_self && bounds::closures(&block.generics).is_empty();
+        block.generics = if is_plain {
+            bounds::holding(&block.generics, context)
+        } else {
+            bounds::for_twin(&block.generics, context)
+        };
         block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
         block.items.push(ImplItem::Verbatim(method_twins(original, Owner::TraitImpl, context)));
         return block.into_token_stream();
@@ -277,7 +283,12 @@ fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) 
             header.check_inside(method, context);
         }
     }
-    block.generics = bounds::holding(&block.generics, context);
+    // An extension trait's impl has no twins, so it need not ask more of its type than the host does.
+    let is_extension = matches!(subject, Subject::Unknown) && methods(original).next().is_none();
+    block.generics = match is_extension {
+        true => bounds::for_extension(&block.generics, context),
+        false => bounds::holding(&block.generics, context),
+    };
     block.attrs.push(bounds::allow_split_bounds());
     let for_slices = matches!(*block.self_ty, Type::Slice(_)).then(|| {
         let reach = quote_spanned!(block.self_ty.span()=> <Self as #path>::__gpu_reach);
@@ -310,13 +321,20 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
         host.then(|| quote!(#private::inherit::<Self, #is_generic, _, _>(#marking, #path, #m);))
             .into_token_stream()
     };
+    // As a supertrait, an iterator's mirror would keep the host from using the trait on a chain with closures.
+    let iterators =
+        if host { bounds::take_iterators(&mut definition.supertraits) } else { Default::default() };
     let mut twins = Vec::new();
     for item in &mut definition.items {
         match item {
             TraitItem::Fn(method) => {
                 let (name, body) = (names::twin(&method.sig.ident), method.default.as_ref());
+                let mut signature = method.sig.clone();
+                signature.generics.make_where_clause().predicates.extend::<Option<syn::WherePredicate>>(
+                    (!iterators.is_empty()).then(|| parse_quote!(Self: #iterators)),
+                );
                 let twin =
-                    twin::function(&name, &method.sig, body, Owner::Trait, prologue(&method.sig), context);
+                    twin::function(&name, &signature, body, Owner::Trait, prologue(&method.sig), context);
                 let marker =
                     marker::of(&Visibility::Inherited, &method.sig, Some(&definition.generics), context);
                 twins.push(TraitItem::Verbatim(quote!(#attributes #twin #marker)));
@@ -339,6 +357,7 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
     let (fallback, supertraits) =
         bounds::are_marked(&[of_supertraits(&definition)]).unwrap_or((quote!(), quote!(true)));
     bounds::add_mirrors(&mut definition.supertraits, context);
+    definition.supertraits.extend(iterators);
     definition.generics = bounds::holding(&definition.generics, context);
     if host {
         definition.attrs.push(bounds::allow_split_bounds());

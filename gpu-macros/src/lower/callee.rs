@@ -104,6 +104,10 @@ impl<'a> Function<'a> {
                 Some(_) => quote_spanned!(span=> <#ty as __gpu::library::#owner<#given>>),
                 None => quote_spanned!(span=> __gpu::library::#owner::<#given>),
             }),
+            Mirror::Operator("partial_cmp") => {
+                Some(quote_spanned!(span=> <#ty as __gpu::library::PartialOrder<_>>))
+            }
+            Mirror::Equality => Some(quote_spanned!(span=> <#ty as __gpu::library::Eq<_>>)),
             Mirror::Operator(_) => {
                 let right = match mirror::of_method(self.name)? {
                     0 => quote!(),

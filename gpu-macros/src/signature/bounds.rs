@@ -147,6 +147,34 @@ pub fn holding(generics: &Generics, context: Context) -> Generics {
     generics
 }
 
+/// The mirrors that a trait's supertraits may need of an impl that has no twins.
+pub fn for_extension(generics: &Generics, context: Context) -> Generics {
+    let mut generics = generics.clone();
+    let mirror = |bounds: &mut Bounds| {
+        let iterators = take_iterators(bounds);
+        add_mirrors(bounds, context);
+        bounds.extend(iterators);
+    };
+    generics.type_params_mut().for_each(|parameter| mirror(&mut parameter.bounds));
+    for predicate in &mut generics.make_where_clause().predicates {
+        if let WherePredicate::Type(predicate) = predicate {
+            mirror(&mut predicate.bounds);
+        }
+    }
+    generics
+}
+
+/// Removes the bounds on the traits of iterators, and returns them.
+pub fn take_iterators(bounds: &mut Bounds) -> Bounds {
+    let is_iterator = |bound: &TypeParamBound| {
+        matches!(bound, TypeParamBound::Trait(TraitBound { path, .. })
+            if mirror::of(path).is_some() && path.segments.last().is_some_and(|last| last.ident.to_string().ends_with("Iterator")))
+    };
+    let iterators;
+    (iterators, *bounds) = std::mem::take(bounds).into_iter().partition(is_iterator);
+    iterators
+}
+
 /// Adds the mirror of each bound on an operator, and turns each bound on a closure into `DeviceFn`.
 pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
     let private = context.options.private();

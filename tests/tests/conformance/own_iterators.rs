@@ -1,7 +1,7 @@
 //! The traits of `std::iter` and `std::convert`, implemented by users and as bounds.
 
 use std::{
-    iter::{Product, Sum},
+    iter::{Peekable, Product, Sum},
     slice,
 };
 
@@ -113,7 +113,7 @@ impl<'a> IntoIterator for &'a Stack {
     type IntoIter = slice::Iter<'a, u32>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0[..self.1].into_iter()
+        self.0[..self.1].iter()
     }
 }
 
@@ -172,4 +172,33 @@ fn as_bounds(a: u32, b: u32) -> [u32; 7] {
 like_rust! {
     own_iterators_take_all_adapters: own_impls;
     traits_serve_as_bounds: as_bounds;
+}
+
+#[device]
+trait Mean: Iterator<Item = u32> + Sized {
+    fn mean(self) -> u32 {
+        let (sum, count) = self.fold((0u32, 0), |(sum, count), item| (sum + item, count + 1));
+        sum.checked_div(count).unwrap_or(0)
+    }
+}
+
+#[device]
+impl<I: Iterator<Item = u32>> Mean for I {}
+
+#[device]
+struct Lexer<'a>(Peekable<slice::Iter<'a, u32>>, std::array::IntoIter<u32, 2>);
+
+#[device]
+fn extended_and_held(a: u32, b: u32) -> [u32; 3] {
+    let values = [a, b];
+    let mut lexer = Lexer(values.iter().peekable(), values.into_iter());
+    [
+        (0..a).map(|k| k * b).mean(),
+        Span(a, b).mean(),
+        **lexer.0.peek().unwrap() + lexer.1.next_back().unwrap(),
+    ]
+}
+
+like_rust! {
+    iterators_are_extended_and_held: extended_and_held;
 }
