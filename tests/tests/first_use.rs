@@ -29,7 +29,7 @@ enum Turn {
     By(Degrees),
 }
 
-#[derive(Clone, Copy, PartialEq, DeviceCopy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, DeviceCopy)]
 struct Pair(u32, u32);
 
 impl PartialEq<Pair> for &Pair {
@@ -82,6 +82,10 @@ impl Pair {
 
     fn is_large(&self) -> bool {
         true
+    }
+
+    fn min(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.min(other.1))
     }
 }
 
@@ -250,6 +254,7 @@ refused! {
     method_of_a_blanket_impl: Pair(1, 2).size() == 0 => OWN_SIZE;
     default_method_of_a_blanket_impl: Pair(1, 2).is_large() => "Pair` has a `is_large` of its own";
     blanket_impl_through_an_alias: [&Aliased(1)].map(Aliased::size)[0] == 0 => "write `Size::size(..)`";
+    method_that_hides_an_ordering: Pair(1, 4).min(Pair(2, 3)).1 == 0 => "Pair` has a `min` of its own";
     method_of_an_unmarked_bound: through_bound(Degrees(1)) == 0 => "whether a bound here has a `size`";
     method_that_the_impl_cannot_see: private::len_of(far::Step(1)) == 0 => "Step` has a `len` of its own";
     method_that_hides_an_adapter: far::Step(1).count() == 0 => "Step` has a `count` of its own";

@@ -11,7 +11,8 @@
 //! | A method of an unmarked bound, which hides that of a blanket impl | [`require_qualified`], when the kernel is recorded |
 //! | A free function that shadows a marked one | [`FreeFunction`], when the kernel is recorded |
 //! | A macro, a derive or a trait named like one of `std` | An import that is then ambiguous with [`standard`] |
-//! | A hand-written impl of `PartialEq`, `Clone` or `Default` | The derive, as `derived.rs` describes |
+//! | A hand-written impl of `PartialEq`, `Clone`, `Default` or an ordering | The derive, as `derived.rs` describes |
+//! | A method that is named like one of glam's traits' | The witnesses in `library/crates/imports.rs` |
 
 use std::{any::type_name, marker::PhantomData};
 

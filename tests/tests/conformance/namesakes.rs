@@ -215,7 +215,7 @@ impl Default for Generation {
 struct Copied(Generation);
 
 #[derive(Clone, Default)]
-#[cfg_attr(any(unix, not(unix)), derive(DeviceCopy))]
+#[cfg_attr(any(unix, not(unix)), device)]
 struct Family {
     parent: Generation,
     children: [Generation; 2],

@@ -116,7 +116,8 @@ like_rust! {
     methods_of_result: methods;
 }
 
-#[derive(Clone, Copy, Debug, DeviceCopy)]
+#[device]
+#[derive(Clone, Copy, Debug)]
 struct Unit;
 
 #[device]
