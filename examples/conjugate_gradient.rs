@@ -1,4 +1,4 @@
-//! Solves a sparse linear system with one kernel of its own, and `algorithms` for the rest.
+//! Solves a sparse linear system by replaying a graph of three kernels and two dot products.
 
 mod shared;
 
@@ -7,7 +7,8 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use clap::Parser;
 use gpu_runtime::{
-    algorithms::{Map, dot, zip_map_in_place},
+    Graph,
+    algorithms::{self, enqueue},
     argument,
     prelude::*,
     random::Philox,
@@ -51,17 +52,26 @@ fn multiply(matrix: Matrix<'_>, x: &[f32], product: &mut [f32]) {
     product[row] = matrix.row_times(row, x);
 }
 
-/// A weighted sum of two elements.
-#[derive(Clone, Copy, DeviceCopy)]
-struct Mix(f32, f32);
+/// Moves `x` to the least error along the direction.
+#[kernel]
+fn advance(
+    squared: &f32,
+    curvature: &f32,
+    direction: &[f32],
+    product: &[f32],
+    x: &mut [f32],
+    residual: &mut [f32],
+) {
+    let (i, step) = (global_id().x, *squared / *curvature);
+    x[i] += step * direction[i];
+    residual[i] -= step * product[i];
+}
 
-#[device]
-impl Map<(f32, f32)> for Mix {
-    type Output = f32;
-
-    fn apply(&self, (a, b): (f32, f32)) -> f32 {
-        self.0 * a + self.1 * b
-    }
+/// Makes the direction conjugate to all earlier ones.
+#[kernel]
+fn turn(squared: &f32, next: &f32, residual: &[f32], direction: &mut [f32]) {
+    let i = global_id().x;
+    direction[i] = residual[i] + *next / *squared * direction[i];
 }
 
 /// The `x` for which the matrix times `x` is `b`, and the iterations that it took.
@@ -69,19 +79,25 @@ fn solve(starts: &Buffer<u32>, entries: &Buffer<Entry>, b: &[f32]) -> Result<(Ve
     let (device, n) = (starts.device(), b.len());
     let (mut x, mut product) = (device.zeros::<f32>(n)?, device.zeros(n)?);
     let (mut residual, mut direction) = (device.upload(b)?, device.upload(b)?);
-    let first = dot(&residual, &residual)?;
-    let (mut squared, mut iterations, bar) = (first, 0, shared::progress::bar(100));
-    while squared > first * TOLERANCE * TOLERANCE {
+    let first = algorithms::dot(&residual, &residual)?;
+    // The scalars stay on the device, so that a whole iteration needs nothing of the host.
+    let (mut squared, mut next) = (device.upload_value(first)?, device.upload_value(0.0)?);
+    let (mut curvature, mut iteration) = (device.upload_value(0.0)?, Graph::new(device));
+    iteration.record(|stream| {
+        multiply(argument!(Matrix { starts, entries }), &direction, &mut product).enqueue(stream, n)?;
+        enqueue::dot(stream, &direction, &product, &mut curvature)?;
+        advance(&squared, &curvature, &direction, &product, &mut x, &mut residual).enqueue(stream, n)?;
+        enqueue::dot(stream, &residual, &residual, &mut next)?;
+        turn(&squared, &next, &residual, &mut direction).enqueue(stream, n)?;
+        stream.copy(&next, &mut squared)
+    })?;
+
+    let (mut remaining, mut iterations, bar) = (first, 0, shared::progress::bar(100));
+    while remaining > first * TOLERANCE * TOLERANCE {
         ensure!(iterations < 10 * n, "it does not converge");
-        multiply(argument!(Matrix { starts, entries }), &direction, &mut product)
-            .launch(device, Grid::per_element())?;
-        let step = squared / dot(&direction, &product)?;
-        zip_map_in_place(&mut x, &direction, Mix(1.0, step))?;
-        zip_map_in_place(&mut residual, &product, Mix(1.0, -step))?;
-        let next = dot(&residual, &residual)?;
-        zip_map_in_place(&mut direction, &residual, Mix(next / squared, 1.0))?;
-        (squared, iterations) = (next, iterations + 1);
-        bar.set_position((50.0 * (squared / first).log(TOLERANCE)) as u64);
+        iteration.launch()?;
+        (remaining, iterations) = (squared.get()?, iterations + 1);
+        bar.set_position((50.0 * (remaining / first).log(TOLERANCE)) as u64);
     }
     Ok((x.to_vec()?, iterations))
 }

@@ -7,7 +7,7 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use gpu_compiler::ir::Function;
+use gpu_compiler::{Dialect, ir::Function};
 
 /// Tells apart the files of things that have one name.
 pub(crate) fn name(stem: impl Display, identity: impl Hash) -> String {
@@ -23,6 +23,11 @@ pub(crate) fn write(path: impl AsRef<Path>, contents: impl Display) {
 
 pub(crate) fn is_on() -> bool {
     crate::setting("GPU_DUMP_DIR").is_some()
+}
+
+/// Whether source is to name the Rust lines that it came from, for NVIDIA's tools.
+pub(crate) fn wants_line_info(dialect: Dialect) -> bool {
+    dialect == Dialect::Cuda && crate::setting("GPU_LINE_INFO").is_some()
 }
 
 pub(crate) fn write_bytes(path: impl AsRef<Path>, contents: &[u8]) {

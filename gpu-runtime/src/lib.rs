@@ -24,6 +24,8 @@
 //! | keep data on a device | [`Buffer`] and [`Mirror`] |
 //! | sum, scan or sort it | [`algorithms`] |
 //! | run rayon's code on one | [`offload!`] |
+//! | replay many launches for the cost of one | [`Graph`] |
+//! | see where the time goes | [`Profiler`] |
 //! | find a data race | [`Device::emulator`] |
 
 // Some of the crate's inner interfaces serve only the drivers, and some only the algorithms.
@@ -38,6 +40,7 @@ mod backend;
 mod device;
 mod dump;
 mod error;
+mod graph;
 pub mod interop;
 mod kernel;
 mod launch;
@@ -46,6 +49,7 @@ mod module;
 #[cfg(feature = "algorithms")]
 #[allow(missing_docs)]
 mod offload;
+mod profile;
 pub mod random;
 mod stream;
 mod timeline;
@@ -70,12 +74,14 @@ pub use gpu_intrinsics::{
 pub use gpu_macros::{DeviceCopy, device, kernel};
 #[cfg(feature = "algorithms")]
 pub use gpu_macros::{device_fn, offload};
+pub use graph::{Graph, GraphPart};
 pub use launch::{Argument, Grid, Launch};
 pub use memory::{
     Buffer, BufferView, BufferViewMut, ConversionError, Elements, ElementsMut, Mirror, Pinned, Side,
 };
 pub use module::{Module, RawKernel, RawLaunch};
-pub use stream::{Event, Scope, Stream};
+pub use profile::{ActivityKind, Profile, ProfileRow, Profiler};
+pub use stream::{Event, Readback, Scope, Stream};
 
 /// The names that most programs need.
 pub mod prelude {

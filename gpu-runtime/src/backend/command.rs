@@ -10,7 +10,7 @@ use std::{
 use gpu_compiler::{Element, Geometry};
 use gpu_intrinsics::__private::{self as semantics, in_memory, write_elements};
 
-use super::{Backend, RawFunction};
+use super::{Backend, RawFunction, Script};
 use crate::kernel::Program;
 
 /// A position in a device's memory.
@@ -204,20 +204,25 @@ pub(crate) enum Transfer {
 }
 
 /// A kernel's code that is ready for a launch.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Prepared {
     /// The most threads that its blocks may have.
     pub max_threads: usize,
     /// The shared memory that it declares, which may be more than the kernel's own.
     pub shared_bytes: usize,
-    /// Which of the device's loaded variants it is.
-    #[cfg_attr(not(any(feature = "cuda", feature = "opencl")), expect(dead_code))]
-    pub variant: usize,
+    /// In the back end's own type. It holds only for the arguments and the grid that it was prepared for.
+    pub code: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Prepared {
+    pub fn code<T: Any>(&self) -> Option<&T> {
+        self.code.as_ref()?.downcast_ref()
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Entry<'a> {
-    Kernel(&'static Program, Prepared),
+    Kernel(&'static Program, &'a Prepared),
     Raw(&'a RawFunction),
 }
 
@@ -228,10 +233,12 @@ pub(crate) struct Call<'a> {
     pub geometry: Geometry,
     pub operands: &'a [Operand],
     /// The CPU, if the kernel was prepared for that and is to run there in the device's place.
-    pub stand_in: Option<&'a dyn Backend>,
+    pub stand_in: Option<&'a Arc<dyn Backend>>,
 }
 
 pub(crate) enum Command<'a> {
     Transfer(Transfer),
     Launch(Call<'a>),
+    /// All steps in order, those after a fault too.
+    Replay(&'a Script),
 }

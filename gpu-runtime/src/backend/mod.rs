@@ -12,7 +12,8 @@ mod info;
 mod launch_inputs;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
-mod process;
+pub(crate) mod process;
+mod script;
 
 use std::{any::Any, sync::Arc, time::Duration};
 
@@ -22,6 +23,7 @@ pub(crate) use command::{
 use gpu_compiler::{Geometry, Report};
 pub use info::{Api, BlockLimits, DeviceInfo, DeviceKind, Language};
 pub(crate) use launch_inputs::{Operands, launch_inputs};
+pub(crate) use script::{Script, Step};
 
 use crate::{Result, kernel::Program};
 
@@ -44,8 +46,9 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Allocates `bytes`, which is not 0. Unless `zeroed`, the contents are unspecified.
     fn allocate(&self, bytes: usize, align: usize, zeroed: bool) -> Result<Memory>;
 
-    /// Allocates host memory that the device reaches without staging. `bytes` is not 0.
-    fn pin(&self, bytes: usize) -> Result<Memory>;
+    /// Allocates host memory that the device reaches without staging. `bytes` is not 0. If it `is_brief`, it may
+    /// be kept for reuse.
+    fn pin(&self, bytes: usize, is_brief: bool) -> Result<Memory>;
 
     /// Gives freed allocations that were kept for reuse back to the driver.
     fn release_cached_memory(&self);
@@ -83,7 +86,8 @@ pub(crate) trait Queue: Any + Send {
     /// Whether the commands since the last marker hold memory that only a marker lets go.
     fn wants_marker(&self) -> bool;
 
-    fn mark(&mut self) -> Result<Arc<dyn Marker>>;
+    /// A wait for the marker of an event puts its thread to sleep. Others may spin, which ends sooner.
+    fn mark(&mut self, is_event: bool) -> Result<Arc<dyn Marker>>;
 
     /// Holds later commands back until a marker of the same device is reached.
     fn wait_for(&mut self, marker: &Arc<dyn Marker>) -> Result<()>;
@@ -120,6 +124,7 @@ pub(crate) trait RawModule: Send + Sync {
 #[derive(Clone)]
 pub(crate) struct RawFunction {
     pub handle: Arc<dyn Any + Send + Sync>,
+    pub name: Arc<str>,
     pub max_threads: usize,
 }
 

@@ -60,6 +60,15 @@ pub(crate) fn default_stack_bytes() -> usize {
     bytes
 }
 
+/// Has `hook` called when `main` returns or `exit` is called, before the hooks that were added earlier.
+pub(crate) fn at_exit(hook: extern "C" fn()) {
+    // SAFETY: every C library has this function, which only keeps the pointer.
+    unsafe extern "C" {
+        safe fn atexit(hook: extern "C" fn()) -> std::ffi::c_int;
+    }
+    atexit(hook);
+}
+
 /// Whether a thread of this kind can start, for libraries that end the process if theirs cannot.
 pub(crate) fn can_start(thread: std::thread::Builder) -> bool {
     thread.spawn(|| ()).is_ok_and(|thread| thread.join().is_ok())

@@ -66,7 +66,7 @@ pub fn stream(theirs: Arc<CudaStream>) -> Result<Stream> {
     }
     foreign::adopt_stream::<Cuda>(
         device(theirs.context())?,
-        handles::Stream { raw: theirs.cu_stream(), _owner: Box::new(theirs) },
+        handles::Stream { raw: theirs.cu_stream(), is_for_queue: true, _owner: Box::new(theirs) },
     )
 }
 

@@ -32,7 +32,7 @@ pub(super) fn with_stream<D: Driver, R>(
     inspect: impl FnOnce(&D::Stream) -> Result<R>,
 ) -> Result<R> {
     backend::<D>(stream.device())?;
-    stream.timeline().with_queue(|queue| inspect(&own::<DriverQueue<D>>(queue as &dyn Any)?.stream))
+    stream.timeline()?.with_queue(|queue| inspect(&own::<DriverQueue<D>>(queue as &dyn Any)?.stream))
 }
 
 /// Other libraries hand elements to Rust as they are, so they must never get any that need a repair.

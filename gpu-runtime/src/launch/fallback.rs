@@ -16,7 +16,8 @@ impl Launch<'_> {
     ) -> Result<()> {
         let program = self.kernel.program()?;
         self.bindings.check_device(device, |index| describe(program, index))?;
-        let outcome = match self.plan(program, device, grid) {
+        let plan = self.plan(program, device, grid);
+        let outcome = match plan.as_ref().map(|plan| plan.as_ref().map(|plan| self.call(program, plan))) {
             // These are only risks, so a launch that might have worked must not fail, on whichever handle. It stays
             // on the same core.
             Ok(Some(call))
@@ -26,7 +27,7 @@ impl Launch<'_> {
                 return self.fall_back(program, device, grid, risk, start);
             }
             Ok(call) => call.map_or(Ok(()), start),
-            Err(error) => Err(error),
+            Err(error) => Err(error.clone()),
         };
         match outcome {
             Err(refusal) if device.falls_back() && refusal.is_refusal() => {
@@ -46,20 +47,21 @@ impl Launch<'_> {
         start: &dyn Fn(Call<'_>) -> Result<()>,
     ) -> Result<()> {
         let cpu = Device::cpu().with_block_limits(device.block_limits())?;
-        let call = self.plan(program, &cpu, grid).map_err(|error| match error {
+        let plan = self.plan(program, &cpu, grid).map_err(|error| match error {
             Error::InvalidLaunch(text) if text != refusal.to_string() => {
                 Error::InvalidLaunch(format!("{refusal}; and on the CPU, {text}"))
             }
             error => error,
         })?;
-        let Some(call) = call else { return Ok(()) };
+        let Some(plan) = plan else { return Ok(()) };
+        crate::profile::note_fallback(program.signature().name, &refusal);
         if device.note_fallback(program.id) {
             log::warn!(
                 "kernel `{}` runs on the CPU instead of {device}: {refusal}",
                 program.signature().name
             );
         }
-        start(Call { stand_in: Some(&**cpu.backend()), ..call })
+        start(Call { stand_in: Some(cpu.backend()), ..self.call(program, &plan) })
     }
 }
 

@@ -19,7 +19,8 @@ pub(crate) use resident::Resident;
 
 use crate::{
     Api, Device, Error, Result, Scope, Stream,
-    backend::{Call, Command, Entry, Operand, Operands, launch_inputs},
+    backend::{Call, Command, Entry, Operand, Operands, Prepared, launch_inputs},
+    dump::wants_line_info,
     kernel::{Kernel, Program},
     memory::Bindings,
 };
@@ -118,7 +119,15 @@ impl Launch<'_> {
             program.prove(&launch_inputs(target, MOST_BLOCKS, program, geometry, &self.bindings.operands))
         });
         let proof = proof.as_ref().unwrap_or(program.general_proof());
-        Ok(program.source(Variant { dialect, target, proof, block_threads: None })?.text)
+        Ok(program
+            .source(Variant {
+                dialect,
+                target,
+                proof,
+                block_threads: None,
+                line_info: wants_line_info(dialect),
+            })?
+            .text)
     }
 
     fn run(&self, device: &Device, grid: Grid) -> Result<()> {
@@ -130,14 +139,18 @@ impl Launch<'_> {
     /// Host memory must stay borrowed, and the bindings' epilogues alive, until the stream is done with it.
     pub(crate) unsafe fn submit(&self, stream: &Stream, grid: Grid) -> Result<()> {
         // SAFETY: as in `run`, and the caller vouches for host memory.
-        let start =
-            |call: Call<'_>| unsafe { self.bindings.enqueue(stream.timeline(), Command::Launch(call)) };
+        let start = |call: Call<'_>| unsafe { stream.submit(&self.bindings, Command::Launch(call)) };
         self.dispatch(stream.device(), grid, &start)
     }
 
     /// Checks the launch against a device's features and limits, and compiles. Returns `None` if there are no
     /// threads to run.
-    fn plan(&self, program: &'static Program, device: &Device, grid: Grid) -> Result<Option<Call<'_>>> {
+    fn plan(
+        &self,
+        program: &'static Program,
+        device: &Device,
+        grid: Grid,
+    ) -> Result<Option<(Prepared, Geometry)>> {
         let (name, facts, operands) =
             (program.signature().name, program.facts(), &self.bindings.operands[..]);
         self.check_features(program, device)?;
@@ -158,15 +171,19 @@ impl Launch<'_> {
             }
             max_threads = prepared.max_threads;
             if geometry.block_threads() <= max_threads.max(1) {
-                return Ok(Some(Call {
-                    entry: Entry::Kernel(program, prepared),
-                    geometry,
-                    operands,
-                    stand_in: None,
-                }));
+                return Ok(Some((prepared, geometry)));
             }
         }
         Ok(None)
+    }
+
+    fn call<'a>(
+        &'a self,
+        program: &'static Program,
+        (prepared, geometry): &'a (Prepared, Geometry),
+    ) -> Call<'a> {
+        let entry = Entry::Kernel(program, prepared);
+        Call { entry, geometry: *geometry, operands: &self.bindings.operands, stand_in: None }
     }
 
     fn geometry(

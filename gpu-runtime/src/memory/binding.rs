@@ -9,7 +9,7 @@ use gpu_intrinsics::{
 };
 use smallvec::SmallVec;
 
-use super::Access;
+use super::{Access, allocation::Claim};
 use crate::{
     Device, Error, Result,
     backend::{Address, Command, Operand, Place, Staging, Value},
@@ -215,9 +215,20 @@ impl<'a> Bindings<'a> {
         self.operands.iter().position(on_host).map_or(Ok(()), |index| Err(needs_scope(name(index))))
     }
 
-    /// Blocks until no queued work conflicts.
-    pub(crate) fn wait(&self) -> Result<()> {
-        self.accesses.iter().try_for_each(|(_, access)| access.wait())
+    /// Keeps graphs from starting on the memory. All threads lock in one order, so none waits for another in a circle.
+    #[inline]
+    fn claim(&self) -> Vec<Claim<'a>> {
+        let accesses = self.accesses.iter().map(|(_, access)| access);
+        let mut shared = Vec::from_iter(accesses.filter(|access| access.allocation.is_in_graph()));
+        shared.sort_unstable_by_key(|access| (access.allocation.id(), !access.writes));
+        shared.dedup_by_key(|access| access.allocation.id());
+        shared.into_iter().map(Access::claim).collect()
+    }
+
+    /// Blocks until no queued work conflicts. No graph starts on the memory until the result is dropped.
+    pub(crate) fn wait(&self) -> Result<Vec<Claim<'a>>> {
+        let claims = self.claim();
+        self.accesses.iter().try_for_each(|(_, access)| access.wait()).map(|()| claims)
     }
 
     /// Runs a command once no queued work conflicts, and waits for it.
@@ -225,7 +236,7 @@ impl<'a> Bindings<'a> {
     /// # Safety
     /// The command must suit `device`, and use no memory but these bindings', as they allow.
     pub(crate) unsafe fn run(&self, device: &Device, command: Command<'_>) -> Result<()> {
-        self.wait()?;
+        let _claims = self.wait()?;
         // SAFETY: the borrows keep the host away from the memory, and the wait keeps streams away.
         deliver(unsafe { device.backend().run(command) }?)
     }
@@ -235,8 +246,9 @@ impl<'a> Bindings<'a> {
     /// # Safety
     /// As for `run`. Host memory must also stay borrowed, and `epilogues` alive, until the work is done.
     pub(crate) unsafe fn enqueue(&self, timeline: &Arc<Timeline>, command: Command<'_>) -> Result<()> {
+        let _claims = self.claim();
         for (_, access) in &self.accesses {
-            access.conflicts().iter().try_for_each(|point| timeline.follow(point))?;
+            access.conflicts(Some(timeline)).iter().try_for_each(|point| timeline.follow(point))?;
         }
         // SAFETY: the uses noted below keep buffers alive and others away from them until it is done.
         let (done, submitted) = unsafe { timeline.submit(command) };

@@ -21,7 +21,7 @@ pub(crate) struct Copying<'a> {
 
 impl Binding<'_> {
     /// The place, size and shape of elements. Other operands have no bytes.
-    pub(super) fn span(&self) -> (Place, usize, [usize; 3]) {
+    pub(crate) fn span(&self) -> (Place, usize, [usize; 3]) {
         match self.operand {
             Operand::Elements { place, bytes, extents, .. } => (place, bytes, extents),
             _ => (Place::host(std::ptr::null::<u8>()), 0, [0; 3]),
@@ -55,7 +55,7 @@ impl<'a> Copying<'a> {
     }
 
     pub fn run(self) -> Result<()> {
-        self.bindings.wait()?;
+        let _claims = self.bindings.wait()?;
         // Memory of the CPU device counts as the host's, so any GPU copies it in one step.
         let [(from, source), (to, target)] = self.ends.map(|(place, device)| {
             device.and_then(|device| device.on_host(place)).map_or((place, device), |place| (place, None))
@@ -95,4 +95,13 @@ pub(crate) fn filling<T: DeviceCopy>(
     let mut bindings = Bindings::default();
     bindings.push(target);
     (bindings, (bytes > 0).then_some(transfer))
+}
+
+/// An empty vector with room for `len` elements.
+pub(crate) fn room_for<T>(len: usize) -> Result<Vec<T>> {
+    let mut elements = Vec::new();
+    let no_room = |_| {
+        Error::OutOfMemory(format!("the host has no room for {len} elements of {} bytes", size_of::<T>()))
+    };
+    elements.try_reserve_exact(len).map_err(no_room).map(|()| elements)
 }

@@ -15,7 +15,7 @@ pub use binding::{Binding, Bindings};
 pub(crate) use binding::{Epilogue, needs_scope};
 pub use buffer::Buffer;
 pub use conversion::ConversionError;
-pub(crate) use copy::{Copying, filling};
+pub(crate) use copy::{Copying, filling, room_for};
 pub use elements::{Elements, ElementsMut};
 pub(crate) use elements::{Flat, Sink, Source};
 pub use mirror::{Mirror, Side};

@@ -31,8 +31,9 @@ impl Device {
             || Error::OutOfMemory(format!("no room to pin {len} elements of {} bytes", size_of::<T>()));
         // The padding leaves room to align the start, and keeps the size from being 0.
         let bytes = len.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_add(align_of::<T>()));
-        let memory =
-            self.backend().pin(bytes.filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(no_room)?)?;
+        let memory = self
+            .backend()
+            .pin(bytes.filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(no_room)?, false)?;
         let start = memory.start.handle.map_addr(|address| address.next_multiple_of(align_of::<T>()));
         let start = NonNull::new(start.cast::<T>()).ok_or_else(no_room)?;
         // SAFETY: each element is aligned, and within the allocation.

@@ -169,7 +169,7 @@ impl<'k> RawLaunch<'k> {
             return Ok(());
         };
         // SAFETY: as in `launch`, and no host memory is borrowed.
-        unsafe { self.bindings.enqueue(stream.timeline(), command) }
+        unsafe { stream.submit(&self.bindings, command) }
     }
 
     fn with(mut self, binding: Binding<'k>) -> Self {

@@ -1,15 +1,25 @@
 //! Points in a stream.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll},
+    time::Duration,
+};
 
 use crate::{Device, Result, backend::Marker, timeline::Point};
 
 /// A point in a [`Stream`](crate::Stream), from [`Stream::record`](crate::Stream::record).
-#[derive(Clone)]
+///
+/// It is a future for any executor, whose output is that of [`wait`](Self::wait). Dropping it cancels nothing, and leaves a
+/// fault for the next wait.
 pub struct Event {
     pub(super) device: Device,
     pub(super) point: Point,
     pub(super) marker: Arc<dyn Marker>,
+    /// What the stream knows its waker by, once it has been polled.
+    pub(super) future: Option<u64>,
 }
 
 impl Event {
@@ -29,6 +39,34 @@ impl Event {
         self.device.check_owner(&earlier.device, "the earlier event")?;
         earlier.wait().and(self.wait())?;
         self.marker.since(&*earlier.marker)
+    }
+}
+
+impl Future for Event {
+    type Output = Result<()>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        let Self { point, future, .. } = self.get_mut();
+        point.poll(future, context.waker())
+    }
+}
+
+impl Clone for Event {
+    fn clone(&self) -> Self {
+        Self {
+            device: self.device.clone(),
+            point: self.point.clone(),
+            marker: self.marker.clone(),
+            future: None,
+        }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if let Some(future) = self.future {
+            self.point.cancel(future);
+        }
     }
 }
 

@@ -1,18 +1,25 @@
 //! Work that runs while the host goes on.
 
 mod event;
+mod readback;
 mod scope;
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 pub use event::Event;
 use gpu_intrinsics::DeviceCopy;
+pub use readback::Readback;
 pub use scope::Scope;
 
 use crate::{
-    Device, Elements, ElementsMut, Result,
+    Device, Elements, ElementsMut, Error, Result,
     backend::{Command, Queue, Transfer},
     device::Kept,
+    graph::Recording,
     lock,
     memory::{Bindings, Copying, filling},
     timeline::Timeline,
@@ -22,7 +29,7 @@ use crate::{
 ///
 /// Buffers need no care: work on another stream, and any use on the host, waits for the queued work that
 /// it would race with. A fault comes back once, from the first wait that covers its kernel, and later work
-/// still runs. Dropping a stream waits for it.
+/// still runs. Dropping a stream does not block, and its work is still done.
 ///
 /// ```
 /// use gpu_runtime::prelude::*;
@@ -38,11 +45,17 @@ use crate::{
 /// ```
 pub struct Stream {
     device: Device,
-    timeline: Arc<Timeline>,
-    /// Whether the timeline is one of the device's spares.
-    is_spare: bool,
+    target: Target,
     /// The temporary buffers of its algorithms.
     pub(crate) kept: Kept,
+}
+
+/// Where a stream's commands go.
+enum Target {
+    Own(Arc<Timeline>),
+    /// One of the device's spare timelines.
+    Spare(Arc<Timeline>),
+    Graph(Mutex<Recording>),
 }
 
 impl Device {
@@ -56,7 +69,7 @@ impl Stream {
     pub(crate) fn new(device: Device, queue: Box<dyn Queue>) -> Self {
         let timeline = Timeline::new(queue);
         device.add_timeline(timeline.clone());
-        Self { device, timeline, is_spare: false, kept: Kept::default() }
+        Self { device, target: Target::Own(timeline), kept: Kept::default() }
     }
 
     /// A stream for one blocking call, which must wait for it. Its queue is reused, and `Device::synchronize`
@@ -64,11 +77,41 @@ impl Stream {
     pub(crate) fn spare(device: &Device) -> Result<Self> {
         let spare = lock(device.spare_timelines()).pop();
         let timeline = spare.map_or_else(|| device.backend().clone().queue().map(Timeline::new), Ok)?;
-        Ok(Self { device: device.clone(), timeline, is_spare: true, kept: Kept::default() })
+        Ok(Self { device: device.clone(), target: Target::Spare(timeline), kept: Kept::default() })
     }
 
-    pub(crate) fn timeline(&self) -> &Arc<Timeline> {
-        &self.timeline
+    /// What `queue_work` gives to a stream that runs nothing.
+    pub(crate) fn recording(
+        device: &Device,
+        queue_work: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Recording> {
+        let stream =
+            Self { device: device.clone(), target: Target::Graph(Mutex::default()), kept: Kept::default() };
+        queue_work(&stream)?;
+        let Target::Graph(recording) = &stream.target else { unreachable!("a stream keeps its target") };
+        Ok(std::mem::take(&mut *lock(recording)))
+    }
+
+    pub(crate) fn timeline(&self) -> Result<&Arc<Timeline>> {
+        match &self.target {
+            Target::Own(timeline) | Target::Spare(timeline) => Ok(timeline),
+            Target::Graph(_) => Err(Error::InvalidInput(
+                "a stream that records a graph runs nothing, so it takes only launches, algorithms, copies and fills on \
+                 buffers"
+                    .into(),
+            )),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Bindings::enqueue`].
+    #[inline]
+    pub(crate) unsafe fn submit(&self, bindings: &Bindings<'_>, command: Command<'_>) -> Result<()> {
+        match &self.target {
+            // SAFETY: the caller's.
+            Target::Own(timeline) | Target::Spare(timeline) => unsafe { bindings.enqueue(timeline, command) },
+            Target::Graph(recording) => lock(recording).add(bindings, command),
+        }
     }
 
     /// The device that runs the stream.
@@ -106,22 +149,23 @@ impl Stream {
         self.set(filling::<T>(target.__bind_mut(), None))
     }
 
-    /// An event that is complete once all that is queued now is done.
+    /// An event that is complete once all that is queued now is done. It can be awaited.
     pub fn record(&self) -> Result<Event> {
-        let (point, marker) = self.timeline.record()?;
-        Ok(Event { device: self.device.clone(), point, marker })
+        let (point, marker) = self.timeline()?.record()?;
+        Ok(Event { device: self.device.clone(), point, marker, future: None })
     }
 
     /// Holds what is queued from now on back until `event` is complete.
     ///
     /// It returns at once, unless the event is another device's: for that, the host has to wait.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
-        if event.device == self.device { self.timeline.follow(&event.point) } else { event.wait() }
+        let timeline = self.timeline()?;
+        if event.device == self.device { timeline.follow(&event.point) } else { event.wait() }
     }
 
     /// Waits for all that is queued, and returns its first fault that no wait has returned yet.
     pub fn synchronize(&self) -> Result<()> {
-        self.timeline.end().wait()
+        self.timeline()?.end().wait()
     }
 
     /// The time that the work which `queue_work` puts on this stream takes, by the device's clock.
@@ -149,9 +193,7 @@ impl Stream {
     ) -> Result<()> {
         bindings.check_device(&self.device, name)?;
         // SAFETY: the caller vouches for the rest.
-        transfer.map_or(Ok(()), |transfer| unsafe {
-            bindings.enqueue(&self.timeline, Command::Transfer(transfer))
-        })
+        transfer.map_or(Ok(()), |transfer| unsafe { self.submit(bindings, Command::Transfer(transfer)) })
     }
 }
 
@@ -161,12 +203,20 @@ fn end_of_copy(index: usize) -> &'static str {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.is_spare && self.timeline.is_idle() {
-            return lock(self.device.spare_timelines()).push(self.timeline.clone());
-        }
-        self.timeline.close();
-        if !self.is_spare {
-            self.device.remove_timeline(&self.timeline);
+        match &self.target {
+            Target::Graph(_) => {}
+            Target::Spare(timeline) if timeline.is_idle() => {
+                lock(self.device.spare_timelines()).push(timeline.clone())
+            }
+            Target::Spare(timeline) => timeline.close_later(|| ()),
+            Target::Own(timeline) => {
+                let (device, closed, kept) =
+                    (self.device.clone(), timeline.clone(), std::mem::take(&mut self.kept));
+                timeline.close_later(move || {
+                    drop(kept);
+                    device.remove_timeline(&closed);
+                });
+            }
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Queued work on borrowed host memory.
 
-use std::{fmt, sync::Mutex};
+use std::{
+    fmt,
+    sync::{Arc, Mutex},
+};
 
 use gpu_intrinsics::DeviceCopy;
 
@@ -8,6 +11,7 @@ use super::{Stream, end_of_copy};
 use crate::{
     Elements, ElementsMut, Result, lock,
     memory::{Binding, Bindings, Copying, Epilogue, needs_scope},
+    timeline::Timeline,
 };
 
 /// Queues work on host memory that is borrowed for `'env`. [`Stream::scope`] makes one.
@@ -52,16 +56,16 @@ impl Stream {
     /// ```
     pub fn scope<'env, R>(&'env self, queue_work: impl FnOnce(&Scope<'env>) -> Result<R>) -> Result<R> {
         /// Stops the work when `queue_work` unwinds. It is dropped before the scope's epilogues.
-        struct Guard<'a>(&'a Stream);
+        struct Guard<'a>(&'a Arc<Timeline>);
 
         impl Drop for Guard<'_> {
             fn drop(&mut self) {
-                _ = self.0.timeline.end().reach();
+                _ = self.0.end().reach();
             }
         }
 
         let scope = Scope { stream: self, epilogues: Mutex::default() };
-        let guard = Guard(self);
+        let guard = Guard(self.timeline()?);
         let queued = queue_work(&scope);
         // After the closure's own error, a fault stays for the next wait.
         let value = queued?;

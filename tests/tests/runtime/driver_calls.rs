@@ -1,6 +1,6 @@
 //! What small pieces of work ask of CUDA's driver, as the test double counts it. On a GPU, that is their cost.
 
-use gpu_runtime::{Result, algorithms, prelude::*};
+use gpu_runtime::{Graph, Result, algorithms, prelude::*};
 use gpu_tests::{cuda_double, on_backends};
 
 use crate::kernels::add;
@@ -32,8 +32,27 @@ on_backends! { [cuda]
 fn counts_calls() -> Result<()> {
     let device = Device::best()?;
     let (mut values, stream) = (device.zeros(9000)?, device.stream()?);
-    // Each call is between two that push and pop the context. No launch here can fault, so no report is read.
+    // A call is between two that push and pop the context, but a queued launch only asks for the current one.
+    // No launch here can fault, so no report is read.
     assert_cost([6, 1], || add(1, &mut values).launch(&device, 9000))?;
-    assert_cost([19, 1], || algorithms::sum(&values).map(|sum| assert_eq!(sum, 18_000)))?;
-    assert_cost([3, 0], || add(1, &mut values).enqueue(&stream, 9000))
+    assert_cost([17, 1], || algorithms::sum(&values).map(|sum| assert_eq!(sum, 18_000)))?;
+    assert_cost([2, 0], || add(1, &mut values).enqueue(&stream, 9000))?;
+
+    let mut graph = Graph::new(&device);
+    graph.record(|stream| (0..99).try_for_each(|_| add(1, &mut values).enqueue(stream, 1)))?;
+    graph.record(|stream| stream.fill(&mut values.view_mut(1..)?, 5))?;
+    let (last, mut amount) = (graph.record(|stream| add(1, &mut values).enqueue(stream, 1))?, 1);
+    assert_cost([2, 0], || graph.enqueue(&stream))?;
+    assert_cost([5, 0], || {
+        amount *= 10;
+        graph.replace(last, |stream| add(amount, &mut values).enqueue(stream, 1))?;
+        graph.enqueue(&stream)
+    })?;
+
+    // A driver that cannot make a graph still gets the work.
+    cuda_double::fail(c"cuGraphInstantiateWithFlags", 2, 1);
+    graph.record(|stream| add(1000, &mut values).enqueue(stream, 1))?;
+    graph.launch()?;
+    assert_eq!(values.view(..2)?.to_vec()?, [4 + 5 * 99 + 2 + 10 + 2 * 100 + 1000, 5]);
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Launches that the GPU from `Device::best` cannot run.
 
-use gpu_runtime::{BlockLimits, DeviceKind, Result, View2, algorithms, prelude::*};
+use gpu_runtime::{BlockLimits, DeviceKind, Graph, Profiler, Result, View2, algorithms, prelude::*};
 use gpu_tests::{cuda_double, on_backends};
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 
@@ -182,7 +182,21 @@ fn passes_cuda_s_limits() -> Result<()> {
     refused!(reverses::<16_384>(&Device::best_gpu()?, 64), Unsupported, "65536 bytes");
     // A GPU reserves a kernel's arrays for all the threads that it can hold, and may have no room for that.
     cuda_double::fail(c"cuLaunchKernel", 2, 2);
-    add(1, &mut values).launch(&best, 1).map(|()| assert_eq!(values, [2]))
+    add(1, &mut values).launch(&best, 1).map(|()| assert_eq!(values, [2]))?;
+
+    // In a graph, one is refused as it is recorded, and one only when the profiler has it launched by itself.
+    let (mut graph, mut values, profiler) = (Graph::new(&best), best.upload(&[1, 2])?, Profiler::start());
+    graph.record(|stream| {
+        add(10, &mut values).enqueue(stream, 1)?;
+        reverse::<16_384>(&mut values).enqueue(stream, Grid::new(1, 2))
+    })?;
+    cuda_double::fail(c"cuLaunchKernel", 2, 2);
+    graph.launch()?;
+    let hints = profiler.finish()?.hints().join("\n");
+    assert!(hints.contains("`reverse` fell back to the CPU: ") && hints.contains("65536 bytes"), "{hints}");
+    assert_eq!(hints.contains("`add` fell back"), cuda_double::is_in_use(), "{hints}");
+    graph.launch()?;
+    values.to_vec().map(|values| assert_eq!(values, [11, 12]))
 }
 
 #[test]

@@ -10,6 +10,8 @@ mod devices;
 mod driver_calls;
 #[cfg(target_os = "linux")]
 mod fallback;
+mod futures;
+mod graphs;
 #[cfg(unix)]
 mod hosts;
 mod kernels;
@@ -26,6 +28,7 @@ mod opencl3;
 mod opencl_driver;
 #[cfg(target_os = "linux")]
 mod opengl;
+mod profiler;
 mod rounding;
 mod shapes;
 #[cfg(target_os = "linux")]

@@ -15,6 +15,7 @@ const fn is_a_key<T: Clone + Debug + Eq + Hash + Send + Sync>() {}
 const _: () = {
     crosses_threads::<(Buffer<u8>, BufferView<u8>, BufferViewMut<u8>, Mirror<u8>, Pinned<u8>)>();
     crosses_threads::<(Stream, Scope, Event, Module, RawKernel, Error)>();
+    crosses_threads::<(Graph, GraphPart, Readback<u8>, Profiler, Profile)>();
     is_sent::<(Launch, RawLaunch)>();
     is_a_key::<(Device, DeviceInfo, ApiStatus, BlockLimits, EmulatorOptions, Grid, Philox, Sum, Min, Max)>();
 };

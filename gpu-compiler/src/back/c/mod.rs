@@ -27,7 +27,7 @@ use crate::{
     analysis::facts::Facts,
     ir::{AllocationId, Coordinate, Function, Label, ValueId},
     scalar::Type,
-    signature::Signature,
+    signature::{Signature, Site},
     target::{Capabilities, Quirks},
 };
 
@@ -53,6 +53,7 @@ pub fn print(signature: &Signature, function: &Function, facts: &Facts, variant:
         used: Used::default(),
         text: String::new(),
         depth: 1,
+        site: signature.site,
         loops: Vec::new(),
         spins: Vec::new(),
         jumped_to: HashSet::new(),
@@ -100,6 +101,8 @@ struct Printer<'a> {
     used: Used,
     text: String,
     depth: usize,
+    /// The Rust that the next line comes from.
+    site: Site,
     loops: Vec<Label>,
     spins: Vec<spin::Spin>,
     jumped_to: HashSet<Label>,
@@ -109,6 +112,9 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn line(&mut self, line: impl AsRef<str>) {
+        if self.variant.line_info {
+            self.text += &line_directive(self.site.line(), self.site.file());
+        }
         self.text.extend(std::iter::repeat_n("    ", self.depth));
         self.text.push_str(line.as_ref());
         self.text.push('\n');
@@ -128,6 +134,15 @@ impl Printer<'_> {
     }
 }
 
+/// A path stays text: whatever could end the string or the line, or begin a trigraph, is an octal escape.
+fn line_directive(line: u32, path: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("#line {line} \"{}\"\n", String::from_iter(path.bytes().map(escape)))
+}
+
 /// A type's name in the source, which is Rust's.
 fn type_name(ty: Type) -> &'static str {
     ty.name()
@@ -136,4 +151,15 @@ fn type_name(ty: Type) -> &'static str {
 /// The type in memory. A `bool` there may be any byte.
 fn stored(ty: Type) -> Type {
     if ty == Type::Bool { Type::U8 } else { ty }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_path_cannot_leave_its_directive() {
+        assert_eq!(
+            super::line_directive(7, "a\\b\"\n??/é.rs"),
+            "#line 7 \"a\\134b\\042\\012\\077\\077/\\303\\251.rs\"\n"
+        );
+    }
 }

@@ -32,6 +32,8 @@ pub struct Variant<'a> {
     pub proof: &'a Proof,
     /// If the target has launch bounds, the threads of a block that its registers must leave room for.
     pub block_threads: Option<usize>,
+    /// Whether `#line` directives name the Rust line of each statement.
+    pub line_info: bool,
 }
 
 /// One self-contained translation unit with one entry point.

@@ -12,6 +12,7 @@ use crate::{
 impl Printer<'_> {
     pub(super) fn body(&mut self) {
         self.block(&self.function.body);
+        self.site = self.signature.site;
         if self.used.ends && self.facts.has_barriers && self.quirks.needs_final_barrier {
             self.line(self.spelling.barrier);
         }
@@ -57,6 +58,14 @@ impl Printer<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) {
+        self.site = match *statement {
+            Stmt::Let(value) | Stmt::Lockstep { result: value, .. } => self.function[value].site,
+            Stmt::If { test, .. } | Stmt::Exit { unless: Some(test), .. } => self.function[test].site,
+            Stmt::Assign(ref moves) if let Some(&(_, value)) = moves.first() => self.function[value].site,
+            Stmt::Check { note, .. } | Stmt::Print { note, .. } => self.function.notes[note].site,
+            Stmt::Store(.., site) | Stmt::Barrier(site) => site,
+            _ => self.site,
+        };
         match statement {
             &Stmt::Let(value) => self.define(value),
             Stmt::Assign(moves) => self.assign(moves),

@@ -3,137 +3,212 @@
 use std::{any::Any, sync::Arc};
 
 use gpu_compiler::{Dialect, Report, Slot};
-use smallvec::SmallVec;
 
 use super::{
     Argument, Compiled, Driver, Part,
-    marshal::{self, Arguments, Frame, Staged},
+    build::Loaded,
+    graph::{Chain, Plan},
+    laps::Lap,
+    marshal::{self, Arguments, Frame},
+    reporter::{HEADER_BYTES, Home, Reporter},
     stand_in::HostCall,
 };
 use crate::{
     Error, Result,
     backend::{
-        Address, Backend, Call, Command, Entry, Memory, Operand, Place, RawFunction, Transfer, Value,
+        Address, Backend, Call, Command, Entry, Operand, Place, RawFunction, Script, Step, Transfer, Value,
         append_report, own,
     },
     kernel::Program,
     lock,
+    profile::{self, Activity, ActivityKind, Lane},
 };
 
-const HEADER_BYTES: usize = Report::HEADER_WORDS * size_of::<u64>();
-
-/// A report's header on the device, and pinned memory to read it into without blocking.
-pub(super) struct ReportSlot {
-    device: Memory,
-    host: Memory,
-}
-
-/// The report of one launch that prints, or of any number in a row that do not.
-struct Reporter {
-    slot: ReportSlot,
-    /// A whole report with room for text, which stands in for the slot's header on the device.
-    printed: Option<Memory>,
-    /// A launch's tag is its index here.
-    programs: Vec<&'static Program>,
-}
-
-impl Reporter {
-    fn address(&self) -> Address {
-        self.printed.as_ref().unwrap_or(&self.slot.device).start
-    }
-}
+/// With more reporters or laps than this, a batch asks for a marker.
+const MAX_REPORTERS: usize = 8;
+const MAX_LAPS: usize = 256;
 
 /// It must not be dropped while the stream is still working on it.
-#[derive(Default)]
-pub(super) struct Batch {
+pub(super) struct Batch<D: Driver> {
+    /// Where the profiler shows the next command, if one runs. The stream must then be timed.
+    pub lane: Option<Lane>,
+    laps: Vec<Lap<D>>,
     /// What was reported up to the last launch that ran on the CPU.
     earlier: Report,
-    reporters: Vec<Reporter>,
+    reporters: Vec<Reporter<D>>,
     /// Device copies of host slices, and the sources of uploads.
     temporaries: Vec<Box<dyn Any + Send + Sync>>,
     functions: Vec<RawFunction>,
 }
 
-impl Batch {
+impl<D: Driver> Default for Batch<D> {
+    fn default() -> Self {
+        let (lane, laps, earlier, reporters, temporaries, functions) = Default::default();
+        Self { lane, laps, earlier, reporters, temporaries, functions }
+    }
+}
+
+impl<D: Driver> Batch<D> {
     pub fn holds_memory(&self) -> bool {
-        !self.temporaries.is_empty() || self.reporters.iter().any(|reporter| reporter.printed.is_some())
+        !self.temporaries.is_empty()
+            || self.laps.len() > MAX_LAPS
+            || self.reporters.len() > MAX_REPORTERS
+            || self.reporters.iter().any(|reporter| matches!(reporter.home, Home::Printed(_)))
     }
 
     /// # Safety
     /// As for [`Queue::submit`](crate::backend::Queue::submit).
-    pub unsafe fn submit<D: Driver>(
+    pub unsafe fn submit(
         &mut self,
         device: &Compiled<D>,
         stream: &D::Stream,
         command: Command<'_>,
     ) -> Result<()> {
-        let driver = &device.driver;
         // SAFETY: the caller vouches for the command's memory, and the batch keeps what it adds.
         unsafe {
             match command {
                 Command::Launch(call @ Call { stand_in: Some(cpu), .. }) => {
-                    self.stand_in(device, stream, cpu, call)
+                    self.stand_in(device, stream, &**cpu, call)
                 }
                 Command::Launch(call) => self.launch(device, stream, call),
-                Command::Transfer(Transfer::Copy { from, to, bytes }) => driver.copy(stream, from, to, bytes),
-                Command::Transfer(Transfer::Zero { to, bytes }) => driver.zero(stream, to, bytes),
-                Command::Transfer(Transfer::Fill { value, to, bytes }) => {
-                    // Drivers fill with a few pattern sizes only, so one element is doubled up instead.
-                    let mut filled = value.bytes().len();
-                    driver.copy(stream, self.keep_value(&value), Place::Device(to), filled)?;
-                    while filled < bytes {
-                        let run = filled.min(bytes - filled);
-                        driver.copy(stream, Place::Device(to), Place::Device(to.plus(filled)), run)?;
-                        filled += run;
-                    }
-                    Ok(())
-                }
+                Command::Transfer(work) => self.transfer(device, stream, &work, || Activity::transfer(&work)),
+                Command::Replay(script) => self.replay(device, stream, script),
             }
         }
     }
 
     /// Queues the reads that `into_report` needs.
-    pub fn close<D: Driver>(&self, device: &Compiled<D>, stream: &D::Stream) -> Result<()> {
-        self.reporters.iter().try_for_each(|reporter| {
-            let (from, to) = (Place::Device(reporter.address()), Place::Host(reporter.slot.host.start));
-            // SAFETY: the batch owns both, and each has room for a header.
-            unsafe { device.driver.copy(stream, from, to, HEADER_BYTES) }
-        })
+    pub fn close(&mut self, device: &Compiled<D>, stream: &D::Stream) -> Result<()> {
+        self.reporters.iter_mut().try_for_each(|reporter| reporter.close(&device.driver, stream))
     }
 
     /// What the kernels reported. The stream must have passed `close`.
-    pub fn into_report<D: Driver>(self, device: &Compiled<D>) -> Result<Report> {
+    pub fn into_report(self, device: &Compiled<D>) -> Result<Report> {
+        self.laps.into_iter().try_for_each(|lap| lap.finish(&device.driver))?;
         let mut report = self.earlier;
         for reporter in self.reporters {
-            // SAFETY: the driver has filled the header.
-            let header = unsafe {
-                reporter.slot.host.start.handle.cast::<[u64; Report::HEADER_WORDS]>().read_unaligned()
-            };
-            if header != [0; Report::HEADER_WORDS] {
-                let tag = Report::tag(&header).unwrap_or(0);
-                let Some(program) = reporter.programs.get(tag as usize) else {
-                    return Err(Error::system("reading a kernel's report", "a stray write has damaged it"));
-                };
-                let mut words = header.to_vec();
-                words.resize(Report::used_words(&header).min(program.report_words()), 0);
-                if let Some(printed) = &reporter.printed {
-                    let (from, to) = (Place::Device(printed.start), Place::host(words.as_mut_ptr()));
-                    let bytes = size_of_val(&*words);
-                    // SAFETY: both are `bytes` long, and outlive the wait.
-                    device.blocking(|stream| unsafe { device.driver.copy(stream, from, to, bytes) })?;
-                }
-                append_report(&mut report, program.read_report(&words));
-                if reporter.printed.is_none() {
-                    continue;
-                }
-            }
-            lock(&device.clean_reports).push(reporter.slot);
+            append_report(&mut report, reporter.into_report(device)?);
         }
         Ok(report)
     }
 
+    /// Calls `queue_work`, between two events if the profiler runs.
+    #[inline]
+    fn timed(
+        &mut self,
+        device: &Compiled<D>,
+        stream: &D::Stream,
+        activity: impl FnOnce() -> Activity,
+        queue_work: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let Some(lane) = self.lane else { return queue_work() };
+        let (anchor, start) = (device.anchor()?, device.driver.record(stream, false)?);
+        let queued = queue_work();
+        let events = [start, device.driver.record(stream, false)?];
+        self.laps.push(Lap { activity: queued.is_ok().then(activity), lane, anchor, events });
+        queued
+    }
+
+    unsafe fn transfer(
+        &mut self,
+        device: &Compiled<D>,
+        stream: &D::Stream,
+        work: &Transfer,
+        activity: impl FnOnce() -> Activity,
+    ) -> Result<()> {
+        let driver = &device.driver;
+        // SAFETY: the caller vouches for the ranges, and the batch keeps the value.
+        unsafe {
+            match *work {
+                Transfer::Copy { from, to, bytes } => {
+                    self.timed(device, stream, activity, || driver.copy(stream, from, to, bytes))
+                }
+                Transfer::Zero { to, bytes } => {
+                    self.timed(device, stream, activity, || driver.zero(stream, to, bytes))
+                }
+                // Drivers fill with a few pattern sizes only, so one element is doubled up instead.
+                Transfer::Fill { ref value, to, bytes } => {
+                    let (first, mut filled) = (self.keep_value(value), value.bytes().len());
+                    self.timed(device, stream, activity, || {
+                        driver.copy(stream, first, Place::Device(to), filled)?;
+                        while filled < bytes {
+                            let run = filled.min(bytes - filled);
+                            driver.copy(stream, Place::Device(to), Place::Device(to.plus(filled)), run)?;
+                            filled += run;
+                        }
+                        Ok(())
+                    })
+                }
+            }
+        }
+    }
+
+    unsafe fn replay(&mut self, device: &Compiled<D>, stream: &D::Stream, script: &Script) -> Result<()> {
+        let mut cache = lock(&script.plan);
+        // The profiler could not tell the steps of a driver's graph apart.
+        let segments = match D::HAS_GRAPHS && self.lane.is_none() {
+            true => &Plan::of(&mut cache, device, &script.steps).segments[..],
+            false => &[(0..script.steps.len(), None)],
+        };
+        for (range, chain) in segments {
+            // SAFETY: the caller vouches for the steps, which a chain's nodes are.
+            unsafe {
+                match chain {
+                    Some(chain) => self.launch_chain(device, stream, chain)?,
+                    None => {
+                        let mut steps = script.steps[range.clone()].iter();
+                        steps.try_for_each(|step| self.step(device, stream, script, step))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn launch_chain(
+        &mut self,
+        device: &Compiled<D>,
+        stream: &D::Stream,
+        chain: &Arc<Chain<D>>,
+    ) -> Result<()> {
+        let is_own =
+            |last: &mut Reporter<D>| matches!(&last.home, Home::Graph(other) if Arc::ptr_eq(other, chain));
+        if chain.report.is_some() && !self.open_reporter().is_some_and(is_own) {
+            self.add_reporter(device, stream, Home::Graph(chain.clone()), chain.programs.clone())?;
+        }
+        // SAFETY: the caller vouches for the nodes' memory, and the reporter keeps their report.
+        unsafe { lock(&chain.graph).launch(&device.driver, stream) }
+    }
+
+    /// Queues one step of a script. Some drivers refuse a launch only now, long after it was recorded.
+    unsafe fn step(
+        &mut self,
+        device: &Compiled<D>,
+        stream: &D::Stream,
+        script: &Script,
+        step: &Step,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the step.
+        let refusal = match unsafe { self.submit(device, stream, step.command()) } {
+            Err(error) if error.is_refusal() => error,
+            outcome => return outcome,
+        };
+        // Earlier steps may have run, so the error can no longer be a refusal.
+        let failed = |cause| Error::system("replaying a graph", cause);
+        let (Some(cpu), Command::Launch(call @ Call { entry: Entry::Kernel(program, _), .. })) =
+            (&script.fallback, step.command())
+        else {
+            return Err(failed(refusal));
+        };
+        profile::note_fallback(program.signature().name, &refusal);
+        let prepared = cpu.prepare(program, call.geometry, call.operands).map_err(failed)?;
+        let call = Call { entry: Entry::Kernel(program, &prepared), stand_in: Some(cpu), ..call };
+        // SAFETY: as above, and the CPU takes any block that a GPU does.
+        unsafe { self.stand_in(device, stream, &**cpu, call) }
+    }
+
     /// Waits for the stream, runs the call on the CPU, and queues the way back for what it wrote.
-    unsafe fn stand_in<D: Driver>(
+    unsafe fn stand_in(
         &mut self,
         device: &Compiled<D>,
         stream: &D::Stream,
@@ -141,38 +216,44 @@ impl Batch {
         call: Call<'_>,
     ) -> Result<()> {
         let (driver, on_host) = (&*device.driver, Arc::new(HostCall::new(cpu, call)?));
+        let ([read, written], lane) = (on_host.bytes(), self.lane);
+        let copying = |kind, bytes| move || Activity { kind, bytes, ..Activity::launch(call) };
         // SAFETY: the caller vouches for the call. The copies outlive the wait, and then the batch keeps them.
         unsafe {
-            let queued = on_host.download(driver, stream).and_then(|()| self.close(device, stream));
-            queued.and(driver.finish(stream))?;
-            self.earlier = std::mem::take(self).into_report(device)?;
+            let queued = self.timed(device, stream, copying(ActivityKind::Download, read), || {
+                on_host.download(driver, stream)
+            });
+            queued.and_then(|()| self.close(device, stream)).and(driver.finish(stream))?;
+            self.earlier = std::mem::replace(self, Self { lane, ..Self::default() }).into_report(device)?;
             append_report(&mut self.earlier, on_host.run(cpu, call)?);
             self.temporaries.push(Box::new(on_host.clone()));
-            on_host.upload(driver, stream)
+            self.timed(device, stream, copying(ActivityKind::Upload, written), || {
+                on_host.upload(driver, stream)
+            })
         }
     }
 
-    unsafe fn launch<D: Driver>(
-        &mut self,
-        device: &Compiled<D>,
-        stream: &D::Stream,
-        call: Call<'_>,
-    ) -> Result<()> {
+    unsafe fn launch(&mut self, device: &Compiled<D>, stream: &D::Stream, call: Call<'_>) -> Result<()> {
         let driver = &device.driver;
         let [blocks, block] = [call.geometry.blocks, call.geometry.block];
         let most = driver.limits().blocks;
-        // SAFETY: the caller vouches for the operands.
-        let (mut staged, shared_bytes) = unsafe { self.stage(device, stream, call.operands) }?;
+        let (mut staged, shared_bytes) = marshal::stage(call.operands, |index, from, bytes| {
+            // SAFETY: the caller vouches for the operands.
+            unsafe { self.upload(device, stream, from, bytes, |copy| Activity::argument(call, index, copy)) }
+        })?;
         match call.entry {
             Entry::Kernel(program, prepared) => {
-                let kernel = device.loaded(prepared);
+                let kernel: &Loaded<D> = prepared.code().expect("this device has prepared the kernel");
                 for slot in &kernel.slots {
                     if let Slot::SpilledValue { parameter } = *slot
                         && let Operand::Value(value) = &call.operands[parameter]
                     {
                         let from = self.keep_value(value);
+                        let activity =
+                            |copy: &_| Activity { source: None, ..Activity::argument(call, parameter, copy) };
                         // SAFETY: the batch keeps the value.
-                        let copy = unsafe { self.upload(device, stream, from, value.bytes().len()) }?;
+                        let copy =
+                            unsafe { self.upload(device, stream, from, value.bytes().len(), activity) }?;
                         staged[parameter].whole = Argument::Memory(Some(copy));
                     }
                 }
@@ -183,8 +264,7 @@ impl Batch {
                 };
                 let tables = kernel.tables.as_ref().map(|tables| tables.start);
                 let frame = Frame { geometry: call.geometry, report, tag, tables };
-                let blocks = [blocks[0].div_ceil(kernel.bundle), blocks[1], blocks[2]];
-                for (first, blocks) in marshal::split(blocks, most) {
+                let launch_part = |(first, blocks)| {
                     let arguments = &marshal::arguments(&kernel.slots, &staged, &frame, first);
                     let part = Part { blocks, block, arguments, shared_bytes };
                     // SAFETY: the arguments follow the slots that the compiler gave for this function.
@@ -192,8 +272,10 @@ impl Batch {
                     device.pool.making_room(launch).map_err(|error| match first {
                         [0, 0, 0] => error,
                         _ => Error::system("launching the rest of a grid", error),
-                    })?;
-                }
+                    })
+                };
+                let mut parts = marshal::split(kernel.blocks(call.geometry), most);
+                self.timed(device, stream, || Activity::launch(call), || parts.try_for_each(launch_part))?;
             }
             Entry::Raw(function) => {
                 if (0..3).any(|axis| blocks[axis] > most[axis]) {
@@ -214,66 +296,37 @@ impl Batch {
                 let part = Part { blocks, block, arguments: &arguments, shared_bytes };
                 // SAFETY: the caller vouches that the operands match the function.
                 let launch = || unsafe { driver.launch(stream, own(&*function.handle)?, &part) };
-                device.pool.making_room(launch)?;
+                self.timed(device, stream, || Activity::launch(call), || device.pool.making_room(launch))?;
             }
         }
-        for (operand, staged) in call.operands.iter().zip(staged) {
+        for (index, (operand, staged)) in call.operands.iter().zip(&staged).enumerate() {
             if let Operand::Elements { place: to @ Place::Host(_), bytes, mutable: true, .. } = *operand
                 && let Argument::Memory(Some(copy)) = staged.whole
             {
+                let back = Transfer::Copy { from: Place::Device(copy), to, bytes };
                 // SAFETY: the copy has the operand's size, and the caller lent the operand for writing.
-                unsafe { driver.copy(stream, Place::Device(copy), to, bytes) }?;
+                unsafe { self.transfer(device, stream, &back, || Activity::argument(call, index, &back)) }?;
             }
         }
         Ok(())
     }
 
-    /// Brings host elements to the device, and lays out the slices in shared memory. Returns their total too.
-    unsafe fn stage<D: Driver>(
-        &mut self,
-        device: &Compiled<D>,
-        stream: &D::Stream,
-        operands: &[Operand],
-    ) -> Result<(SmallVec<[Staged; 12]>, usize)> {
-        let (mut staged, mut shared_bytes) = (SmallVec::new(), 0usize);
-        for operand in operands {
-            let shared_offset = shared_bytes.next_multiple_of(16);
-            let (whole, extents) = match *operand {
-                Operand::Value(ref value) => (Argument::Bytes(value.bytes()), [0; 3]),
-                Operand::Elements { place, bytes, extents, .. } => {
-                    let address = match place {
-                        _ if bytes == 0 => None,
-                        Place::Device(address) => Some(address),
-                        // SAFETY: the caller vouches for the operand.
-                        Place::Host(_) => Some(unsafe { self.upload(device, stream, place, bytes) }?),
-                    };
-                    (Argument::Memory(address), extents)
-                }
-                Operand::Shared { bytes, len } => {
-                    let bytes = bytes.next_multiple_of(4);
-                    shared_bytes = shared_offset + bytes;
-                    (Argument::Local(bytes.max(1)), [len, 0, 0])
-                }
-            };
-            staged.push(Staged { whole, extents, shared_offset });
-        }
-        Ok((staged, shared_bytes))
-    }
-
     /// # Safety
     /// `from` must hold `bytes` until the batch is done.
-    unsafe fn upload<D: Driver>(
+    unsafe fn upload(
         &mut self,
         device: &Compiled<D>,
         stream: &D::Stream,
         from: Place,
         bytes: usize,
+        activity: impl FnOnce(&Transfer) -> Activity,
     ) -> Result<Address> {
         let copy = device.reserve(bytes)?;
         let start = copy.start;
         self.temporaries.push(Box::new(copy));
+        let upload = Transfer::Copy { from, to: Place::Device(start), bytes };
         // SAFETY: the batch keeps the copy, and the caller the source.
-        unsafe { device.driver.copy(stream, from, Place::Device(start), bytes) }?;
+        unsafe { self.transfer(device, stream, &upload, || activity(&upload)) }?;
         Ok(start)
     }
 
@@ -286,14 +339,14 @@ impl Batch {
     }
 
     /// The report allocation and the tag for the next launch.
-    fn report<D: Driver>(
+    fn report(
         &mut self,
         device: &Compiled<D>,
         stream: &D::Stream,
         program: &'static Program,
     ) -> Result<(Address, u64)> {
         let prints = program.report_words() > Report::HEADER_WORDS;
-        if !prints && let Some(last) = self.reporters.last_mut().filter(|last| last.printed.is_none()) {
+        if !prints && let Some(last) = self.open_reporter().filter(|last| matches!(last.home, Home::Slot)) {
             let known = last.programs.iter().position(|&known| std::ptr::eq(known, program));
             let tag = known.unwrap_or_else(|| {
                 last.programs.push(program);
@@ -301,26 +354,34 @@ impl Batch {
             });
             return Ok((last.address(), tag as u64));
         }
-        let printed =
-            prints.then(|| device.reserve(program.report_words() * size_of::<u64>())).transpose()?;
-        let clean = lock(&device.clean_reports).pop();
-        let slot = clean.map_or_else(|| ReportSlot::new(device), Ok)?;
-        let reporter = Reporter { slot, printed, programs: vec![program] };
-        let address = reporter.address();
-        self.reporters.push(reporter);
+        let home = if prints {
+            Home::Printed(device.reserve(program.report_words() * size_of::<u64>())?)
+        } else {
+            Home::Slot
+        };
+        let address = self.add_reporter(device, stream, home, vec![program])?;
         if prints {
             // SAFETY: the batch keeps the allocation, which starts with a header.
             unsafe { device.driver.zero(stream, address, HEADER_BYTES) }?;
         }
         Ok((address, 0))
     }
-}
 
-impl ReportSlot {
-    fn new<D: Driver>(device: &Compiled<D>) -> Result<Self> {
-        let slot = Self { device: device.reserve(HEADER_BYTES)?, host: device.driver.pin(HEADER_BYTES)? };
-        // SAFETY: the allocation outlives the wait.
-        device.blocking(|stream| unsafe { device.driver.zero(stream, slot.device.start, HEADER_BYTES) })?;
-        Ok(slot)
+    fn open_reporter(&mut self) -> Option<&mut Reporter<D>> {
+        self.reporters.last_mut().filter(|last| !last.is_closed)
+    }
+
+    fn add_reporter(
+        &mut self,
+        device: &Compiled<D>,
+        stream: &D::Stream,
+        home: Home<D>,
+        programs: Vec<&'static Program>,
+    ) -> Result<Address> {
+        // A graph's next replay writes the same header, and its fault must not pass for an earlier one.
+        if let Some(last) = self.open_reporter().filter(|last| matches!(last.home, Home::Graph(_))) {
+            last.close(&device.driver, stream)?;
+        }
+        Ok(self.reporters.push_mut(Reporter::new(device, home, programs)?).address())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gpu_compiler::{Dialect, Slot, Source, Variant};
+use gpu_compiler::{Dialect, Geometry, Slot, Source, Variant};
 
 use super::{Compiled, Driver, Unit, disk_cache, marshal};
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     backend::{Code, Language, Memory, Place, RawFunction, RawModule},
     dump,
     kernel::Program,
-    lock,
+    lock, profile,
 };
 
 /// A variant of a `#[kernel]` function, loaded on one device.
@@ -24,6 +24,13 @@ pub(super) struct Loaded<D: Driver> {
     pub tables: Option<Arc<Memory>>,
 }
 
+impl<D: Driver> Loaded<D> {
+    /// The blocks that the driver is given for a launch.
+    pub fn blocks(&self, Geometry { blocks: [x, y, z], .. }: Geometry) -> [usize; 3] {
+        [x.div_ceil(self.bundle), y, z]
+    }
+}
+
 impl<D: Driver> Compiled<D> {
     const LANGUAGE: Language = match D::DIALECT {
         Dialect::Cuda => Language::CudaC,
@@ -31,6 +38,12 @@ impl<D: Driver> Compiled<D> {
     };
 
     pub(super) fn build(&self, program: &'static Program, variant: Variant<'_>) -> Result<Loaded<D>> {
+        profile::compiling(&self.driver.info().id, program.signature().name, || {
+            self.compile(program, variant)
+        })
+    }
+
+    fn compile(&self, program: &'static Program, variant: Variant<'_>) -> Result<Loaded<D>> {
         let (kernel, source) = (program.signature(), program.source(variant)?);
         let (name, limits) = (kernel.name, self.driver.limits());
         let parameter_bytes = marshal::parameter_bytes(kernel, &source.slots);
@@ -44,7 +57,8 @@ impl<D: Driver> Compiled<D> {
                 return Err(Error::Unsupported(text));
             }
         }
-        let options = self.driver.options(kernel.floats, program.facts());
+        let mut options = self.driver.options(kernel.floats, program.facts());
+        options.extend(variant.line_info.then(|| "--generate-line-info".into()));
         let unit = Unit { name, language: Self::LANGUAGE, text: &source.text, options: &options };
         let extension = if unit.language == Language::CudaC { "cu" } else { "cl" };
         dump::write(format!("{}.{extension}", dump::name(&source.entry, unit.text)), unit.text);
@@ -104,7 +118,8 @@ impl<D: Driver> Compiled<D> {
                 // The key cannot cover what a header holds.
                 let includes =
                     text.contains("include") || options.iter().any(|text| text.contains("include"));
-                self.module(&Unit { name, language, text, options: &options }, !includes)?
+                let unit = Unit { name, language, text, options: &options };
+                profile::compiling(&self.driver.info().id, name, || self.module(&unit, !includes))?
             }
             // SAFETY: the caller vouches for the binary.
             (Code::Binary(binary), Dialect::Cuda) => unsafe { self.driver.load(name, binary, &[]) }?,
@@ -128,6 +143,6 @@ struct Module<D: Driver> {
 impl<D: Driver> RawModule for Module<D> {
     fn function(self: Arc<Self>, name: &str) -> Result<RawFunction> {
         let (function, max_threads) = self.driver.function(self.module.clone(), name)?;
-        Ok(RawFunction { handle: Arc::new(function), max_threads })
+        Ok(RawFunction { handle: Arc::new(function), name: name.into(), max_threads })
     }
 }

@@ -13,8 +13,10 @@ use crate::{
 ///
 /// Of the methods that take a stream or an event, only `launch` returns anything but [`Error::Driver`], and then
 /// it has queued nothing.
-pub(crate) trait Driver: Send + Sync + 'static {
+pub(crate) trait Driver: Sized + Send + Sync + 'static {
     const DIALECT: Dialect;
+    /// Whether `graph` can succeed.
+    const HAS_GRAPHS: bool = false;
 
     type Stream: Send + 'static;
     type Event: Send + Sync + 'static;
@@ -76,7 +78,8 @@ pub(crate) trait Driver: Send + Sync + 'static {
     /// Waits for the stream, and returns the first failure of the commands since its last event.
     fn finish(&self, stream: &Self::Stream) -> Result<()>;
 
-    fn record(&self, stream: &Self::Stream) -> Result<Self::Event>;
+    /// If it `sleeps`, a wait for the event must not spin.
+    fn record(&self, stream: &Self::Stream, sleeps: bool) -> Result<Self::Event>;
 
     fn order_after(&self, stream: &Self::Stream, event: &Self::Event) -> Result<()>;
 
@@ -88,6 +91,50 @@ pub(crate) trait Driver: Send + Sync + 'static {
     fn outcome(&self, event: &Self::Event) -> Result<()>;
 
     fn elapsed(&self, start: &Self::Event, end: &Self::Event) -> Result<Duration>;
+
+    /// A graph with no nodes.
+    fn graph(&self) -> Result<Box<dyn DriverGraph<Self>>> {
+        Err(Error::Unsupported("the driver has no graphs".into()))
+    }
+}
+
+/// A chain of commands that a driver queues with one call.
+pub(crate) trait DriverGraph<D: Driver>: Send {
+    /// Adds a node after the last.
+    ///
+    /// # Safety
+    /// A launch's arguments must match its function, and ranges must be within their allocations.
+    unsafe fn push(&mut self, driver: &D, node: Node<'_, D>) -> Result<()>;
+
+    /// Ends the adding of nodes.
+    fn instantiate(&mut self, driver: &D) -> Result<()>;
+
+    /// Changes a node for the launches that are not yet queued. A kernel must keep its function.
+    ///
+    /// # Safety
+    /// As for `push`.
+    unsafe fn update(&mut self, driver: &D, index: usize, node: Node<'_, D>) -> Result<()>;
+
+    /// # Safety
+    /// The nodes' memory must stay valid until the stream has done them.
+    unsafe fn launch(&mut self, driver: &D, stream: &D::Stream) -> Result<()>;
+}
+
+/// A command on device memory, in a graph.
+#[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+pub(crate) enum Node<'a, D: Driver> {
+    Launch(&'a D::Function, &'a Part<'a>),
+    Copy {
+        from: Address,
+        to: Address,
+        bytes: usize,
+    },
+    /// The element has 1, 2 or 4 bytes, and `to` is aligned to as many.
+    Fill {
+        element: *const [u8],
+        to: Address,
+        bytes: usize,
+    },
 }
 
 /// The error for a launch that the driver turned down as too large, with the driver's own as the `cause`.

@@ -4,7 +4,10 @@ use gpu_compiler::{Geometry, Signature, Slot};
 use smallvec::SmallVec;
 
 use super::Argument;
-use crate::backend::Address;
+use crate::{
+    Result,
+    backend::{Address, Operand, Place},
+};
 
 pub(super) type Arguments = SmallVec<[Argument; 32]>;
 
@@ -25,6 +28,36 @@ pub(super) struct Frame {
     pub report: Option<Address>,
     pub tag: u64,
     pub tables: Option<Address>,
+}
+
+/// Lays out the slices in shared memory, and returns their total too. `upload` brings the host elements of an operand, with
+/// their size, to the device.
+pub(super) fn stage(
+    operands: &[Operand],
+    mut upload: impl FnMut(usize, Place, usize) -> Result<Address>,
+) -> Result<(SmallVec<[Staged; 12]>, usize)> {
+    let (mut staged, mut shared_bytes) = (SmallVec::new(), 0usize);
+    for (index, operand) in operands.iter().enumerate() {
+        let shared_offset = shared_bytes.next_multiple_of(16);
+        let (whole, extents) = match *operand {
+            Operand::Value(ref value) => (Argument::Bytes(value.bytes()), [0; 3]),
+            Operand::Elements { place, bytes, extents, .. } => {
+                let address = match place {
+                    _ if bytes == 0 => None,
+                    Place::Device(address) => Some(address),
+                    Place::Host(_) => Some(upload(index, place, bytes)?),
+                };
+                (Argument::Memory(address), extents)
+            }
+            Operand::Shared { bytes, len } => {
+                let bytes = bytes.next_multiple_of(4);
+                shared_bytes = shared_offset + bytes;
+                (Argument::Local(bytes.max(1)), [len, 0, 0])
+            }
+        };
+        staged.push(Staged { whole, extents, shared_offset });
+    }
+    Ok((staged, shared_bytes))
 }
 
 pub(super) fn arguments(

@@ -4,9 +4,12 @@ mod batch;
 mod build;
 pub(crate) mod disk_cache;
 mod driver;
+mod graph;
+mod laps;
 mod marshal;
 mod pool;
 mod queue;
+mod reporter;
 mod stand_in;
 mod variants;
 
@@ -16,27 +19,37 @@ use std::{
     sync::{Arc, Mutex, RwLock},
 };
 
-use batch::{Batch, ReportSlot};
-pub(crate) use driver::{Argument, Driver, Limits, Part, Unit, past_limits};
+use batch::Batch;
+pub(crate) use driver::{Argument, Driver, DriverGraph, Limits, Node, Part, Unit, past_limits};
 use gpu_compiler::{Geometry, Report};
 use pool::Pool;
 pub(crate) use queue::DriverQueue;
+use reporter::ReportSlot;
 
 use super::{
     Backend, Call, Code, Command, DeviceInfo, Memory, Operand, Prepared, Queue, RawModule, Transfer,
     process::Process,
 };
-use crate::{Error, Result, kernel::Program, lock};
+use crate::{
+    Error, Result,
+    kernel::Program,
+    lock,
+    profile::{self, Lane},
+};
+
+/// The most pinned memory that is kept for reuse.
+const KEPT_PINNED_BYTES: u64 = 256 << 20;
 
 pub(crate) struct Compiled<D: Driver> {
     kernels: RwLock<BTreeMap<TypeId, Arc<variants::Variants>>>,
-    /// The variants of all kernels, which stay as long as the device.
-    loaded: RwLock<Vec<Arc<build::Loaded<D>>>>,
-    /// The large tables of those variants, by a hash of their contents.
+    /// The large tables of those kernels, by a hash of their contents.
     tables: Mutex<BTreeMap<u128, Arc<Memory>>>,
     pool: Arc<Pool>,
-    /// Streams for blocking calls. Each call takes one, so that host threads never wait for each other.
-    idle_streams: Mutex<Vec<D::Stream>>,
+    pinned_pool: Arc<Pool>,
+    /// Streams for blocking calls. Each call takes one, so that host threads never wait for each other. The
+    /// second list has the timed ones.
+    idle_streams: [Mutex<Vec<D::Stream>>; 2],
+    anchor: Mutex<Option<Arc<laps::Anchor<D>>>>,
     /// Report allocations that are known to hold zeros.
     clean_reports: Mutex<Vec<ReportSlot>>,
     process: Process,
@@ -47,10 +60,11 @@ impl<D: Driver> Compiled<D> {
     pub fn new(driver: D) -> Arc<Self> {
         Arc::new(Self {
             kernels: RwLock::default(),
-            loaded: RwLock::default(),
             tables: Mutex::default(),
-            pool: Pool::new(driver.info().total_memory),
-            idle_streams: Mutex::default(),
+            pool: Pool::new(driver.info().total_memory.map_or(u64::MAX, |total| total / 8)),
+            pinned_pool: Pool::new(KEPT_PINNED_BYTES),
+            idle_streams: Default::default(),
+            anchor: Mutex::default(),
             clean_reports: Mutex::default(),
             process: Process::current(),
             driver: Arc::new(driver),
@@ -59,12 +73,17 @@ impl<D: Driver> Compiled<D> {
 
     /// Lends a stream to `queue_work`, and waits for what it queued, even if it fails.
     pub fn blocking<R>(&self, queue_work: impl FnOnce(&D::Stream) -> Result<R>) -> Result<R> {
-        let idle = lock(&self.idle_streams).pop();
-        let stream = idle.map_or_else(|| self.driver.stream(false), Ok)?;
+        self.blocking_on(false, queue_work)
+    }
+
+    fn blocking_on<R>(&self, timed: bool, queue_work: impl FnOnce(&D::Stream) -> Result<R>) -> Result<R> {
+        let idle_streams = &self.idle_streams[usize::from(timed)];
+        let idle = lock(idle_streams).pop();
+        let stream = idle.map_or_else(|| self.driver.stream(timed), Ok)?;
         let queued = queue_work(&stream);
         let finished = self.driver.finish(&stream);
         if finished.is_ok() {
-            lock(&self.idle_streams).push(stream);
+            lock(idle_streams).push(stream);
         }
         queued.and_then(|value| finished.map(|()| value))
     }
@@ -113,12 +132,14 @@ impl<D: Driver> Backend for Compiled<D> {
         Ok(memory)
     }
 
-    fn pin(&self, bytes: usize) -> Result<Memory> {
-        self.pool.making_room(|| self.driver.pin(bytes))
+    fn pin(&self, bytes: usize, is_brief: bool) -> Result<Memory> {
+        let pin = || self.pool.making_room(|| self.driver.pin(bytes));
+        if is_brief { self.pinned_pool.take(bytes, pin) } else { pin() }
     }
 
     fn release_cached_memory(&self) {
         self.pool.clear();
+        self.pinned_pool.clear();
         lock(&self.clean_reports).clear();
     }
 
@@ -145,7 +166,8 @@ impl<D: Driver> Backend for Compiled<D> {
             return unsafe { cpu.run(command) };
         }
         let mut batch = Batch::default();
-        self.blocking(|stream| {
+        batch.lane = profile::is_on().then(Lane::of_thread);
+        self.blocking_on(batch.lane.is_some(), |stream| {
             // SAFETY: the caller vouches for the command, and `blocking` waits for it.
             unsafe { batch.submit(self, stream, command) }?;
             batch.close(self, stream)

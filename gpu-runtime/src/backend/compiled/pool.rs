@@ -20,8 +20,8 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn new(total_memory: Option<u64>) -> Arc<Self> {
-        let max_bytes = total_memory.map_or(MAX_BYTES, |total| MAX_BYTES.min(total / 8)) as usize;
+    pub fn new(max_bytes: u64) -> Arc<Self> {
+        let max_bytes = max_bytes.min(MAX_BYTES) as usize;
         Arc::new(Self { kept: Mutex::default(), max_bytes })
     }
 

@@ -14,22 +14,25 @@ use crate::{
     Result,
     backend::{Command, Marker, Queue, own},
     lock,
+    profile::{self, Lane},
 };
 
 pub(crate) struct DriverQueue<D: Driver> {
     pub stream: D::Stream,
-    batch: Batch,
+    batch: Batch<D>,
+    lane: Lane,
     device: Arc<Compiled<D>>,
 }
 
 impl<D: Driver> DriverQueue<D> {
     pub fn new(device: Arc<Compiled<D>>, stream: D::Stream) -> Self {
-        Self { stream, batch: Batch::default(), device }
+        Self { stream, batch: Batch::default(), lane: Lane::for_new_stream(), device }
     }
 }
 
 impl<D: Driver> Queue for DriverQueue<D> {
     unsafe fn submit(&mut self, command: Command<'_>) -> Result<()> {
+        self.batch.lane = profile::is_on().then_some(self.lane);
         // SAFETY: the caller vouches for the command, and the batch passes to the next marker.
         unsafe { self.batch.submit(&self.device, &self.stream, command) }?;
         self.device.driver.flush(&self.stream)
@@ -39,9 +42,9 @@ impl<D: Driver> Queue for DriverQueue<D> {
         self.batch.holds_memory()
     }
 
-    fn mark(&mut self) -> Result<Arc<dyn Marker>> {
+    fn mark(&mut self, is_event: bool) -> Result<Arc<dyn Marker>> {
         self.batch.close(&self.device, &self.stream)?;
-        let event = self.device.driver.record(&self.stream)?;
+        let event = self.device.driver.record(&self.stream, is_event)?;
         self.device.driver.flush(&self.stream)?;
         Ok(Arc::new(Point { event, batch: Mutex::new(take(&mut self.batch)), device: self.device.clone() }))
     }
@@ -59,7 +62,7 @@ impl<D: Driver> Queue for DriverQueue<D> {
 
 struct Point<D: Driver> {
     event: D::Event,
-    batch: Mutex<Batch>,
+    batch: Mutex<Batch<D>>,
     device: Arc<Compiled<D>>,
 }
 

@@ -40,6 +40,12 @@ impl HostCall {
         Ok(Self { operands, copies })
     }
 
+    /// The bytes that go to the host, and those that come back.
+    pub fn bytes(&self) -> [usize; 2] {
+        let written = self.copies.iter().filter(|copy| copy.mutable);
+        [self.copies.iter().map(|copy| copy.bytes).sum(), written.map(|copy| copy.bytes).sum()]
+    }
+
     /// Queues filling the copies.
     ///
     /// # Safety
@@ -55,7 +61,7 @@ impl HostCall {
     /// As for [`Backend::run`] of `call`, which this was made of. The copies must be filled.
     pub unsafe fn run(&self, cpu: &dyn Backend, call: Call<'_>) -> Result<Report> {
         // SAFETY: the operands are the call's, or copies of them.
-        unsafe { cpu.run(Command::Launch(Call { operands: &self.operands, stand_in: None, ..call })) }
+        unsafe { cpu.run(Command::Launch(Call { operands: &self.operands, ..call })) }
     }
 
     /// Queues writing back what the kernel may have changed.

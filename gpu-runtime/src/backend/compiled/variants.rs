@@ -10,7 +10,7 @@ use std::{
 
 use gpu_compiler::{Geometry, LaunchInputs, Proof, Variant};
 
-use super::{Compiled, Driver, build::Loaded};
+use super::{Compiled, Driver};
 use crate::{
     Error, Result,
     backend::{Operand, Prepared, launch_inputs},
@@ -58,10 +58,6 @@ impl<D: Driver> Compiled<D> {
         loaded
     }
 
-    pub(super) fn loaded(&self, prepared: Prepared) -> Arc<Loaded<D>> {
-        self.loaded.read().unwrap_or_else(PoisonError::into_inner)[prepared.variant].clone()
-    }
-
     fn variants(&self, program: &Program) -> Arc<Variants> {
         let id = program.id;
         let known = self.kernels.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned();
@@ -88,13 +84,14 @@ impl<D: Driver> Compiled<D> {
         if let Some((needed, loaded)) = fitting.max_by_key(|(needed, _)| needed.claims())
             && (*needed == proof || is_full || !inputs.is_large())
         {
-            return Ok(*loaded);
+            return Ok(loaded.clone());
         }
         let proof = if is_full { program.general_proof().clone() } else { proof };
         if let Some((_, error)) = known.refused.iter().find(|(refused, _)| *refused == proof) {
             return Err(error.clone());
         }
-        let variant = Variant { dialect: D::DIALECT, target, proof: &proof, block_threads: None };
+        let line_info = crate::dump::wants_line_info(D::DIALECT);
+        let variant = Variant { dialect: D::DIALECT, target, proof: &proof, block_threads: None, line_info };
         let mut loaded = self.build(program, variant).inspect_err(|error| {
             known.refused.extend(is_lasting(error).then(|| (proof.clone(), error.clone())));
         })?;
@@ -102,14 +99,9 @@ impl<D: Driver> Compiled<D> {
             loaded =
                 self.build(program, Variant { block_threads: Some(threads.next_power_of_two()), ..variant })?;
         }
-        let mut all = self.loaded.write().unwrap_or_else(PoisonError::into_inner);
-        let prepared = Prepared {
-            max_threads: loaded.max_threads,
-            shared_bytes: loaded.shared_bytes,
-            variant: all.len(),
-        };
-        all.push(Arc::new(loaded));
-        known.loaded.push((proof, prepared));
+        let (max_threads, shared_bytes) = (loaded.max_threads, loaded.shared_bytes);
+        let prepared = Prepared { max_threads, shared_bytes, code: Some(Arc::new(loaded)) };
+        known.loaded.push((proof, prepared.clone()));
         Ok(prepared)
     }
 }

@@ -17,10 +17,14 @@ use pool::Pool;
 use smallvec::SmallVec;
 
 use super::{
-    Address, Api, Backend, BlockLimits, Code, Command, DeviceInfo, DeviceKind, Entry, Memory, Operand,
-    Prepared, Queue, RawModule, Transfer, launch_inputs::Operands, process::Process,
+    Address, Api, Backend, BlockLimits, Call, Code, Command, DeviceInfo, DeviceKind, Entry, Memory, Operand,
+    Prepared, Queue, RawModule, Step, Transfer, append_report, launch_inputs::Operands, process::Process,
 };
-use crate::{Error, Result, kernel::Program};
+use crate::{
+    Error, Result,
+    kernel::Program,
+    profile::{self, Activity, Lane},
+};
 
 /// Allocations start on a cache line, so that no vector load of a full warp straddles two.
 const CACHE_LINE: usize = 64;
@@ -83,11 +87,47 @@ impl Cpu {
         emulator
     }
 
-    fn program(&self, entry: Entry<'_>) -> Result<(&'static Program, Engine)> {
-        match entry {
-            Entry::Kernel(program, _) => Ok((program, self.engine.clone()?)),
-            Entry::Raw(_) => Err(runs_only_rust()),
+    /// Does a command on this thread, which for a stream is that of its `lane`.
+    ///
+    /// # Safety
+    /// As for [`Backend::run`].
+    unsafe fn perform(
+        &self,
+        command: Command<'_>,
+        lane: Option<Lane>,
+        pool: &dyn Fn() -> Pool,
+    ) -> Result<Report> {
+        let id = &self.info.id;
+        // SAFETY: the caller vouches for the command, and so for each of its steps.
+        unsafe {
+            match command {
+                Command::Transfer(work) => {
+                    profile::timed(id, lane, || Activity::transfer(&work), || transfer(&work));
+                    Ok(Report::default())
+                }
+                Command::Launch(call) => {
+                    let engine = self.engine.clone()?;
+                    profile::timed(id, lane, || Activity::launch(call), || launch(call, engine, pool))
+                }
+                Command::Replay(script) => self.replay(&script.steps, lane, pool),
+            }
         }
+    }
+
+    /// # Safety
+    /// As for [`Backend::run`], of each step.
+    unsafe fn replay(
+        &self,
+        steps: &[Arc<Step>],
+        lane: Option<Lane>,
+        pool: &dyn Fn() -> Pool,
+    ) -> Result<Report> {
+        let mut report = Report::default();
+        for step in steps {
+            // SAFETY: the caller's.
+            append_report(&mut report, unsafe { self.perform(step.command(), lane, pool) }?);
+        }
+        Ok(report)
     }
 }
 
@@ -131,7 +171,7 @@ impl Backend for Cpu {
         Ok(Memory::new(aligned, HeapBlock(Address::new(start), layout)))
     }
 
-    fn pin(&self, bytes: usize) -> Result<Memory> {
+    fn pin(&self, bytes: usize, _: bool) -> Result<Memory> {
         self.allocate(bytes, CACHE_LINE, false)
     }
 
@@ -144,8 +184,8 @@ impl Backend for Cpu {
         operands: &[Operand],
     ) -> Result<Prepared> {
         self.options.admit(program)?;
-        let prepared = Prepared { max_threads: gpu_cpu::MAX_BLOCK_THREADS, shared_bytes: 0, variant: 0 };
-        machine_code(program, self.engine.clone()?, &geometry, operands).map(|_| prepared)
+        let code = machine_code(program, self.engine.clone()?, &geometry, operands)?.map(|code| code as _);
+        Ok(Prepared { max_threads: gpu_cpu::MAX_BLOCK_THREADS, shared_bytes: 0, code })
     }
 
     unsafe fn load(&self, _: &str, _: Code<'_>) -> Result<Arc<dyn RawModule>> {
@@ -153,18 +193,8 @@ impl Backend for Cpu {
     }
 
     unsafe fn run(&self, command: Command<'_>) -> Result<Report> {
-        match command {
-            Command::Transfer(work) => {
-                // SAFETY: the caller vouches for the memory.
-                unsafe { transfer(&work) };
-                Ok(Report::default())
-            }
-            Command::Launch(call) => {
-                let (program, engine) = self.program(call.entry)?;
-                // SAFETY: the caller vouches for the operands and the block.
-                unsafe { launch(program, engine, call.geometry, call.operands, &Pool::of_caller) }
-            }
-        }
+        // SAFETY: the caller's.
+        unsafe { self.perform(command, None, &Pool::of_caller) }
     }
 
     fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {
@@ -209,18 +239,15 @@ unsafe fn transfer(work: &Transfer) {
 
 /// # Safety
 /// As for [`Backend::run`].
-unsafe fn launch(
-    program: &'static Program,
-    engine: Engine,
-    geometry: Geometry,
-    operands: &[Operand],
-    pool: &dyn Fn() -> Pool,
-) -> Result<Report> {
+unsafe fn launch(call: Call<'_>, engine: Engine, pool: &dyn Fn() -> Pool) -> Result<Report> {
+    let Call { entry: Entry::Kernel(program, prepared), geometry, operands, .. } = call else {
+        return Err(runs_only_rust());
+    };
     let arguments: SmallVec<[HostArgument; 12]> = operands.iter().map(host_argument).collect();
     let identity = std::ptr::from_ref(program).addr();
-    if let Some(code) = machine_code(program, engine, &geometry, operands)? {
+    if let Some(code) = prepared.code::<gpu_cpu::MachineCode>() {
         // SAFETY: the caller vouches for the operands, and the code was chosen for them.
-        let job = unsafe { CompiledJob::new(&code, geometry, &arguments) };
+        let job = unsafe { CompiledJob::new(code, geometry, &arguments) };
         schedule::run(job.units(), identity, pool, &|units| job.run(units));
         return Ok(job.finish());
     }

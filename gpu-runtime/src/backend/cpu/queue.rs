@@ -12,27 +12,25 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::Engine;
-use gpu_compiler::{Geometry, Report};
+use gpu_compiler::Report;
 
 use super::{
-    Cpu, launch,
+    Cpu,
     pool::{Pool, linger},
-    transfer,
 };
 use crate::{
     Error, Result,
-    backend::{Command, Marker, Operand, Queue, Transfer, append_report, own, process::Process},
-    kernel::Program,
+    backend::{Command, Marker, Queue, Step, append_report, own, process::Process},
     lock,
+    profile::Lane,
 };
 
 /// How far the caller may run ahead, as with a GPU's driver.
 const DEPTH: usize = 1024;
 
 enum Task {
-    Transfer(Transfer),
-    Launch(&'static Program, Engine, Geometry, Vec<Operand>),
+    Step(Step),
+    Replay(Arc<[Arc<Step>]>),
     Reach(Arc<Point>),
     WaitFor(Arc<dyn Marker>),
     Fail(Error),
@@ -64,10 +62,10 @@ impl Drop for Joined {
 }
 
 impl Runner {
-    fn start() -> Self {
+    fn start(cpu: &Arc<Cpu>) -> Self {
         let (pool, (tasks, inbox)) = (Pool::own(), sync_channel(DEPTH));
+        let mut worker = Worker::new(cpu, pool);
         let work = move || {
-            let mut worker = Worker::new(pool);
             // While this thread is awake, queueing takes no system call.
             while let Ok(task) = linger(|| inbox.try_recv().ok()).map_or_else(|| inbox.recv(), Ok) {
                 worker.perform(task);
@@ -75,39 +73,43 @@ impl Runner {
         };
         match std::thread::Builder::new().name("gpu-stream".into()).spawn(work) {
             Ok(thread) => Self::Thread { tasks, _thread: Joined(Some(thread)) },
-            Err(_) => Self::Caller(Worker::new(Pool::Absent)),
+            Err(_) => Self::Caller(Worker::new(cpu, Pool::Absent)),
         }
     }
 }
 
 struct Worker {
+    cpu: Arc<Cpu>,
+    lane: Lane,
     pool: Pool,
     /// Of the tasks since the last marker.
     outcome: Result<Report>,
 }
 
 impl Worker {
-    fn new(pool: Pool) -> Self {
-        Self { pool, outcome: Ok(Report::default()) }
+    fn new(cpu: &Arc<Cpu>, pool: Pool) -> Self {
+        Self { cpu: cpu.clone(), lane: Lane::for_new_stream(), pool, outcome: Ok(Report::default()) }
+    }
+
+    fn run(&mut self, work: impl FnOnce(&Cpu, Option<Lane>, &dyn Fn() -> Pool) -> Result<Report>) {
+        // Were this thread to die, every wait on the stream would hang.
+        let done = catch_unwind(AssertUnwindSafe(|| work(&self.cpu, Some(self.lane), &|| self.pool)));
+        match (done, &mut self.outcome) {
+            (Ok(Ok(later)), Ok(report)) => append_report(report, later),
+            (Ok(_), Err(_)) => {}
+            (Ok(Err(error)), _) => self.outcome = Err(error),
+            (Err(_), _) => self.outcome = Err(Error::system("a queued launch", "its thread panicked")),
+        }
     }
 
     fn perform(&mut self, task: Task) {
         match task {
-            // SAFETY: `submit`'s caller keeps the memory valid until a later marker is reached.
-            Task::Transfer(work) => unsafe { transfer(&work) },
-            Task::Launch(program, engine, geometry, operands) => {
-                // SAFETY: as above.
-                let run = || unsafe { launch(program, engine, geometry, &operands, &|| self.pool) };
-                // Were this thread to die, every wait on the stream would hang.
-                match (catch_unwind(AssertUnwindSafe(run)), &mut self.outcome) {
-                    (Ok(Ok(later)), Ok(report)) => append_report(report, later),
-                    (Ok(_), Err(_)) => {}
-                    (Ok(Err(error)), _) => self.outcome = Err(error),
-                    (Err(_), _) => {
-                        self.outcome = Err(Error::system("a queued launch", "its thread panicked"))
-                    }
-                }
+            Task::Step(step) => {
+                // SAFETY: `submit`'s caller keeps the memory valid until a later marker is reached.
+                self.run(|cpu, lane, pool| unsafe { cpu.perform(step.command(), lane, pool) })
             }
+            // SAFETY: as above.
+            Task::Replay(steps) => self.run(|cpu, lane, pool| unsafe { cpu.replay(&steps, lane, pool) }),
             Task::Reach(point) => {
                 mem::swap(&mut *lock(&point.outcome), &mut self.outcome);
                 point.reached.get_or_init(Instant::now);
@@ -120,7 +122,7 @@ impl Worker {
 
 impl CpuQueue {
     pub fn new(cpu: Arc<Cpu>) -> Self {
-        let (runner, process) = (Runner::start(), Process::current());
+        let (runner, process) = (Runner::start(&cpu), Process::current());
         Self { cpu, runner, process, last_marker: None, has_unmarked_work: false }
     }
 
@@ -157,11 +159,9 @@ fn lost_in_fork() -> Error {
 impl Queue for CpuQueue {
     unsafe fn submit(&mut self, command: Command<'_>) -> Result<()> {
         self.send(match command {
-            Command::Transfer(work) => Task::Transfer(work),
-            Command::Launch(call) => {
-                let (program, engine) = self.cpu.program(call.entry)?;
-                Task::Launch(program, engine, call.geometry, call.operands.to_vec())
-            }
+            Command::Transfer(work) => Task::Step(Step::Transfer(work)),
+            Command::Launch(call) => Task::Step(Step::of(call)),
+            Command::Replay(script) => Task::Replay(script.steps.clone()),
         })
     }
 
@@ -169,7 +169,7 @@ impl Queue for CpuQueue {
         false
     }
 
-    fn mark(&mut self) -> Result<Arc<dyn Marker>> {
+    fn mark(&mut self, _: bool) -> Result<Arc<dyn Marker>> {
         let outcome = Mutex::new(Ok(Report::default()));
         let point = Arc::new(Point { process: Process::current(), reached: OnceLock::new(), outcome });
         self.send(Task::Reach(point.clone()))?;
@@ -181,7 +181,7 @@ impl Queue for CpuQueue {
     }
 
     fn drain(&mut self) {
-        _ = self.mark().and_then(|marker| marker.wait());
+        _ = self.mark(false).and_then(|marker| marker.wait());
     }
 }
 

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 
 use super::{
     Cuda,
+    graph::{Graph, KernelParameters},
     handles::{Handle, Stream},
     library::{allocating, call, is},
 };
@@ -25,7 +26,7 @@ use crate::{
     Error, Result,
     backend::{
         Address, DeviceInfo, Language, Memory, Place,
-        compiled::{Argument, Driver, Limits, Part, Unit, past_limits},
+        compiled::{Argument, Driver, DriverGraph, Limits, Part, Unit, past_limits},
     },
 };
 
@@ -55,12 +56,54 @@ unsafe impl Send for Function {}
 // SAFETY: as above.
 unsafe impl Sync for Function {}
 
-fn device_pointer(address: Address) -> sys::CUdeviceptr {
+pub(super) fn device_pointer(address: Address) -> sys::CUdeviceptr {
     address.pointer().addr() as sys::CUdeviceptr
+}
+
+impl Cuda {
+    /// Allows the function the shared memory of a launch, and shows that launch to `submit` as the driver takes it. The
+    /// context must be current.
+    #[inline]
+    pub(super) fn with_parameters(
+        &self,
+        function: &Function,
+        part: &Part<'_>,
+        submit: impl FnOnce(&KernelParameters) -> Result<()>,
+    ) -> Result<()> {
+        if function.static_shared_bytes + part.shared_bytes > self.limits.static_shared_bytes {
+            // Always the most, so that racing launches cannot lower it for each other.
+            let most = self.info.shared_memory.saturating_sub(function.static_shared_bytes) as c_int;
+            // SAFETY: the function is loaded.
+            unsafe {
+                call!(cuFuncSetAttribute(function.raw, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most))
+            }?;
+        }
+        let word = |argument: &Argument| match *argument {
+            Argument::Word(word) => word,
+            Argument::Memory(Some(address)) => device_pointer(address),
+            _ => 0,
+        };
+        let words: SmallVec<[u64; 32]> = part.arguments.iter().map(word).collect();
+        let pointer = |(argument, word): (&Argument, &u64)| match *argument {
+            Argument::Bytes(bytes) => bytes.cast_mut().cast(),
+            _ => std::ptr::from_ref(word).cast_mut().cast(),
+        };
+        let mut pointers: SmallVec<[*mut c_void; 32]> =
+            part.arguments.iter().zip(&words).map(pointer).collect();
+        submit(&KernelParameters {
+            function: function.raw,
+            blocks: part.blocks.map(|n| n as c_uint),
+            block: part.block.map(|n| n as c_uint),
+            shared_bytes: part.shared_bytes as c_uint,
+            arguments: pointers.as_mut_ptr(),
+            extra: null_mut(),
+        })
+    }
 }
 
 impl Driver for Cuda {
     const DIALECT: Dialect = Dialect::Cuda;
+    const HAS_GRAPHS: bool = true;
 
     type Stream = Stream;
     type Event = Handle<sys::CUevent_st>;
@@ -177,12 +220,16 @@ impl Driver for Cuda {
         Ok((Function { raw, static_shared_bytes: shared as usize, _module: module }, threads as usize))
     }
 
-    fn stream(&self, _: bool) -> Result<Stream> {
+    fn stream(&self, timed: bool) -> Result<Stream> {
         let (context, mut raw) = (self.enter()?, null_mut());
         // SAFETY: the handle destroys what the call created.
         unsafe {
             call!(cuStreamCreate(&mut raw, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint))?;
-            Ok(Stream { raw, _owner: Box::new(context.own(raw, |raw| call!(cuStreamDestroy_v2(raw)))) })
+            Ok(Stream {
+                raw,
+                is_for_queue: timed,
+                _owner: Box::new(context.own(raw, |raw| call!(cuStreamDestroy_v2(raw)))),
+            })
         }
     }
 
@@ -225,46 +272,33 @@ impl Driver for Cuda {
     }
 
     unsafe fn launch(&self, stream: &Stream, function: &Function, part: &Part<'_>) -> Result<()> {
-        let _entered = self.enter()?;
-        if function.static_shared_bytes + part.shared_bytes > self.limits.static_shared_bytes {
-            // Always the most, so that racing launches cannot lower it for each other.
-            let most = self.info.shared_memory.saturating_sub(function.static_shared_bytes) as c_int;
-            // SAFETY: the function is loaded.
+        let _entered = self.enter_to_launch(stream)?;
+        let launched = self.with_parameters(function, part, |kernel| {
+            let KernelParameters {
+                function,
+                blocks: [gx, gy, gz],
+                block: [bx, by, bz],
+                shared_bytes,
+                arguments,
+                extra,
+            } = *kernel;
+            // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
             unsafe {
-                call!(cuFuncSetAttribute(function.raw, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most))
-            }?;
-        }
-        let word = |argument: &Argument| match *argument {
-            Argument::Word(word) => word,
-            Argument::Memory(Some(address)) => device_pointer(address),
-            _ => 0,
-        };
-        let words: SmallVec<[u64; 32]> = part.arguments.iter().map(word).collect();
-        let pointer = |(argument, word): (&Argument, &u64)| match *argument {
-            Argument::Bytes(bytes) => bytes.cast_mut().cast(),
-            _ => std::ptr::from_ref(word).cast_mut().cast(),
-        };
-        let mut pointers: SmallVec<[*mut c_void; 32]> =
-            part.arguments.iter().zip(&words).map(pointer).collect();
-        let ([gx, gy, gz], [bx, by, bz]) =
-            (part.blocks.map(|n| n as c_uint), part.block.map(|n| n as c_uint));
-        let (shared, parameters) = (part.shared_bytes as c_uint, pointers.as_mut_ptr());
-        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
-        let launched = unsafe {
-            call!(cuLaunchKernel(
-                function.raw,
-                gx,
-                gy,
-                gz,
-                bx,
-                by,
-                bz,
-                shared,
-                stream.raw,
-                parameters,
-                null_mut()
-            ))
-        };
+                call!(cuLaunchKernel(
+                    function,
+                    gx,
+                    gy,
+                    gz,
+                    bx,
+                    by,
+                    bz,
+                    shared_bytes,
+                    stream.raw,
+                    arguments,
+                    extra
+                ))
+            }
+        });
         launched.map_err(|error| match error {
             Error::Driver { code, .. } if is(code, &PAST_LIMITS) => past_limits(&self.info, &error),
             error => allocating(error),
@@ -281,11 +315,12 @@ impl Driver for Cuda {
         unsafe { call!(cuStreamSynchronize(stream.raw)) }
     }
 
-    fn record(&self, stream: &Stream) -> Result<Self::Event> {
+    fn record(&self, stream: &Stream, sleeps: bool) -> Result<Self::Event> {
+        let flags = if sleeps { sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC as c_uint } else { 0 };
         let (context, mut raw) = (self.enter()?, null_mut());
         // SAFETY: the handle destroys what the call created, and the stream is alive.
         unsafe {
-            call!(cuEventCreate(&mut raw, 0))?;
+            call!(cuEventCreate(&mut raw, flags))?;
             let event = context.own(raw, |raw| call!(cuEventDestroy_v2(raw)));
             call!(cuEventRecord(raw, stream.raw)).map(|()| event)
         }
@@ -319,5 +354,9 @@ impl Driver for Cuda {
         // SAFETY: both events are alive.
         unsafe { call!(cuEventElapsedTime(&mut milliseconds, start.raw, end.raw)) }?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+
+    fn graph(&self) -> Result<Box<dyn DriverGraph<Self>>> {
+        Ok(Box::new(Graph::new(self)?))
     }
 }

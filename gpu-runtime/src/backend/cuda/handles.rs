@@ -78,6 +78,8 @@ impl<T> Drop for Handle<T> {
 /// A stream of ours or of another library's.
 pub(crate) struct Stream {
     pub raw: sys::CUstream,
+    /// Whether it is timed, as those of queues are.
+    pub is_for_queue: bool,
     pub _owner: Box<dyn Any + Send>,
 }
 

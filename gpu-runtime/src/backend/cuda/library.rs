@@ -14,6 +14,7 @@ use std::{
 use cudarc::driver::sys::{self, CUresult::*, *};
 use libloading::Library;
 
+use super::graph::KernelParameters;
 use crate::{Error, Result, backend::process::Process, setting};
 
 const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
@@ -61,8 +62,10 @@ macro_rules! functions {
 }
 
 functions! {
+    cuCtxGetCurrent(*mut CUcontext);
     cuCtxPopCurrent_v2(*mut CUcontext);
     cuCtxPushCurrent_v2(CUcontext);
+    cuCtxSetCurrent(CUcontext);
     cuCtxSynchronize();
     cuDeviceGet(*mut CUdevice, c_int);
     cuDeviceGetAttribute(*mut c_int, CUdevice_attribute, CUdevice);
@@ -79,6 +82,15 @@ functions! {
     cuEventSynchronize(CUevent);
     cuFuncGetAttribute(*mut c_int, CUfunction_attribute, CUfunction);
     cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
+    cuGraphAddMemcpyNode(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_MEMCPY3D, CUcontext);
+    cuGraphAddMemsetNode(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_MEMSET_NODE_PARAMS, CUcontext);
+    cuGraphCreate(*mut CUgraph, c_uint);
+    cuGraphDestroy(CUgraph);
+    cuGraphExecDestroy(CUgraphExec);
+    cuGraphExecMemcpyNodeSetParams(CUgraphExec, CUgraphNode, *const CUDA_MEMCPY3D, CUcontext);
+    cuGraphExecMemsetNodeSetParams(CUgraphExec, CUgraphNode, *const CUDA_MEMSET_NODE_PARAMS, CUcontext);
+    cuGraphInstantiateWithFlags(*mut CUgraphExec, CUgraph, u64);
+    cuGraphLaunch(CUgraphExec, CUstream);
     cuGraphicsMapResources(c_uint, *mut CUgraphicsResource, CUstream);
     cuGraphicsResourceGetMappedPointer_v2(*mut CUdeviceptr, *mut usize, CUgraphicsResource);
     cuGraphicsUnmapResources(c_uint, *mut CUgraphicsResource, CUstream);
@@ -106,6 +118,8 @@ functions! {
     ..
     cuEventElapsedTime(*mut f32, CUevent, CUevent);
     cuGetErrorString(Code, *mut *const c_char);
+    cuGraphAddKernelNode(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const KernelParameters);
+    cuGraphExecKernelNodeSetParams(CUgraphExec, CUgraphNode, *const KernelParameters);
     cuGraphicsGLRegisterBuffer(*mut CUgraphicsResource, c_uint, c_uint);
 }
 
@@ -143,7 +157,7 @@ pub(super) fn load() -> Result<(), String> {
             "no driver found: {NAME} is a toolkit's stub, and the real one comes with NVIDIA's display driver"
         )
     })?;
-    // This is the newest function that is called.
+    // No function that is called is newer than this one.
     if LOADED.get_or_init(|| Functions::of(library)).cuDeviceGetUuid_v2.is_none() {
         return Err("the driver is older than CUDA 11.4: update it".into());
     }

@@ -1,6 +1,7 @@
 //! NVIDIA GPUs, through the driver API and NVRTC. Both are loaded at run time.
 
 mod driver;
+mod graph;
 pub(crate) mod handles;
 pub(crate) mod library;
 mod locate;
@@ -12,7 +13,7 @@ use std::{
 };
 
 use cudarc::driver::sys::{self, CUdevice_attribute::*};
-use handles::{Context, Entered};
+use handles::{Context, Entered, Stream};
 use library::call;
 use locate::Compilers;
 use nvrtc::{Nvrtc, Target};
@@ -139,5 +140,22 @@ impl Cuda {
     /// Makes the device's context current on this thread for a while, as every other call needs.
     pub fn enter(&self) -> Result<Entered> {
         self.context()?.enter()
+    }
+
+    /// As `enter`, but a queued launch mostly does without the push and the pop, which would be much of its cost.
+    ///
+    /// A thread with no context keeps the first device's, as it would after any call of CUDA's own runtime.
+    fn enter_to_launch(&self, stream: &Stream) -> Result<Option<Entered>> {
+        let (context, mut current) = (self.context()?, std::ptr::null_mut());
+        if stream.is_for_queue {
+            // SAFETY: the first call only writes its result, and the context is never released.
+            unsafe {
+                call!(cuCtxGetCurrent(&mut current))?;
+                if current.is_null() && self.ordinal == 0 {
+                    return call!(cuCtxSetCurrent(context.raw)).map(|()| None);
+                }
+            }
+        }
+        (current != context.raw).then(|| context.enter()).transpose()
     }
 }

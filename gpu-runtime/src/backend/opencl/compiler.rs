@@ -82,7 +82,13 @@ mod tests {
             assert_eq!(compiler.standard(program.facts()), standard);
             let (target, proof) = (compiler.target, program.general_proof());
             match (
-                program.source(Variant { dialect: Dialect::OpenCl, target, proof, block_threads: None }),
+                program.source(Variant {
+                    dialect: Dialect::OpenCl,
+                    target,
+                    proof,
+                    block_threads: None,
+                    line_info: false,
+                }),
                 expected,
             ) {
                 (Ok(source), Ok(words)) => assert!(source.text.contains(words), "{}", source.text),

@@ -400,7 +400,7 @@ impl Driver for OpenCl {
         stream.finish()
     }
 
-    fn record(&self, stream: &Queue) -> Result<Event> {
+    fn record(&self, stream: &Queue, _: bool) -> Result<Event> {
         stream.record()
     }
 

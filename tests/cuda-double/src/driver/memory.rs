@@ -56,13 +56,33 @@ impl Memory {
         Ok(start as usize)
     }
 
-    fn check_device(&self, address: CUdeviceptr, bytes: usize) -> Result<()> {
+    pub fn check_device(&self, address: CUdeviceptr, bytes: usize) -> Result<()> {
         require(bytes == 0 || self.place(address as usize, bytes).is_some(), CUDA_ERROR_INVALID_VALUE)
     }
 
     fn is_pinned(&self, address: *const c_void, bytes: usize) -> bool {
         self.place(address.addr(), bytes) == Some(Place::Pinned)
     }
+}
+
+/// Checks a copy between allocations, and returns what makes it.
+pub fn copying(
+    memory: &Memory,
+    to: CUdeviceptr,
+    from: CUdeviceptr,
+    bytes: usize,
+) -> Result<impl Fn(&Memory) -> Result<()> + use<>> {
+    let check = move |memory: &Memory| memory.check_device(to, bytes).and(memory.check_device(from, bytes));
+    check(memory)?;
+    Ok(move |memory: &Memory| {
+        check(memory).or(Err(CUDA_ERROR_ILLEGAL_ADDRESS))?;
+        if to.abs_diff(from) < bytes as u64 {
+            fatal("a copy whose two ranges overlap");
+        }
+        // SAFETY: both ranges were checked just now.
+        unsafe { ptr::copy(from as *const u8, to as *mut u8, bytes) };
+        Ok(())
+    })
 }
 
 impl Driver {
@@ -81,18 +101,7 @@ impl Driver {
 
     /// Queues a copy between allocations.
     fn copy(&mut self, to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream) -> Result<()> {
-        let check =
-            move |memory: &Memory| memory.check_device(to, bytes).and(memory.check_device(from, bytes));
-        check(&self.memory)?;
-        let copy = move |memory: &Memory| {
-            check(memory).or(Err(CUDA_ERROR_ILLEGAL_ADDRESS))?;
-            if to.abs_diff(from) < bytes as u64 {
-                fatal("a copy whose two ranges overlap");
-            }
-            // SAFETY: both ranges were checked just now.
-            unsafe { ptr::copy(from as *const u8, to as *mut u8, bytes) };
-            Ok(())
-        };
+        let copy = copying(&self.memory, to, from, bytes)?;
         self.submit(stream, copy).map(drop)
     }
 

@@ -2,11 +2,13 @@
 //!
 //! One lock guards everything, and kernels run under it.
 
-/// Exports driver functions whose bodies return a [`Result`], and checks each signature against cudarc's.
+/// Exports driver functions whose bodies return a [`Result`], and checks each signature against cudarc's, if it has one.
 macro_rules! exports {
-    ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {$(
-        const _: unsafe fn($($type),*) -> CUresult = cudarc::driver::sys::$name;
-
+    ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {
+        $(const _: unsafe fn($($type),*) -> CUresult = cudarc::driver::sys::$name;)*
+        exports! { unchecked $(fn $name($($argument: $type),*) $body)* }
+    };
+    (unchecked $(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {$(
         #[unsafe(no_mangle)]
         #[allow(unsafe_op_in_unsafe_fn, clippy::redundant_closure_call)]
         unsafe extern "C" fn $name($($argument: $type),*) -> u32 {
@@ -19,6 +21,7 @@ macro_rules! exports {
 
 mod context;
 mod device;
+mod graph;
 mod graphics;
 mod memory;
 mod module;
@@ -67,6 +70,8 @@ struct Driver {
     events: Handles<stream::Event>,
     modules: Handles<module::Module>,
     functions: Handles<module::Function>,
+    graphs: Handles<graph::Graph>,
+    executables: Handles<graph::Executable>,
     resources: Handles<graphics::Resource>,
 }
 
@@ -113,7 +118,12 @@ impl<T> Handles<T> {
 #[unsafe(no_mangle)]
 extern "C" fn cuda_double_live_handles() -> usize {
     let driver = driver();
-    driver.memory.allocation_count() + driver.streams.0.len() + driver.events.0.len() + driver.modules.0.len()
+    let graphs = driver.graphs.0.len() + driver.executables.0.len();
+    graphs
+        + driver.memory.allocation_count()
+        + driver.streams.0.len()
+        + driver.events.0.len()
+        + driver.modules.0.len()
 }
 
 #[unsafe(no_mangle)]

@@ -8,7 +8,7 @@ use std::{
 use cudarc::driver::sys::{CUfunction_attribute_enum::*, CUresult::*, *};
 
 use super::{
-    Result, device, driver,
+    Driver, Result, device, driver,
     memory::{Memory, Place},
     require,
 };
@@ -56,6 +56,33 @@ impl Function {
 fn is_reachable(memory: &Memory, context: usize, address: usize) -> bool {
     let own = |place| place == Place::Pinned || place == Place::Device(context);
     address <= 4096 || memory.place(address, 0).is_some_and(own)
+}
+
+impl Driver {
+    /// Checks a launch and copies its arguments, and returns what runs it.
+    ///
+    /// # Safety
+    ///
+    /// `arguments` points to a pointer to a value of each parameter.
+    pub unsafe fn launching(
+        &mut self,
+        function: CUfunction,
+        shape: Shape,
+        arguments: *mut *mut c_void,
+        extra: *mut *mut c_void,
+    ) -> Result<impl Fn(&Memory) -> Result<()> + use<>> {
+        let (function, context) = (*self.functions.get(function), self.current_context()?);
+        require(function.context == context, CUDA_ERROR_INVALID_HANDLE)?;
+        function.check(shape)?;
+        let kernel = function.kernel.filter(|_| extra.is_null()).ok_or(CUDA_ERROR_NOT_SUPPORTED)?;
+        // SAFETY: the caller's promise.
+        let arguments = unsafe { kernel.copy_arguments(arguments.cast()) };
+        Ok(move |memory: &Memory| {
+            let reachable = kernel.pointers(&arguments).all(|address| is_reachable(memory, context, address));
+            require(reachable, CUDA_ERROR_ILLEGAL_ADDRESS)?;
+            kernel.run(shape, &arguments).or(Err(CUDA_ERROR_LAUNCH_FAILED))
+        })
+    }
 }
 
 fn load(image: &CStr) -> Result<CUmodule> {
@@ -160,18 +187,9 @@ exports! {
         extra: *mut *mut c_void,
     ) {
         let mut driver = driver();
-        let function = *driver.functions.get(function);
-        let context = driver.current_context()?;
-        require(function.context == context && driver.stream_context(stream)? == context, CUDA_ERROR_INVALID_HANDLE)?;
+        require(driver.stream_context(stream)? == driver.current_context()?, CUDA_ERROR_INVALID_HANDLE)?;
         let shape = Shape { grid: [grid_x, grid_y, grid_z], block: [block_x, block_y, block_z], dynamic_shared };
-        function.check(shape)?;
-        let kernel = function.kernel.filter(|_| extra.is_null()).ok_or(CUDA_ERROR_NOT_SUPPORTED)?;
-        let arguments = kernel.copy_arguments(arguments.cast());
-        let run = move |memory: &Memory| {
-            let reachable = kernel.pointers(&arguments).all(|address| is_reachable(memory, context, address));
-            require(reachable, CUDA_ERROR_ILLEGAL_ADDRESS)?;
-            kernel.run(shape, &arguments).or(Err(CUDA_ERROR_LAUNCH_FAILED))
-        };
+        let run = driver.launching(function, shape, arguments, extra)?;
         driver.submit(stream, run).map(drop)
     }
 }

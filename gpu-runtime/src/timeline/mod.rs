@@ -5,10 +5,12 @@
 //!
 //! No thread holds the locks of two timelines at once, and a queue's worker takes none.
 
+mod waiter;
+
 use std::{
     collections::VecDeque,
     sync::{
-        Arc, Mutex, MutexGuard,
+        Arc, Mutex, MutexGuard, Weak,
         atomic::{AtomicU64, Ordering},
     },
 };
@@ -17,7 +19,7 @@ use gpu_compiler::Report;
 
 use crate::{
     Error, Result,
-    backend::{Command, Marker, Memory, Queue},
+    backend::{Command, Marker, Memory, Queue, process::Process},
     lock,
 };
 
@@ -26,10 +28,16 @@ const BACKLOG: usize = 64;
 /// The most memory of dropped buffers that a stream holds, besides that of its last checkpoint.
 const RETAINED_BYTES: usize = 256 << 20;
 
+static ALL: Mutex<Vec<Weak<Timeline>>> = Mutex::new(Vec::new());
+
 pub(crate) struct Timeline {
     state: Mutex<State>,
     /// Up to this ticket, work is done and its faults have been returned.
     settled: AtomicU64,
+    /// A copy of the state's, for futures, as a thread may block while it holds that.
+    retired: AtomicU64,
+    process: Process,
+    waiter: waiter::Waiter,
 }
 
 /// The moment when a command is done.
@@ -40,7 +48,7 @@ pub(crate) struct Point {
 }
 
 struct State {
-    /// `None` once the stream is dropped, by when all its work is done.
+    /// `None` once the stream is dropped and all its work is done.
     queue: Option<Box<dyn Queue>>,
     issued: u64,
     /// Up to this ticket, work is done and its reports have been read.
@@ -50,11 +58,15 @@ struct State {
     failures: VecDeque<(u64, Error)>,
     /// The latest point of each other timeline that this one waits for, and the ticket of that wait.
     follows: Vec<(Point, u64)>,
+    /// Whether it has taken on memory since the last command, which then blocks if it holds too much. A drop never does.
+    has_grown: bool,
 }
 
 struct Checkpoint {
     ticket: u64,
     marker: Arc<dyn Marker>,
+    /// Whether it is an `Event`'s, which a future may wait for.
+    is_event: bool,
     /// The memory of buffers that were dropped while earlier commands still used it.
     retained: Vec<Arc<Memory>>,
     retained_bytes: usize,
@@ -71,8 +83,25 @@ pub(crate) fn deliver(report: Report) -> Result<()> {
 impl Timeline {
     pub fn new(queue: Box<dyn Queue>) -> Arc<Self> {
         let (pending, failures, follows) = Default::default();
-        let state = State { queue: Some(queue), issued: 0, retired: 0, pending, failures, follows };
-        Arc::new(Self { state: Mutex::new(state), settled: AtomicU64::new(0) })
+        let state =
+            State { queue: Some(queue), issued: 0, retired: 0, pending, failures, follows, has_grown: false };
+        let (settled, retired, waiter) = Default::default();
+        let timeline = Arc::new(Self {
+            state: Mutex::new(state),
+            settled,
+            retired,
+            process: Process::current(),
+            waiter,
+        });
+        let mut all = lock(&ALL);
+        all.retain(|other| other.strong_count() > 0);
+        all.push(Arc::downgrade(&timeline));
+        timeline
+    }
+
+    /// Those of all devices.
+    pub fn all() -> Vec<Arc<Self>> {
+        lock(&ALL).iter().filter_map(Weak::upgrade).collect()
     }
 
     fn point(self: &Arc<Self>, ticket: u64) -> Point {
@@ -100,18 +129,21 @@ impl Timeline {
         });
         if submitted == Ok(true) {
             state.hold(ticket, None);
+        }
+        if std::mem::take(&mut state.has_grown) {
+            state.make_room();
             self.publish(state);
         }
         (self.point(ticket), submitted.map(drop))
     }
 
-    /// Places a marker after all that has been queued.
+    /// Places the marker of an event after all that has been queued.
     pub fn record(self: &Arc<Self>) -> Result<(Point, Arc<dyn Marker>)> {
         let mut state = lock(&self.state);
         state.retire_reached();
         state.issued += 1;
         let (ticket, marker) =
-            state.mark().map(|checkpoint| (checkpoint.ticket, checkpoint.marker.clone()))?;
+            state.mark(true).map(|checkpoint| (checkpoint.ticket, checkpoint.marker.clone()))?;
         self.publish(state);
         Ok((self.point(ticket), marker))
     }
@@ -135,9 +167,20 @@ impl Timeline {
         Ok(())
     }
 
+    /// Waits for all work, and leaves faults where they are.
+    pub fn finish_work(self: &Arc<Self>) {
+        if self.process.is_current() && !self.is_done() {
+            _ = self.end().reach();
+        }
+    }
+
     /// Waits for all work and lets the queue go. Faults stay for whoever waits next.
-    pub fn close(self: &Arc<Self>) {
-        let reached = self.end().reach();
+    fn close(self: &Arc<Self>) {
+        // In a forked child, the marker also rids the queue of what only the parent can end.
+        let reached = match self.process.is_current() && self.is_done() {
+            true => Ok(()),
+            false => self.record().map_or_else(|_| self.end(), |(point, _)| point).reach(),
+        };
         let mut state = lock(&self.state);
         state.follows.clear();
         let queue = state.queue.take();
@@ -145,6 +188,20 @@ impl Timeline {
             log::warn!("a stream was dropped before this was seen: {error}");
         }
         drop((state, queue));
+    }
+
+    /// Whether all work is known to be done. It does not wait for a thread that is blocked in the timeline.
+    fn is_done(&self) -> bool {
+        self.state.try_lock().is_ok_and(|state| state.retired == state.issued)
+    }
+
+    /// The last retired ticket, and the first event after it.
+    fn next_event(self: &Arc<Self>) -> (u64, Option<Point>) {
+        let state = lock(&self.state);
+        let event = state.pending.iter().find(|checkpoint| checkpoint.is_event);
+        let found = (state.retired, event.map(|event| self.point(event.ticket)));
+        self.publish(state);
+        found
     }
 
     /// The point at which the last dropped buffer that is still in use is freed.
@@ -177,6 +234,7 @@ impl Timeline {
     fn publish(&self, state: MutexGuard<'_, State>) {
         let settled = state.failures.front().map_or(state.retired, |(first, _)| first - 1);
         self.settled.store(settled, Ordering::Release);
+        self.retired.store(state.retired, Ordering::Release);
     }
 }
 
@@ -236,11 +294,12 @@ impl State {
         self.queue.as_deref_mut().ok_or_else(|| Error::InvalidInput("the stream has been dropped".into()))
     }
 
-    fn mark(&mut self) -> Result<&mut Checkpoint> {
-        let marker = self.queue()?.mark()?;
+    fn mark(&mut self, is_event: bool) -> Result<&mut Checkpoint> {
+        let marker = self.queue()?.mark(is_event)?;
         Ok(self.pending.push_back_mut(Checkpoint {
             ticket: self.issued,
             marker,
+            is_event,
             retained: Vec::new(),
             retained_bytes: 0,
         }))
@@ -252,19 +311,28 @@ impl State {
         }
         match self.pending.partition_point(|checkpoint| checkpoint.ticket < ticket) {
             index if index < self.pending.len() => Ok(self.pending.get_mut(index)),
-            _ => self.mark().map(Some),
+            _ => self.mark(false).map(Some),
         }
     }
 
-    /// Arranges for what `ticket` holds to be let go once it is done, and blocks if too much is held.
+    /// Arranges for what `ticket` holds to be let go once it is done.
     fn hold(&mut self, ticket: u64, memory: Option<(Arc<Memory>, usize)>) {
-        let mut held = self.checkpoint(ticket).map(|checkpoint| {
+        let held = self.checkpoint(ticket).map(|checkpoint| {
             if let Some((checkpoint, (memory, bytes))) = checkpoint.zip(memory.as_ref()) {
                 checkpoint.retained.push(memory.clone());
                 checkpoint.retained_bytes += bytes;
             }
         });
-        self.retire_reached();
+        self.has_grown = true;
+        match held {
+            Ok(()) => self.retire_reached(),
+            Err(error) => self.abandon(error),
+        }
+    }
+
+    /// Blocks while too much is held.
+    fn make_room(&mut self) {
+        let mut held = Ok(());
         while held.is_ok() && self.holds_too_much() {
             let oldest = self.pending[0].ticket;
             held = self.pending[0].marker.wait().map(|()| self.retire_while(|next| next.ticket == oldest));
@@ -276,7 +344,8 @@ impl State {
 
     fn holds_too_much(&self) -> bool {
         let retained = self.pending.iter().rev().skip(1).map(|checkpoint| checkpoint.retained_bytes);
-        self.pending.len() > BACKLOG || retained.sum::<usize>() > RETAINED_BYTES
+        let own = self.pending.iter().filter(|checkpoint| !checkpoint.is_event);
+        own.count() > BACKLOG || retained.sum::<usize>() > RETAINED_BYTES
     }
 
     fn retire_reached(&mut self) {
