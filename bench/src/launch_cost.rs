@@ -3,13 +3,14 @@
 use std::{
     alloc::{GlobalAlloc, Layout, System},
     ffi::{CStr, c_void},
+    sync::Arc,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
     time::Duration,
 };
 
 use anyhow::Result;
-use cudarc::driver::{CudaContext, result as raw};
-use gpu_runtime::prelude::*;
+use cudarc::driver::{CudaContext, CudaStream, DriverError, result as raw, sys};
+use gpu_runtime::{Graph, Stream, prelude::*};
 
 use crate::{
     contest::{best_of_turn, timed},
@@ -19,6 +20,8 @@ use crate::{
 
 const THREADS: usize = 64;
 const LAUNCHES: u32 = 500;
+const GRAPH_KERNELS: u32 = 100;
+const REPLAYS: u32 = 20;
 
 struct Counting;
 
@@ -57,7 +60,8 @@ pub fn print(drivers: &[&Device], cuda: Option<&Device>, rounds: usize) -> Resul
         let (x, mut y) = (device.upload(&x)?, device.upload(&y)?);
         print_blocking("buffers", device, || saxpy(0.0, &x, &mut y).launch(device, THREADS))?;
     }
-    cuda.map_or(Ok(()), |device| print_queued(device, rounds))
+    print_queued_on_cpu(&cpu)?;
+    cuda.map_or(Ok(()), |device| print_against_raw_cuda(device, rounds))
 }
 
 fn print_blocking(
@@ -74,20 +78,52 @@ fn print_blocking(
     Ok(())
 }
 
-fn print_queued(device: &Device, rounds: usize) -> Result<()> {
-    let (x, mut y, stream) = (device.zeros(THREADS)?, device.zeros(THREADS)?, device.stream()?);
-    let mut ours = || {
-        timed(|| {
-            (0..LAUNCHES).try_for_each(|_| saxpy(0.0, &x, &mut y).enqueue(&stream, THREADS))?;
-            stream.synchronize()
-        })
-    };
-    let mut peer = raw_launches()?;
-    let rounds = (0..rounds).map(|_| Ok((best_of_turn(&mut ours)?, best_of_turn(&mut peer)?)));
-    let (ours, peer): (Vec<_>, Vec<_>) = rounds.collect::<Result<_>>()?;
-    let each = *ours.iter().min().unwrap() / LAUNCHES;
-    println!("{each:>10.2?} queued on {device}: {} of raw cudarc's time", Ratio::of(&ours, &peer));
+/// The launches fit the stream's queue, and the wait for them is not timed.
+fn print_queued_on_cpu(cpu: &Device) -> Result<()> {
+    let (x, mut y, stream) = (cpu.zeros(THREADS)?, cpu.zeros(THREADS)?, cpu.stream()?);
+    let time = best_of_turn(&mut || {
+        stream.synchronize()?;
+        timed(|| (0..LAUNCHES).try_for_each(|_| saxpy(0.0, &x, &mut y).enqueue(&stream, THREADS)))
+    })?;
+    println!("{:>10.2?} of the caller's time, queued on {cpu}", time / LAUNCHES);
     Ok(())
+}
+
+fn print_against_raw_cuda(device: &Device, rounds: usize) -> Result<()> {
+    type Contestant<'a> = &'a mut dyn FnMut() -> Result<Duration>;
+    let compare =
+        |what: &str, count: u32, mut ours: Contestant<'_>, mut peer: Contestant<'_>| -> Result<()> {
+            let rounds = (0..rounds).map(|_| Ok((best_of_turn(&mut ours)?, best_of_turn(&mut peer)?)));
+            let (ours, peer): (Vec<_>, Vec<_>) = rounds.collect::<Result<_>>()?;
+            let each = *ours.iter().min().unwrap() / count;
+            println!("{each:>10.2?} {what} on {device}: {} of raw cudarc's time", Ratio::of(&ours, &peer));
+            Ok(())
+        };
+    let (x, mut y, stream) = (device.zeros(THREADS)?, device.zeros(THREADS)?, device.stream()?);
+    let mut queue =
+        |stream: &Stream, count| (0..count).try_for_each(|_| saxpy(0.0, &x, &mut y).enqueue(stream, THREADS));
+    let peer = RawSaxpy::new()?;
+    compare(
+        "queued",
+        LAUNCHES,
+        &mut || timed(|| queue(&stream, LAUNCHES).and_then(|()| stream.synchronize())),
+        &mut || peer.time(|| peer.queue(LAUNCHES)),
+    )?;
+
+    let (mut graph, raw_graph) = (Graph::new(device), peer.graph(GRAPH_KERNELS)?);
+    graph.record(|stream| queue(stream, GRAPH_KERNELS))?;
+    // SAFETY: the graph, its memory and the stream are alive.
+    let raw_replay = |_| unsafe { raw::graph::launch(raw_graph, peer.stream.cu_stream()) };
+    compare(
+        &format!("for a graph of {GRAPH_KERNELS}"),
+        REPLAYS,
+        &mut || {
+            timed(|| {
+                (0..REPLAYS).try_for_each(|_| graph.enqueue(&stream)).and_then(|()| stream.synchronize())
+            })
+        },
+        &mut || peer.time(|| (0..REPLAYS).try_for_each(raw_replay)),
+    )
 }
 
 /// The same saxpy, since launches on one stream wait for one another's loads and stores.
@@ -112,37 +148,53 @@ const PTX: &CStr = c"
     ret;
 }";
 
-/// Times launches through cudarc's lowest layer, which adds nothing to the driver's cost.
-fn raw_launches() -> Result<impl FnMut() -> Result<Duration>> {
-    let stream = CudaContext::new(0)?.new_stream()?;
-    // SAFETY: the text is PTX. Its module is never unloaded, nor the memory freed.
-    let (function, mut x, mut y) = unsafe {
-        let module = raw::module::load_data(PTX.as_ptr().cast())?;
-        let bytes = THREADS * size_of::<f32>();
-        (
-            raw::module::get_function(module, c"saxpy".into())?,
-            raw::malloc_sync(bytes)?,
-            raw::malloc_sync(bytes)?,
-        )
-    };
-    Ok(move || {
-        let mut a = 0.0_f32;
-        let mut arguments = [(&raw mut a).cast::<c_void>(), (&raw mut x).cast(), (&raw mut y).cast()];
-        let start = std::time::Instant::now();
-        for _ in 0..LAUNCHES {
-            // SAFETY: these are the kernel's arguments, and each array has an element for each thread.
-            unsafe {
-                raw::launch_kernel(
-                    function,
-                    (1, 1, 1),
-                    (THREADS as u32, 1, 1),
-                    0,
-                    stream.cu_stream(),
-                    &mut arguments,
-                )
-            }?;
+/// Launches through cudarc's lowest layer, which adds nothing to the driver's cost. Nothing of it is ever freed.
+struct RawSaxpy {
+    stream: Arc<CudaStream>,
+    function: sys::CUfunction,
+    arrays: [sys::CUdeviceptr; 2],
+}
+
+impl RawSaxpy {
+    fn new() -> Result<Self> {
+        let (stream, bytes) = (CudaContext::new(0)?.new_stream()?, THREADS * size_of::<f32>());
+        // SAFETY: the text is PTX, and has this kernel.
+        unsafe {
+            let function =
+                raw::module::get_function(raw::module::load_data(PTX.as_ptr().cast())?, c"saxpy".into())?;
+            Ok(Self { stream, function, arrays: [raw::malloc_sync(bytes)?, raw::malloc_sync(bytes)?] })
         }
-        stream.synchronize()?;
+    }
+
+    fn queue(&self, count: u32) -> Result<(), DriverError> {
+        let (mut a, [mut x, mut y]) = (0.0_f32, self.arrays);
+        let mut arguments = [(&raw mut a).cast::<c_void>(), (&raw mut x).cast(), (&raw mut y).cast()];
+        let (block, stream) = ((THREADS as u32, 1, 1), self.stream.cu_stream());
+        // SAFETY: these are the kernel's arguments, and each array has an element for each thread.
+        (0..count).try_for_each(|_| unsafe {
+            raw::launch_kernel(self.function, (1, 1, 1), block, 0, stream, &mut arguments)
+        })
+    }
+
+    fn time(&self, queue_work: impl FnOnce() -> Result<(), DriverError>) -> Result<Duration> {
+        let start = std::time::Instant::now();
+        queue_work().and_then(|()| self.stream.synchronize())?;
         Ok(start.elapsed())
-    })
+    }
+
+    /// A chain of so many launches.
+    fn graph(&self, count: u32) -> Result<sys::CUgraphExec, DriverError> {
+        let (stream, mut executable) = (self.stream.cu_stream(), std::ptr::null_mut());
+        // SAFETY: the stream is alive, and the graph is the one that its capture made.
+        unsafe {
+            raw::stream::begin_capture(
+                stream,
+                sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
+            )?;
+            self.queue(count)?;
+            sys::cuGraphInstantiateWithFlags(&mut executable, raw::stream::end_capture(stream)?, 0)
+                .result()?;
+        }
+        Ok(executable)
+    }
 }

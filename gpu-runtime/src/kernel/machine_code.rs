@@ -18,7 +18,7 @@ use gpu_compiler::{
 use gpu_cpu::MachineCode;
 
 use super::{Program, with_deep_stack};
-use crate::{Result, dump, lock, setting};
+use crate::{Result, dump, lock, profile, setting};
 
 /// Past so many, the code that was made first is dropped.
 const MAX_VARIANTS: usize = 32;
@@ -80,7 +80,9 @@ impl Program {
         {
             return Ok(loaded.code.clone());
         }
-        let code = with_deep_stack(|| Ok(generate(self, kernel, variant, proof.as_deref()).map(Arc::new)))?;
+        let compile =
+            || with_deep_stack(|| Ok(generate(self, kernel, variant, proof.as_deref()).map(Arc::new)));
+        let code = profile::compiling("cpu", self.signature().name, compile)?;
         known.loaded.truncate(MAX_VARIANTS - 1);
         known.loaded.push_front(Loaded { variant, proof, code: code.clone() });
         Ok(code)
