@@ -13,6 +13,7 @@ const UNKNOWNS: usize = 6;
 
 /// Solves a system of linear equations by Gaussian elimination, with the largest pivot in each column.
 #[kernel]
+#[allow(clippy::needless_range_loop)]
 fn elimination(systems: &[[[f32; UNKNOWNS + 1]; UNKNOWNS]], solutions: &mut [[f32; UNKNOWNS]]) {
     let mut rows = systems[global_id().x];
     for column in 0..UNKNOWNS {

@@ -221,6 +221,7 @@ impl<const WATCHED: bool> Storage for Thread<WATCHED> {
 }
 
 #[inline_all]
+#[expect(clippy::not_unsafe_ptr_arg_deref, reason = "only lowered code is ever given a machine")]
 impl<const WATCHED: bool> Machine for Thread<WATCHED> {
     type Cells = Self;
     type Local = *mut u8;
