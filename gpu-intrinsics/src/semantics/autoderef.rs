@@ -8,9 +8,8 @@ use std::{any::TypeId, any::type_name, ops};
 use gpu_macros::inline_all;
 
 use super::{
-    Access, Code, ConstantSlice, Distance, FieldVisitor, Handle, Indirect, Key, Machine, Place, Pointee,
-    SharedSlice, Size, Val, Value, Witness, aggregate, borrow, deref, ops::Index, peel, referent, run,
-    witness,
+    Access, Code, ConstantSlice, Distance, Handle, Indirect, Key, Machine, Place, Pointee, SharedSlice, Size,
+    Val, Value, Witness, aggregate, borrow, deref, ops::Index, peel, referent, run, witness,
 };
 
 /// The mirror of `Deref`.
@@ -91,7 +90,7 @@ pub struct Target<M: Machine> {
     peeled: Address<M>,
     name: &'static str,
     core: (TypeId, bool),
-    field: fn(Key, TypeId) -> Option<Distance>,
+    field: fn(Key, &str) -> Option<Distance>,
     deref: fn(M::Ptr, bool, &mut M) -> Option<Self>,
 }
 
@@ -169,24 +168,28 @@ pub(super) fn overloaded<M: Machine, A: Pointee + ?Sized, H: Handle<M>, B: Value
     B::from_pointer(pointer, len, m)
 }
 
-/// Where the struct `T` has a field of this key and type. rustc passes over one that is private, whose type differs.
-#[inline]
-fn find_field<M: Machine, T: Value>(key: Key, ty: TypeId) -> Option<Distance> {
-    struct Differs(usize, TypeId, bool);
+/// A field that can only be named in one module and those inside it.
+pub struct PrivateField {
+    pub key: Key,
+    /// The way to that module: from the struct's, so many steps towards the crate's root, and then down again.
+    pub module: &'static str,
+    pub up: usize,
+    pub down: &'static [&'static str],
+}
 
-    impl FieldVisitor for Differs {
-        fn variant<const INDEX: usize>(&mut self, fields: impl FnOnce(&mut Self)) {
-            fields(self);
-        }
-
-        fn field<F: Value, const INDEX: usize>(&mut self) {
-            self.2 |= INDEX == self.0 && typeid::of::<F>() != self.1;
-        }
+impl PrivateField {
+    fn is_visible_in(&self, module: &str) -> bool {
+        let (own, mut other) = (self.module.split("::"), module.split("::"));
+        let kept = own.clone().count().saturating_sub(self.up).max(1);
+        own.take(kept).chain(self.down.iter().copied()).all(|name| other.next() == Some(name))
     }
+}
 
-    let mut differs = Differs(position::<T>(key)?, ty, false);
-    T::visit_field_types(&mut differs);
-    (!differs.2).then(|| aggregate::offset::<M, T>(differs.0))
+/// Where the struct `T` has a field of this key, if code in the module can name it. Otherwise rustc passes it over.
+#[inline]
+fn find_field<M: Machine, T: Value>(key: Key, module: &str) -> Option<Distance> {
+    let is_hidden = T::PRIVATE_FIELDS.iter().any(|field| field.key == key && !field.is_visible_in(module));
+    position::<T>(key).filter(|_| !is_hidden).map(aggregate::offset::<M, T>)
 }
 
 const fn position<T: Value>(key: Key) -> Option<usize> {
@@ -197,8 +200,8 @@ const fn position<T: Value>(key: Key) -> Option<usize> {
     if index < fields.len() && !T::VARIANT_TABLE.is_enum { Some(index) } else { None }
 }
 
-/// What stands before the dot of a field.
-pub struct Base<M: Machine, T: Pointee + ?Sized, H>(pub Place<M, T, H>);
+/// What stands before the dot of a field, and the module in which it does.
+pub struct Base<M: Machine, T: Pointee + ?Sized, H>(pub Place<M, T, H>, pub &'static str);
 
 #[inline_all]
 impl<M: Machine, T: Deref, H: Handle<M>> Base<M, T, H> {
@@ -211,11 +214,11 @@ impl<M: Machine, T: Deref, H: Handle<M>> Base<M, T, H> {
     ) -> Place<M, F, Indirect<M>> {
         if const { !T::Peeled::HAS_OWN_DEREF } {
             let whole = Indirect(peel(self.0, m).handle.pointer(m));
-            return own_field::<KEY, M, <T::Peeled as Pointee>::SequenceItem, _, F>(whole, m);
+            return own_field::<KEY, M, <T::Peeled as Pointee>::SequenceItem, _, F>(whole, self.1, m);
         }
         let mut target = Target::of(self.0, m);
         loop {
-            if let Some(offset) = (target.field)(KEY, typeid::of::<F>()).filter(|_| target.core.1) {
+            if let Some(offset) = (target.field)(KEY, self.1).filter(|_| target.core.1) {
                 return Place::sized(Indirect(m.field(target.peeled.0, offset)));
             }
             match target.next(access.writes, m) {
@@ -234,16 +237,17 @@ pub trait PlainBase<M: Machine, H> {
 #[inline_all]
 impl<M: Machine, T: Value, H: Handle<M>> PlainBase<M, H> for Base<M, T, H> {
     fn member<const KEY: Key, F: Value>(self, _: Witness<F>, _: Access, m: &mut M) -> Place<M, F, H> {
-        own_field::<KEY, M, T, H, F>(self.0.handle, m)
+        own_field::<KEY, M, T, H, F>(self.0.handle, self.1, m)
     }
 }
 
 #[inline_all]
 fn own_field<const KEY: Key, M: Machine, T: Value, H: Handle<M>, F: Value>(
     whole: H,
+    module: &str,
     m: &mut M,
 ) -> Place<M, F, H> {
-    if const { M::RECORDS } && find_field::<M, T>(KEY, typeid::of::<F>()).is_none() {
+    if const { M::RECORDS } && find_field::<M, T>(KEY, module).is_none() {
         refuse(type_name::<T>(), false, m);
     }
     let offset = const {

@@ -109,6 +109,7 @@ pub unsafe trait Pointee {
     /// Whether it is a struct or an enum of the user's.
     const IS_DECLARED: bool = false;
     const HAS_DESTRUCTOR: bool = false;
+    const PRIVATE_FIELDS: &'static [super::PrivateField] = &[];
     /// Whether it has a `#[device]` impl of `Deref`.
     const HAS_OWN_DEREF: bool = false;
     /// Its inherent functions that are not `#[device]`.

@@ -6,7 +6,7 @@ mod fields;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    DeriveInput, Expr, Generics, Ident, Member, Type,
+    DeriveInput, Expr, Generics, Ident, Member, Type, Visibility,
     parse::{ParseStream, Parser},
     parse_quote,
     spanned::Spanned,
@@ -24,6 +24,7 @@ use crate::{context::Context, errors::Errors, inline_all, mirror, names, options
 pub struct Field {
     pub member: Member,
     pub ty: Type,
+    vis: Visibility,
 }
 
 pub struct Variant {
@@ -46,7 +47,7 @@ impl Data {
             fields
                 .members()
                 .zip(fields)
-                .map(|(member, field)| Field { member, ty: field.ty.clone() })
+                .map(|(member, field)| Field { member, ty: field.ty.clone(), vis: field.vis.clone() })
                 .collect()
         };
         let variants = match &input.data {
@@ -198,7 +199,7 @@ fn variant_table(data: &Data, layout: &HostLayout, context: Context) -> TokenStr
         let name = variant.name.as_ref().map(ToString::to_string).unwrap_or_default();
         quote!(#private::Variant { name: #name, key: #key, tag: #tag, first: #first, count: #count })
     });
-    let fields = data.fields().zip(&layout.offsets).map(|(Field { member, ty }, offset)| {
+    let fields = data.fields().zip(&layout.offsets).map(|(Field { member, ty, .. }, offset)| {
         let key = names::member_key(member);
         quote!(#private::FieldEntry { key: #key, offset: #offset, layout: <#ty as #private::Value>::MEMORY_LAYOUT })
     });
@@ -238,6 +239,24 @@ fn visitors(data: &Data, context: Context) -> TokenStream {
     }
 }
 
+/// Where a field can be named, unless that is anywhere.
+fn privacy(Field { member, vis, .. }: &Field, context: Context) -> Option<TokenStream> {
+    let path: Vec<_> = match vis {
+        Visibility::Public(_) => return None,
+        Visibility::Restricted(within) => {
+            within.path.segments.iter().map(|segment| segment.ident.to_string()).collect()
+        }
+        Visibility::Inherited => Vec::new(),
+    };
+    let (up, down): (Vec<_>, Vec<_>) =
+        path.iter().filter(|name| *name != "self").partition(|name| *name == "super" || *name == "crate");
+    let up = if path.first().is_some_and(|first| first == "crate") { usize::MAX } else { up.len() };
+    let (private, key) = (context.options.private(), names::member_key(member));
+    Some(
+        quote!(#private::PrivateField { key: #key, module: ::core::module_path!(), up: #up, down: &[#(#down),*] }),
+    )
+}
+
 fn value(
     data: &Data,
     layout: &HostLayout,
@@ -261,6 +280,8 @@ fn value(
         generics.type_params().next().is_none() && derives.is_some_and(Derives::has_copy_before_clone);
     let parts = data.fields().map(|field| &field.ty).filter(|_| !only_copies);
     let is_declared = !context.is_library();
+    let private_fields =
+        data.fields().filter(|_| is_declared && !data.is_enum).filter_map(|field| privacy(field, context));
     let declared_type =
         is_declared.then(|| quote!(#[doc(hidden)] impl #declared #private::Declared for #ty #clause {}));
     let (tag_type, known) = (&layout.tag_type, layout.known);
@@ -271,6 +292,7 @@ fn value(
             #private::plain_pointee!();
             type SequenceItem = Self;
             const IS_DECLARED: bool = #is_declared;
+            const PRIVATE_FIELDS: &'static [#private::PrivateField] = &[#(#private_fields),*];
 
             #inline
             fn places_equal<

@@ -50,7 +50,7 @@ impl Lowering<'_> {
                             quote_spanned!(span=> __gpu::field::<0, #key, _, _, _, _>(__gpu::peel(#live, #m), #witness, #m))
                         }
                         (_, how) => {
-                            quote_spanned!(span=> __gpu::Base(#live).member::<#key, _>(#witness, #how, #m))
+                            quote_spanned!(span=> __gpu::Base(#live, ::core::module_path!()).member::<#key, _>(#witness, #how, #m))
                         }
                     },
                 )

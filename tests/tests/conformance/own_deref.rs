@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use crate::support::*;
 
 #[derive(Clone, Copy, DeviceCopy)]
-struct Point {
+pub struct Point {
     x: u32,
     y: u32,
 }
@@ -57,6 +57,37 @@ impl Deref for Stack {
 }
 
 #[device]
+mod outer {
+    pub mod inner {
+        use super::super::*;
+
+        pub struct Framed {
+            x: u32,
+            pub(super) y: u32,
+            pub point: Point,
+        }
+
+        impl Deref for Framed {
+            type Target = Point;
+
+            fn deref(&self) -> &Point {
+                &self.point
+            }
+        }
+
+        pub fn framed(point: Point) -> Framed {
+            let mut framed = Framed { x: 1000, y: 0, point };
+            framed.y = 2 * framed.x;
+            framed
+        }
+    }
+
+    pub fn from_parent(framed: &inner::Framed) -> u32 {
+        framed.x + framed.y
+    }
+}
+
+#[device]
 fn total(values: &[u32]) -> u32 {
     values.iter().sum()
 }
@@ -67,13 +98,14 @@ fn through_bound<P: Deref<Target = Point>, S: Deref<Target = [u32]>>(point: P, v
 }
 
 #[device]
-fn derefs(a: u32, b: u32) -> [u32; 8] {
+fn derefs(a: u32, b: u32) -> [u32; 9] {
     let mut point = Counted { both: [Point { x: 1, y: 2 }, Point { x: a, y: b }], writes: 0 };
     point.y += 3;
     point.shift(b);
     (*point).x ^= 1;
     let mut twice = Counted { both: [point.clone(), point.clone()], writes: 0 };
     twice.x *= 2;
+    let framed = outer::inner::framed(*point);
     let stack = Stack([a, b, 5, 6], 1 + a as usize % 4);
     let mut array = Counted { both: [[0; 2], [a, b]], writes: 0 };
     array[1] += 4;
@@ -84,6 +116,7 @@ fn derefs(a: u32, b: u32) -> [u32; 8] {
         stack[stack.len() - 1] + stack.iter().max().unwrap(),
         total(&stack) + total(&stack[1..]) + total(&*array),
         array[1] + array.len() as u32,
+        mix(framed.x + framed.y, outer::from_parent(&framed)),
         through_bound(&*point, &*stack),
         through_bound(point, stack),
     ]
