@@ -9,6 +9,7 @@ mod check;
 mod context;
 mod errors;
 mod fragments;
+mod hiding;
 mod inline_all;
 mod item;
 mod limits;
@@ -18,6 +19,7 @@ mod names;
 mod offload;
 mod options;
 mod signature;
+mod source;
 mod standard;
 mod syntax;
 #[cfg(test)]
@@ -137,7 +139,7 @@ pub fn compound_argument(tokens: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn check_defaults(tokens: TokenStream) -> TokenStream {
-    item::check_defaults(tokens.into()).into()
+    hiding::check_defaults(tokens.into()).into()
 }
 
 /// What the last of the `#[device]` macros in an item calls, with all their expansions.

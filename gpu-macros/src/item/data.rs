@@ -15,11 +15,17 @@ use syn::{
 pub use self::fields::{gated, is_number};
 use super::{
     derives::Derives,
-    hiding::{self, Function, Subject},
     layout::{self, HostLayout, Repr},
-    ordering, source,
+    ordering,
 };
-use crate::{context::Context, errors::Errors, inline_all, mirror, names, options::Options, standard};
+use crate::{
+    context::Context,
+    errors::Errors,
+    hiding::{self, Function, Subject},
+    inline_all, mirror, names,
+    options::Options,
+    source, standard,
+};
 
 pub struct Field {
     pub member: Member,
@@ -358,18 +364,20 @@ fn derived_impls(
         ("cmp", "Ord"),
         ("default", "Default"),
     ];
+    let (shown, is_whole) = source::with_crate(|all| all.inherents(&name.to_string()));
     for (module, derive) in traits {
         let Some(condition) = derives.condition(derive) else { continue };
         if derive == "Default" {
             let mirror = default(data, generics, ty, context);
             items.extend(quote!(#[cfg(#condition)] #mirror));
         }
-        // A type may well have a `min` or a `clamp` for the host alone. A call rules those out, if the source shows all.
-        if derive.ends_with("Ord") && source::with_crate(|all| all.inherents(&name.to_string()).1) {
-            continue;
-        }
+        // A type may well have a `min` or a `clamp` for the host alone. A call rules out those that the source shows.
+        let is_left_to_calls = |function: &Ident| {
+            derive.ends_with("Ord") && (is_whole || shown.iter().any(|other| *function == other.name))
+        };
         let [module, derive] = [module, derive].map(|word| Ident::new(word, name.span()));
-        let functions: Vec<_> = mirror::functions(&derive).into_iter().map(Function::standard).collect();
+        let functions = mirror::functions(&derive).into_iter().filter(|function| !is_left_to_calls(function));
+        let functions: Vec<_> = functions.map(Function::standard).collect();
         if let Subject::Concrete(_) = Subject::of(&subject, generics) {
             merged.extend(functions);
             continue;

@@ -7,13 +7,10 @@ use syn::{
     parse_quote, spanned::Spanned, visit_mut::VisitMut,
 };
 
-use super::{
-    extension,
-    hiding::{self, Function, Subject},
-    marker, own_impl,
-};
+use super::{extension, marker, own_impl};
 use crate::{
     context::Context,
+    hiding::{self, Function, Subject},
     lower::{self, twin},
     mirror::{self, Mirror},
     names,

@@ -14,8 +14,7 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-use super::source;
-use crate::{errors::Errors, fragments};
+use crate::{errors::Errors, fragments, source};
 
 /// The macros of `std`, which the lowering translates or refuses.
 const STANDARD: &str = "assert assert_eq assert_ne cfg column compile_error concat dbg debug_assert debug_assert_eq \

@@ -4,11 +4,13 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::{ImplItem, ItemFn, ItemImpl, TypeParamBound, WherePredicate, parse_quote};
 
-use super::{
-    device,
+use super::device;
+use crate::{
+    context::Context,
+    signature::Owner,
     source::{self, Surroundings},
+    syntax::any_token,
 };
-use crate::{context::Context, signature::Owner, syntax::any_token};
 
 /// The function and its twins, if it is not a free one.
 pub fn expand(function: &ItemFn, context: Context) -> Option<TokenStream> {

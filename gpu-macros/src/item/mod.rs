@@ -5,7 +5,6 @@ mod data;
 mod derives;
 mod device;
 mod extension;
-pub mod hiding;
 mod kernel;
 mod layout;
 pub mod macro_rules;
@@ -14,18 +13,17 @@ mod method;
 mod module;
 mod ordering;
 mod own_impl;
-pub mod source;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{DeriveInput, Item, parse::Parser};
 
-pub use self::{data::foreign, hiding::check_defaults};
+pub use self::data::foreign;
 use crate::{
     cfg,
     context::Context,
     errors::Errors,
-    lower,
+    hiding, lower,
     options::{Options, Role},
 };
 

@@ -10,11 +10,11 @@ use syn::{
 use super::{Lowering, functions};
 use crate::{
     context::Context,
-    item::{hiding, source},
+    hiding,
     mirror::{self, Mirror},
     names,
     signature::{SPARE, bounds},
-    standard,
+    source, standard,
     syntax::bare_type,
 };
 

@@ -27,7 +27,6 @@ use syn::{
     visit_mut::VisitMut,
 };
 
-use super::source;
 use crate::{
     context::Context,
     errors::Errors,
@@ -37,6 +36,7 @@ use crate::{
         self, Header,
         bounds::{self, SetLifetimes, SetSelf},
     },
+    source,
     syntax::{any_token, bare_type},
 };
 
