@@ -10,7 +10,7 @@ use gpu_intrinsics::{__private::in_memory, DeviceCopy};
 
 use super::{
     Access, Allocation, Binding, Buffer, Copying, Elements, ElementsMut, Flat, Sink, Source,
-    binding::extents, filling,
+    binding::extents, filling, room_for,
 };
 use crate::{
     Device, Error, Result,
@@ -287,11 +287,8 @@ writable!(Buffer);
 writable!(BufferViewMut<'_>);
 
 fn to_vec<T: DeviceCopy, const N: usize>(view: BufferView<'_, T, N>) -> Result<Vec<T>> {
-    let (len, mut elements) = (view.len(), Vec::<T>::new());
-    let no_room = |_| {
-        Error::OutOfMemory(format!("the host has no room for {len} elements of {} bytes", size_of::<T>()))
-    };
-    elements.try_reserve_exact(len).map_err(no_room)?;
+    let len = view.len();
+    let mut elements = room_for::<T>(len)?;
     let room = Binding::host_uninit(&mut elements.spare_capacity_mut()[..len]);
     Copying::new([view.bind(), room], [N, 1])?.run()?;
     // SAFETY: the copy wrote all `len` elements, and its binding has been dropped.
