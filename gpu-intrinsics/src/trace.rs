@@ -14,8 +14,8 @@ use gpu_compiler::{
 };
 
 use crate::semantics::{
-    Bytes, Code, Coordinate, Distance, Entry, Frame, Key, Machine, Mark, Message, On, Prim, Shuffle, Site,
-    Storage, Value, in_memory, invoke,
+    Bytes, Code, Coordinate, Direct, Distance, Entry, Frame, Key, Machine, Mark, Message, On, Prim, Shuffle,
+    Site, Storage, Value, in_memory, invoke, write_host_values,
 };
 
 /// The most statements that a kernel can have once all its calls are inlined.
@@ -486,19 +486,25 @@ impl Machine for Tracer {
 
     #[inline(never)]
     fn table<T: Value>(&mut self, values: &[T]) -> Address {
-        let values = if T::HAS_HOST_LAYOUT { values } else { &[] };
         self.table_of(host_bytes(values), false, T::visit_leaf_types)
     }
 
     #[inline(never)]
-    fn large_constant<T: Value>(&mut self, value: &T, _: Mark) -> Option<Address> {
-        let mut is_plain = true;
-        T::visit_leaf_types(&mut |leaf| is_plain &= leaf.is_some());
-        is_plain.then(|| {
-            let mut bytes = vec![0; size_of::<On<Bytes, T>>()];
-            value.visit_host_scalars(0, true, &mut |offset, ty, word| put(&mut bytes[offset..], ty, word));
-            self.table_of(bytes, true, T::visit_leaf_types)
-        })
+    fn converted_table<T: Value>(&mut self, values: &[T], _: Option<Mark>) -> Address {
+        let size = size_of::<On<Bytes, T>>();
+        // A table cannot hold references, so each thread writes those into a variable.
+        if const { T::MEMORY_LAYOUT.is_none() } {
+            let local = self.allocation(AllocationKind::Local, values.len() * size, T::visit_leaf_types);
+            write_host_values(values, Direct(local), self);
+            return local;
+        }
+        let mut bytes = vec![0; values.len() * size];
+        for (index, value) in values.iter().enumerate() {
+            value.visit_host_scalars(index * size, true, &mut |offset, ty, word| {
+                put(&mut bytes[offset..], ty, word)
+            });
+        }
+        self.table_of(bytes, true, T::visit_leaf_types)
     }
 
     fn lasting_slot<C>(&mut self, _: Mark) -> *mut C {

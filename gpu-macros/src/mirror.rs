@@ -60,9 +60,8 @@ pub fn of_name(name: &Ident) -> Option<Mirror> {
         "Default" => Mirror::Operator("default"),
         "Copy" | "Eq" | "FusedIterator" => Mirror::Implied,
         "Fn" | "FnMut" | "FnOnce" => Mirror::Closure,
-        "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "IntoIterator" | "Sum" | "Product" => {
-            Mirror::Library
-        }
+        "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "IntoIterator" => Mirror::Library,
+        "FromIterator" | "Extend" | "Sum" | "Product" => Mirror::Library,
         "Deref" | "DerefMut" => Mirror::Deref,
         "Drop" => Mirror::Refused("kernels do not run destructors"),
         _ => Mirror::Operator(OPERATORS.iter().find(|(operator, _)| *operator == name)?.1),

@@ -15,7 +15,7 @@ fn every_integer_method() {
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int.rs"), &tests);
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int_checked.rs"), &tests);
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int_sign.rs"), &tests);
-    assert_all_called(include_str!("../../gpu-intrinsics/src/library/ascii.rs"), &tests);
+    assert_all_called(include_str!("../../gpu-intrinsics/src/library/text/ascii.rs"), &tests);
 }
 
 #[test]

@@ -19,8 +19,8 @@ pub struct Scratch {
     used: Cell<usize>,
     /// Where the allocation for each place in the source is.
     allocations: RefCell<Vec<(TypeId, usize)>>,
-    /// For large constants.
-    pub constants: Rooms,
+    /// For constants that lack the host's layout, by their place in the source or on the host, and their size.
+    pub constants: Rooms<(TypeId, usize, usize)>,
 }
 
 impl Scratch {
@@ -68,18 +68,23 @@ fn argument_lines(launch: &Launch, index: usize) -> usize {
         .sum()
 }
 
-/// Room for each place in the source that asks for some.
-#[derive(Default)]
-pub struct Rooms(RefCell<Vec<(TypeId, Vec<Line>)>>);
+/// Room for each key that asks for some.
+pub struct Rooms<K = TypeId>(RefCell<Vec<(K, Vec<Line>)>>);
 
-impl Rooms {
+impl<K> Default for Rooms<K> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: PartialEq> Rooms<K> {
     /// Its address, and whether this is its first use.
-    pub fn get(&self, mark: Mark, size: usize) -> (*mut u8, bool) {
-        let (place, mut rooms) = (mark(), self.0.borrow_mut());
-        let known = rooms.iter().position(|(known, _)| *known == place);
+    pub fn get(&self, key: K, size: usize) -> (*mut u8, bool) {
+        let mut rooms = self.0.borrow_mut();
+        let known = rooms.iter().position(|(known, _)| *known == key);
         let (_, lines) = match known {
             Some(index) => &mut rooms[index],
-            None => rooms.push_mut((place, vec![Line([0; 64]); size.div_ceil(size_of::<Line>())])),
+            None => rooms.push_mut((key, vec![Line([0; 64]); size.div_ceil(size_of::<Line>())])),
         };
         (lines.as_mut_ptr().cast(), known.is_none())
     }

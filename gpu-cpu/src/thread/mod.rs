@@ -14,6 +14,7 @@ use gpu_compiler::{
 };
 use gpu_intrinsics::__private::{
     Code, Direct, Distance, Entry, Frame, Machine, Mark, Prim, Storage, Val, Value, in_memory, invoke,
+    mark_of, write_host_values,
 };
 use gpu_macros::inline_all;
 
@@ -506,16 +507,18 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
         Pointer { address: values.as_ptr().cast_mut().cast(), space: Space::ReadOnly }
     }
 
-    fn large_constant<T: Value>(&mut self, value: &T, mark: Mark) -> Option<Pointer> {
-        let (slot, is_new) = self.fiber.scratch.constants.get(mark, size_of::<Val<Self, T>>());
+    fn converted_table<T: Value>(&mut self, values: &[T], mark: Option<Mark>) -> Pointer {
+        let size = values.len() * size_of::<Val<Self, T>>();
+        let (of_type, address) = mark.map_or((mark_of(values), values.as_ptr().addr()), |mark| (mark, 0));
+        let (slot, is_new) = self.fiber.scratch.constants.get((of_type(), address, size), size);
         if is_new {
-            value.write_host_value(Direct(slot), self);
+            write_host_values(values, Direct(slot), self);
         }
-        Some(self.address(slot))
+        self.address(slot)
     }
 
     fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C {
-        self.fiber.lasting.get(mark, size_of::<C>()).0.cast()
+        self.fiber.lasting.get(mark(), size_of::<C>()).0.cast()
     }
 
     #[inline(always)]

@@ -75,14 +75,20 @@ macro_rules! references {
 
 references!(&F, &mut F);
 
+/// A closure or a function, as a probe has it. Both are one type so that one impl can stand in for a user's
+/// impl for any `F: Fn`, which neither meets.
+pub struct KernelFn<K>(Witness<K>);
+
 /// A closure with captures `E`, in a twin for the machine `M`. If it `MUTATES`, it owns variables that it
 /// may assign to.
-pub struct Closure<M, P, R, E, C, const MUTATES: bool>(PhantomData<Function<M, P, R, C, ()>>, Witness<E>);
+pub type Closure<M, P, R, E, C, const MUTATES: bool> = KernelFn<Written<M, P, R, E, C, MUTATES>>;
+pub struct Written<M, P, R, E, C, const MUTATES: bool>(PhantomData<(M, P, R, E, C)>);
 
 /// A function named as a value, and found by the [`Lookup`] `L`.
-pub struct Function<M, P, R, C, L>(PhantomData<Witness<(M, P, R, C)>>, Witness<L>);
+pub type Function<M, P, R, C, L> = KernelFn<Named<M, P, R, C, L>>;
+pub struct Named<M, P, R, C, L>(PhantomData<(M, P, R, C, L)>);
 
-copy!([M, P, R, E, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTATES>, [M, P, R, C, L] Function<M, P, R, C, L>);
+copy!([K] KernelFn<K>);
 
 held_as!([M, P, R, E: Value, C, const MUTATES: bool] Closure<M, P, R, E, C, MUTATES> => E);
 held_as!([M, P, R, C, L] Function<M, P, R, C, L> => (), |_function| ());

@@ -3,23 +3,28 @@
 use gpu_compiler::scalar::Operation;
 use gpu_macros::inline_all;
 
-use super::{Handle, Indirect, Machine, Mark, Place, Pointee, Primitive, Slot, Val, Value, Witness, read};
+use super::{
+    Direct, Handle, Indirect, Machine, Mark, Place, Pointee, Primitive, Slot, Val, Value, Witness, read,
+    stride,
+};
 
 #[inline_all]
 pub fn constant<M: Machine, T: Value>(value: &T, _: Witness<T>, m: &mut M) -> Val<M, T> {
     value.lift_host_value(m)
 }
 
-/// Constants in memory.
+/// Constants in memory. Unless they have the host's layout, they must be behind a constant's reference.
 #[inline_all]
 pub fn table<M: Machine, T: Value>(values: &[T], m: &mut M) -> Indirect<M> {
-    if const { !T::HAS_HOST_LAYOUT } {
-        let name = std::any::type_name::<T>();
-        m.refuse(format_args!(
-            "a constant in a kernel cannot refer to `{name}`; make it an array, without the `&`"
-        ));
+    Indirect(if const { T::HAS_HOST_LAYOUT } { m.table(values) } else { m.converted_table(values, None) })
+}
+
+/// Writes constants one after another, into a variable that has room for them.
+#[inline]
+pub fn write_host_values<M: Machine, T: Value>(values: &[T], to: Direct<M>, m: &mut M) {
+    for (index, value) in values.iter().enumerate() {
+        value.write_host_value(to.element(m.constant(index), stride::<M, T>(), m), m);
     }
-    Indirect(m.table(values))
 }
 
 /// How a place is about to be used.
@@ -52,11 +57,8 @@ pub fn constant_place<M: Machine, T: Value>(
     if T::HAS_HOST_LAYOUT && !access.writes {
         return value.static_place(m);
     }
-    if const { !T::HAS_HOST_LAYOUT && size_of::<T>() > 256 }
-        && !access.writes
-        && let Some(pointer) = m.large_constant(value, mark)
-    {
-        return Place::sized(Indirect(pointer));
+    if const { !T::HAS_HOST_LAYOUT && size_of::<T>() > 256 } && !access.writes {
+        return Place::sized(Indirect(m.converted_table(std::slice::from_ref(value), Some(mark))));
     }
     let lasting = access.borrows && !access.writes && T::REFERENCE_DEPTH == 0;
     let fits = const {

@@ -22,7 +22,7 @@ use super::{Call, Key, Machine, Pointee, Witness};
 pub mod standard {
     pub use std::{
         convert::{TryFrom, TryInto},
-        iter::{Product, Sum},
+        iter::{FromIterator, Product, Sum},
         ops::*,
         prelude::v1::*,
     };

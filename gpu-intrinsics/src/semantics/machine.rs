@@ -132,9 +132,9 @@ pub trait Machine: Storage + Sized {
     fn extent(&mut self, index: usize, axis: usize) -> Self::Reg<usize>;
     /// The address of constants that have the host's layout.
     fn table<T: Value>(&mut self, values: &[T]) -> Self::Ptr;
-    /// The address of a constant that lacks the host's layout and is too large to copy for each use, unless the
-    /// machine has no other way.
-    fn large_constant<T: Value>(&mut self, value: &T, mark: Mark) -> Option<Self::Ptr>;
+    /// The address of other constants, laid out as variables are. They are known by the `mark` of their use, or
+    /// else last as long as the program, and are known by their address.
+    fn converted_table<T: Value>(&mut self, values: &[T], mark: Option<Mark>) -> Self::Ptr;
     /// A slot that outlives the function that asks for it.
     fn lasting_slot<C>(&mut self, mark: Mark) -> *mut C;
     /// Identifies the call that comes next, for [`shared`](Self::shared).

@@ -125,9 +125,7 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
         if const { T::HAS_HOST_LAYOUT } {
             return Self::copy_place(table(self, m), to, m);
         }
-        for (index, value) in self.iter().enumerate() {
-            value.write_host_value(to.element(m.constant(index), stride::<M, T>(), m), m);
-        }
+        super::write_host_values(self, to, m);
     }
 
     fn matches_place<M: Machine, H: Handle<M>>(&self, place: H, m: &mut M) -> M::Reg<bool> {

@@ -42,6 +42,8 @@ pub struct Variant {
 
 pub struct Data {
     pub is_enum: bool,
+    /// Whether it is an enum without variants.
+    pub is_empty: bool,
     pub is_tuple: bool,
     pub repr: Repr,
     pub variants: Vec<Variant>,
@@ -60,25 +62,26 @@ impl Data {
             syn::Data::Struct(data) => {
                 vec![Variant { name: None, discriminant: None, fields: fields(&data.fields) }]
             }
-            syn::Data::Enum(data) if !data.variants.is_empty() => (data.variants.iter())
+            // No value of it exists, so it may as well be a struct without fields.
+            syn::Data::Enum(data) if data.variants.is_empty() => {
+                vec![Variant { name: None, discriminant: None, fields: Vec::new() }]
+            }
+            syn::Data::Enum(data) => (data.variants.iter())
                 .map(|variant| Variant {
                     name: Some(variant.ident.clone()),
                     discriminant: variant.discriminant.as_ref().map(|(_, value)| value.clone()),
                     fields: fields(&variant.fields),
                 })
                 .collect(),
-            syn::Data::Enum(_) => {
-                context.errors.at(&input.ident, "a kernel cannot use an enum that has no variants");
-                return None;
-            }
             syn::Data::Union(data) => {
                 context.errors.at(data.union_token, "a kernel cannot use a union; use an enum, or `to_bits`");
                 return None;
             }
         };
-        let is_enum = matches!(input.data, syn::Data::Enum(_));
+        let is_enum = variants[0].name.is_some();
         Some(Self {
             is_enum,
+            is_empty: !is_enum && matches!(input.data, syn::Data::Enum(_)),
             is_tuple: input.ident == "Tuple" && context.is_library(),
             repr: Repr::new(&input.attrs, context),
             variants,
@@ -129,7 +132,7 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
     let parts: Vec<_> = data.fields().map(|field| &field.ty).collect();
     let ty = if data.is_tuple { quote!((#(#parts,)*)) } else { quote!(#name #arguments) };
-    let may_cross = crosses || !context.is_library();
+    let may_cross = !data.is_empty && (crosses || !context.is_library());
     // Its bounds show in rustdoc, so they name the fields' types as they are written.
     let device_copy = may_cross.then(|| crossing::device_copy(&data, &input.generics, &ty, context));
     let (check, gate) = fields::gate(&mut data, &generics, context);
@@ -236,6 +239,9 @@ fn visitors(data: &Data, context: Context) -> TokenStream {
             visitor.variant::<#index>();
             #(visitor.field::<#field_types, #indices>(#bindings);)*
         }));
+    }
+    if data.is_empty {
+        return quote!();
     }
     quote! {
         #inline

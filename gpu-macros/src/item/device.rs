@@ -7,7 +7,7 @@ use syn::{
     parse_quote, spanned::Spanned, visit_mut::VisitMut,
 };
 
-use super::{extension, marker, own_impl};
+use super::{closure_bound, extension, marker, own_impl};
 use crate::{
     context::Context,
     hiding::{self, Function, Subject},
@@ -117,8 +117,7 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
                     quote!(type Cursor = #private::library::OwnCursor<Self>; const IS_OWN: bool = true;),
                 );
             }
-            let (host, mirror) =
-                (context.options.host.then_some(block), quote!(#private::library::#name<#arguments>));
+            let (host, mirror) = (for_host(block, context), quote!(#private::library::#name<#arguments>));
             let mut generics = bounds::for_twin(&block.generics, context);
             let lifetimes = block.generics.lifetimes().map(|parameter| &parameter.lifetime);
             let subjects = lifetimes.map(ToTokens::to_token_stream).chain([quote!(Self)]);
@@ -165,6 +164,14 @@ fn standard_functions_are_unhidden(block: &ItemImpl, path: &Path, context: Conte
     checks
 }
 
+/// The impl itself, unless only its twins are wanted.
+fn for_host(block: &ItemImpl, context: Context) -> Option<ItemImpl> {
+    context
+        .options
+        .host
+        .then(|| if context.is_copy { closure_bound::without_bodies(block) } else { block.clone() })
+}
+
 /// The impl itself, and another for the same type that holds `items`.
 pub fn beside(
     block: &ItemImpl,
@@ -176,7 +183,7 @@ pub fn beside(
     let (parameters, _, clause) = generics.split_for_impl();
     let (ty, attributes) = (&block.self_ty, signature::attributes());
     let mirror = mirror.map(|mirror| quote!(#mirror for));
-    let host = context.options.host.then_some(block);
+    let host = for_host(block, context);
     quote! {
         #host
         #attributes impl #parameters #mirror #ty #clause { #items }
@@ -254,8 +261,8 @@ fn spelled(of_trait: &syn::Ident, name: &syn::Ident) -> TokenStream {
 
 /// The twins of a `#[device]` trait are methods of the trait itself, as nothing else is sure to be in scope.
 fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) -> TokenStream {
-    let mut block = original.clone();
-    if !context.options.host {
+    let Some(mut block) = for_host(original, context) else {
+        let mut block = original.clone();
         // Each twin has its own `Self: 'static`, so a cursor that borrows is one too, if no closure's bound needs more.
         let is_plain = context.options.local_self && bounds::closures(&block.generics).is_empty();
         block.generics = if is_plain {
@@ -266,7 +273,7 @@ fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) 
         block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
         block.items.push(ImplItem::Verbatim(method_twins(original, Owner::TraitImpl, context)));
         return block.into_token_stream();
-    }
+    };
     let (private, m) = (context.options.private(), names::hidden("m"));
     let (subject, header) = (Subject::of(&block.self_ty, &block.generics), hiding::Impl::new(original, path));
     let prologue = |name: &syn::Ident| {

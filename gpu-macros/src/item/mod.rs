@@ -1,6 +1,7 @@
 //! Items: each is kept verbatim, so that rustc, clippy and editors speak of the user's own code, and gets
 //! hidden twins beside it.
 
+mod closure_bound;
 mod data;
 mod derives;
 mod device;
@@ -79,10 +80,14 @@ pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenS
         (_, Item::Fn(method)) if options.provided => device::provided(&method, context),
         (Role::Device, Item::Fn(function)) if let Some(output) = method::expand(&function, context) => output,
         (_, Item::Fn(function)) => lower::twin::beside_free_function(&function, context),
-        (_, Item::Impl(block)) => device::implementation(
-            &block,
-            Context { self_type: Some(&block.self_ty), generics: Some(&block.generics), ..context },
-        ),
+        (_, Item::Impl(block)) => {
+            let copy = closure_bound::for_kernels(&block, context);
+            let (original, marked) = (copy.is_some().then_some(&block), copy.as_ref().unwrap_or(&block));
+            let (self_type, generics, is_copy) =
+                (Some(&*marked.self_ty), Some(&marked.generics), copy.is_some());
+            let twins = device::implementation(marked, Context { self_type, generics, is_copy, ..context });
+            quote!(#original #twins)
+        }
         (_, Item::Trait(definition)) => {
             let mut generics = definition.generics.clone();
             let supertraits = device::of_supertraits(&definition).where_clause.into_iter();

@@ -10,8 +10,8 @@ use crate::{
 };
 
 /// The traits of `std` whose impls only the host can use.
-const HOST_TRAITS: &str = "Debug Display Binary Octal LowerHex UpperHex LowerExp UpperExp Error Hash FromStr Extend \
-    FromIterator Drop Send Sync Pod Zeroable Serialize Deserialize";
+const HOST_TRAITS: &str = "Debug Display Binary Octal LowerHex UpperHex LowerExp UpperExp Error Hash FromStr \
+    Drop Send Sync Pod Zeroable Serialize Deserialize";
 
 fn has_word(attribute: &Attribute, word: &str) -> bool {
     let Ok(list) = attribute.meta.require_list() else { return false };

@@ -97,7 +97,9 @@ impl<'a> Function<'a> {
             (self.qualifier.map_or(quote!(_), ToTokens::to_token_stream), bounds::type_arguments(arguments));
         match mirror::of_name(owner)? {
             // Types have these names too.
-            _ if (owner == "Sum" || owner == "Product") && *self.name != owner.to_string().to_lowercase() => {
+            _ if ["Sum", "Product", "Extend"].iter().any(|name| owner == name)
+                && *self.name != owner.to_string().to_lowercase() =>
+            {
                 None
             }
             Mirror::Library | Mirror::Clone | Mirror::Operator("default") => Some(match self.qualifier {

@@ -119,7 +119,8 @@ pub fn allow_split_bounds() -> syn::Attribute {
 pub fn holding(generics: &Generics, context: Context) -> Generics {
     let private = context.options.private();
     let mut generics = generics.clone();
-    let mut held: Vec<WherePredicate> = Vec::new();
+    let (mut held, clause) =
+        (Vec::<WherePredicate>::new(), generics.where_clause.to_token_stream().to_string());
     for parameter in &mut generics.params {
         if let GenericParam::Type(parameter) = parameter {
             let name = &parameter.ident;
@@ -131,7 +132,11 @@ pub fn holding(generics: &Generics, context: Context) -> Generics {
             });
             let bound = if maybe_unsized { quote!(Pointee) } else { quote!(Value) };
             // The library passes operations as types, and has no values of them.
-            if !context.is_library() || parameter.bounds.to_token_stream().to_string() != "Operation" {
+            let is_operation =
+                context.is_library() && parameter.bounds.to_token_stream().to_string() == "Operation";
+            // Nor are there values of what a `KernelFn` wraps.
+            let is_wrapped = context.is_copy && clause.contains(&quote!(KernelFn<#name>).to_string());
+            if !is_operation && !is_wrapped {
                 held.push(parse_quote!(#name: #private::#bound));
             }
             add_mirrors(&mut parameter.bounds, context);
@@ -164,11 +169,16 @@ pub fn for_extension(generics: &Generics, context: Context) -> Generics {
     generics
 }
 
+/// Whether a trait of `core` has an `Item`.
+fn has_items(name: &Ident) -> bool {
+    name != "FromIterator" && name.to_string().ends_with("Iterator")
+}
+
 /// Removes the bounds on the traits of iterators, and returns them.
 pub fn take_iterators(bounds: &mut Bounds) -> Bounds {
     let is_iterator = |bound: &TypeParamBound| {
         matches!(bound, TypeParamBound::Trait(TraitBound { path, .. })
-            if mirror::of(path).is_some() && path.segments.last().is_some_and(|last| last.ident.to_string().ends_with("Iterator")))
+            if mirror::of(path).is_some() && path.segments.last().is_some_and(|last| has_items(&last.ident)))
     };
     let iterators;
     (iterators, *bounds) = std::mem::take(bounds).into_iter().partition(is_iterator);
@@ -190,8 +200,8 @@ pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
             .iter()
             .any(|argument| matches!(argument, GenericArgument::AssocType(ty) if ty.ident == "Item"))
     });
-    for bound in bounds.iter_mut() {
-        let TypeParamBound::Trait(TraitBound { path, lifetimes, .. }) = &*bound else {
+    for bound in bounds.iter() {
+        let TypeParamBound::Trait(TraitBound { path, lifetimes, .. }) = bound else {
             continue;
         };
         let Some(last) = path.segments.last() else {
@@ -205,7 +215,7 @@ pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
             (Some(Mirror::Library), _) => {
                 added.push(parse_quote!(#lifetimes #private::library::#name<#arguments>));
                 // A bound on the item's type would guide inference, so it is only there if that is unknown.
-                if name.to_string().ends_with("Iterator") && !names_item {
+                if has_items(name) && !names_item {
                     let real = if name == "IntoIterator" {
                         name.clone()
                     } else {
@@ -218,16 +228,27 @@ pub fn add_mirrors(bounds: &mut Bounds, context: Context) {
                 }
             }
             (Some(Mirror::Deref), _) => added.push(parse_quote!(#lifetimes #private::Deref)),
-            (Some(Mirror::Closure), PathArguments::Parenthesized(signature)) => {
-                let mut signature = signature.clone();
-                SetLifetimes::to_static().visit_parenthesized_generic_arguments_mut(&mut signature);
-                let (parameters, output) = (names::list(&signature.inputs), output_type(&signature.output));
-                *bound = parse_quote!(#private::DeviceFn<#parameters, Output = #output>);
-            }
             _ => {}
         }
     }
+    replace_closures(bounds, context);
     bounds.extend(added);
+}
+
+/// Turns each bound on a closure into `DeviceFn`.
+pub fn replace_closures(bounds: &mut Bounds, context: Context) {
+    let private = context.options.private();
+    for bound in bounds {
+        if let TypeParamBound::Trait(TraitBound { path, .. }) = bound
+            && mirror::of(path) == Some(Mirror::Closure)
+            && let Some(PathArguments::Parenthesized(signature)) =
+                path.segments.last_mut().map(|last| &mut last.arguments)
+        {
+            SetLifetimes::to_static().visit_parenthesized_generic_arguments_mut(signature);
+            let (parameters, output) = (names::list(&signature.inputs), output_type(&signature.output));
+            *bound = parse_quote!(#private::DeviceFn<#parameters, Output = #output>);
+        }
+    }
 }
 
 /// The arguments of a trait, without `Output = ..`.

@@ -110,7 +110,7 @@ trait Operation {
 struct Sum;
 
 #[device]
-struct Larger;
+enum Larger {}
 
 #[device]
 impl Operation for Sum {

@@ -202,3 +202,80 @@ fn extended_and_held(a: u32, b: u32) -> [u32; 3] {
 like_rust! {
     iterators_are_extended_and_held: extended_and_held;
 }
+
+/// Ends before the first item that passes the test.
+#[device]
+struct Until<I, F>(I, F);
+
+#[device]
+impl<I: Iterator<Item = u32>, F> Iterator for Until<I, F>
+where
+    F: FnMut(&u32) -> bool,
+{
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        self.0.next().filter(|item| !(self.1)(item))
+    }
+}
+
+#[device]
+trait Curve {
+    fn at(&self, x: u32) -> u32;
+
+    fn rise(&self, x: u32) -> u32 {
+        self.at(x + 1).wrapping_sub(self.at(x))
+    }
+}
+
+#[device]
+impl<F: Fn(u32) -> u32> Curve for F {
+    fn at(&self, x: u32) -> u32 {
+        self(x)
+    }
+}
+
+#[device]
+fn cube(x: u32) -> u32 {
+    x * x * x
+}
+
+#[derive(Default)]
+#[device]
+struct Digest(u32);
+
+#[device]
+impl Extend<u32> for Digest {
+    fn extend<I: IntoIterator<Item = u32>>(&mut self, items: I) {
+        self.0 = items.into_iter().fold(self.0, mix);
+    }
+}
+
+#[device]
+impl FromIterator<u32> for Digest {
+    fn from_iter<I: IntoIterator<Item = u32>>(items: I) -> Self {
+        let mut digest = Self(1);
+        digest.extend(items);
+        digest
+    }
+}
+
+#[device]
+fn closures_and_collections(a: u32, b: u32) -> [u32; 6] {
+    let (even, odd): (Digest, Digest) = (a..b).partition(|k| k % 2 == 0);
+    let (left, right): (Digest, Digest) = (0..a % 4).map(|k| (k, b)).unzip();
+    let checked: std::result::Result<(), u32> =
+        (0..a).map(|k| if k * k > b { Err(k) } else { Ok(()) }).collect();
+    [
+        Until(0..50, |&k: &u32| k * k > a).map(|k| k + b).sum(),
+        (|x: u32| x * b).rise(a) + Curve::rise(&cube, a),
+        mix(even.0, odd.0),
+        mix(left.0, right.0),
+        checked.err().unwrap_or(0),
+        (a..b).map(|k| k.checked_sub(2)).collect::<Option<Digest>>().map_or(0, |digest| digest.0),
+    ]
+}
+
+like_rust! {
+    impls_take_closures_and_collect: closures_and_collections;
+}

@@ -133,3 +133,49 @@ on_every_backend! {
         Ok(())
     }
 }
+
+#[derive(Clone, Copy, PartialEq, DeviceCopy)]
+enum Token {
+    End,
+    Digit(u8),
+    Span { from: u16, len: u64 },
+}
+
+const TOKENS: &[Token] = &[Token::Digit(3), Token::End, Token::Span { from: 300, len: 1 << 33 }];
+const MANY_TOKENS: [Option<Token>; 40] = [Some(Token::Digit(9)); 40];
+const KEYWORDS: &[&str] = &["fn", "", "while"];
+static RAGGED: &[(&[u32], Option<&Token>)] =
+    &[(&[1, 2], None), (&[], Some(&Token::Digit(5))), (&[7], Some(&TOKENS[2]))];
+
+#[device]
+fn weight(token: &Token) -> u32 {
+    match *token {
+        Token::End => 1,
+        Token::Digit(digit) => digit as u32,
+        Token::Span { from, len } => from as u32 + (len >> 32) as u32,
+    }
+}
+
+#[device]
+fn behind_references(a: u32, b: u32) -> [u32; 5] {
+    let (i, j) = (a as usize % 3, b as usize % 3);
+    // The reference outlives the pass that made it.
+    let (mut kept, mut seen) = (&"-", 0);
+    for pass in 0..b % 5 {
+        seen = mix(seen, kept.len() as u32);
+        if pass % 2 == a % 2 {
+            kept = &KEYWORDS[(pass as usize + i) % 3];
+        }
+    }
+    [
+        weight(&TOKENS[i]) + TOKENS.contains(&Token::Digit(b as u8)) as u32,
+        MANY_TOKENS[a as usize % 40].as_ref().map_or(0, weight),
+        KEYWORDS[i].bytes().map(u32::from).fold(KEYWORDS.len() as u32, mix),
+        RAGGED[j].0.iter().sum::<u32>() + RAGGED[i].1.map_or(0, weight),
+        mix(seen, kept.len() as u32),
+    ]
+}
+
+like_rust! {
+    constants_refer_to_enums_and_references: behind_references;
+}

@@ -241,6 +241,51 @@ on_backends! {
     }
 }
 
+#[device]
+fn all_of<'a>(parts: impl Iterator<Item = &'a str>) -> u32 {
+    parts.fold(0, |record, part| part.bytes().map(u32::from).fold(mix(record, 0), mix))
+}
+
+#[device]
+fn cut_in_parts(text: &str, most: usize) -> [u32; 16] {
+    let mut both_ends = text.split_terminator(',');
+    [
+        all_of(text.split(',')),
+        all_of(text.split(char::is_whitespace).rev()),
+        all_of(text.split("")),
+        all_of(text.rsplit("")),
+        all_of(text.rsplit(",,")),
+        all_of(text.splitn(most, [',', 'é'])),
+        all_of(text.rsplitn(most, ',')),
+        all_of(text.split_terminator(",,")),
+        all_of(both_ends.next_back().into_iter().chain(both_ends)),
+        all_of(text.split_whitespace()),
+        all_of(text.split_whitespace().rev()),
+        all_of(text.split_ascii_whitespace()),
+        all_of(text.lines()),
+        all_of(text.lines().rev()),
+        text.trim_ascii().len() as u32,
+        text.split_at_checked(most).map_or(99, |halves| halves.1.len() as u32),
+    ]
+}
+
+on_backends! {
+    [cpu, emulator]
+    fn strings_are_cut_in_parts(device: &Device) -> Result<()> {
+        #[kernel]
+        fn each(text: &str, out: &mut [[u32; 16]]) {
+            out[global_id().x] = cut_in_parts(text, global_id().x);
+        }
+
+        for text in ["", ",", "\n", "é,b,,,c,", " a\u{2003}b\t c\r\n\nd\r", "\r\nlast\n"] {
+            let mut out = [[0; 16]; 4];
+            each(text, &mut out).launch(device, 4)?;
+            assert_eq!(out, std::array::from_fn(|most| cut_in_parts(text, most)), "{text:?}");
+        }
+        Ok(())
+    }
+}
+
 on_every_backend! {
     fn messages_show_text(device: &Device) -> Result<()> {
         let cut = format!("{}…", &LONG[..LONG.floor_char_boundary(79)]);

@@ -1,6 +1,7 @@
 //! `core::iter`, and the iterators of ranges and slices.
 
 mod adapter;
+mod collect;
 mod cursor;
 mod flatten;
 mod original;
@@ -15,6 +16,7 @@ mod traits;
 
 pub(super) use self::original::{iterators, mirrors};
 pub use self::{
+    collect::*,
     cursor::*,
     original::{Held, Makes, Maps, Tests},
     range::inclusive,
@@ -25,8 +27,8 @@ pub use self::{
 /// The traits that every probe has in scope.
 pub(super) mod in_scope {
     pub use super::{
-        DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _, Product as _,
-        Sum as _,
+        DoubleEndedIterator as _, ExactSizeIterator as _, Extend as _, FromIterator as _, IntoIterator as _,
+        Iterator as _, Product as _, Sum as _,
         peekable::PeekableMethods as _,
         range::{InclusiveMethods as _, RangeMethods as _},
         search::{ComparisonMarkers as _, Comparisons as _},

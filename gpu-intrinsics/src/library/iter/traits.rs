@@ -254,6 +254,28 @@ where
         S::product(self)
     }
 
+    fn collect<C: FromIterator<Self::Item>>(self) -> C {
+        C::from_iter(self)
+    }
+
+    fn partition<C: Default + Extend<Self::Item>, F: FnMut(&Self::Item) -> bool>(
+        self,
+        mut test: F,
+    ) -> (C, C) {
+        let (mut passed, mut failed) = (C::default(), C::default());
+        for item in self {
+            C::extend(if test(&item) { &mut passed } else { &mut failed }, Some(item));
+        }
+        (passed, failed)
+    }
+
+    fn unzip<A, B, C: Default + Extend<A>, D: Default + Extend<B>>(self) -> (C, D)
+    where
+        Self: Iterator<Item = (A, B)>,
+    {
+        super::collect::unzip::<_, A, B, C, D>(self)
+    }
+
     fn min(self) -> Option<Self::Item>
     where
         Self::Item: Ord,

@@ -5,6 +5,7 @@ mod character;
 mod escape;
 pub(super) mod parse;
 mod search;
+mod split;
 mod string;
 mod unicode;
 mod utf8;

@@ -53,7 +53,7 @@ impl Needle for &str {
 
 /// What comes before the first match, and what after it.
 #[library]
-pub(super) fn around_first<P: Needle>(text: &str, mut needle: P) -> Option<(&str, &str)> {
+pub(super) fn around_first<'a, P: Needle>(text: &'a str, needle: &mut P) -> Option<(&'a str, &'a str)> {
     let mut rest = text.chars();
     loop {
         if let Some(after) = needle.strip_first(rest.as_str()) {
@@ -65,7 +65,7 @@ pub(super) fn around_first<P: Needle>(text: &str, mut needle: P) -> Option<(&str
 
 /// The same for the last match.
 #[library]
-pub(super) fn around_last<P: Needle>(text: &str, mut needle: P) -> Option<(&str, &str)> {
+pub(super) fn around_last<'a, P: Needle>(text: &'a str, needle: &mut P) -> Option<(&'a str, &'a str)> {
     let mut rest = text.chars();
     loop {
         if let Some(before) = needle.strip_last(rest.as_str()) {

@@ -11,11 +11,13 @@ use gpu_macros::library;
 use super::{
     parse::parse_integer,
     search::{Needle, around_first, around_last, trimmed},
+    split::{Finds, Lines, Words, parts},
     utf8::{CharIndices, Chars, is_continuation, validate},
 };
 use crate::{
     Int,
     library::{
+        Stepped,
         containers::index::{Key, RangeKey, subslice},
         iter::slice::walk,
         primitive::{element, len, recast, some_if},
@@ -65,6 +67,35 @@ impl str {
         (&self[..middle], &self[middle..])
     }
 
+    fn split_at_checked(&self, middle: usize) -> Option<(&str, &str)> {
+        Some((self.get(..middle)?, self.get(middle..)?))
+    }
+
+    fn split<P: Needle>(&self, delimiter: P) -> str::Split<'_, Finds<P>> {
+        recast(parts::<P, false>(self, delimiter, usize::MAX, true))
+    }
+    fn rsplit<P: Needle>(&self, delimiter: P) -> str::RSplit<'_, Finds<P>> {
+        recast(parts::<P, true>(self, delimiter, usize::MAX, true))
+    }
+    fn splitn<P: Needle>(&self, most: usize, delimiter: P) -> str::SplitN<'_, Finds<P>> {
+        recast(parts::<P, false>(self, delimiter, most, true))
+    }
+    fn rsplitn<P: Needle>(&self, most: usize, delimiter: P) -> str::RSplitN<'_, Finds<P>> {
+        recast(parts::<P, true>(self, delimiter, most, true))
+    }
+    fn split_terminator<P: Needle>(&self, terminator: P) -> str::SplitTerminator<'_, Finds<P>> {
+        recast(parts::<P, false>(self, terminator, usize::MAX, false))
+    }
+    fn split_whitespace(&self) -> str::SplitWhitespace<'_> {
+        recast(Stepped::<_, &str>(Words::<false>(self), None))
+    }
+    fn split_ascii_whitespace(&self) -> str::SplitAsciiWhitespace<'_> {
+        recast(Stepped::<_, &str>(Words::<true>(self), None))
+    }
+    fn lines(&self) -> str::Lines<'_> {
+        recast(Stepped::<_, &str>(Lines(self), None))
+    }
+
     fn strip_prefix<P: Needle>(&self, mut prefix: P) -> Option<&str> {
         prefix.strip_first(self)
     }
@@ -77,20 +108,20 @@ impl str {
     fn ends_with<P: Needle>(&self, suffix: P) -> bool {
         self.strip_suffix(suffix).is_some()
     }
-    fn split_once<P: Needle>(&self, delimiter: P) -> Option<(&str, &str)> {
-        around_first(self, delimiter)
+    fn split_once<P: Needle>(&self, mut delimiter: P) -> Option<(&str, &str)> {
+        around_first(self, &mut delimiter)
     }
-    fn rsplit_once<P: Needle>(&self, delimiter: P) -> Option<(&str, &str)> {
-        around_last(self, delimiter)
+    fn rsplit_once<P: Needle>(&self, mut delimiter: P) -> Option<(&str, &str)> {
+        around_last(self, &mut delimiter)
     }
     fn contains<P: Needle>(&self, needle: P) -> bool {
-        around_first(self, needle).is_some()
+        self.split_once(needle).is_some()
     }
     fn find<P: Needle>(&self, needle: P) -> Option<usize> {
-        Some(around_first(self, needle)?.0.len())
+        Some(self.split_once(needle)?.0.len())
     }
     fn rfind<P: Needle>(&self, needle: P) -> Option<usize> {
-        Some(around_last(self, needle)?.0.len())
+        Some(self.rsplit_once(needle)?.0.len())
     }
 
     fn trim_start_matches<P: Needle>(&self, mut needle: P) -> &str {
@@ -110,6 +141,16 @@ impl str {
     }
     fn trim(&self) -> &str {
         self.trim_start().trim_end()
+    }
+
+    fn trim_ascii_start(&self) -> &str {
+        recast(self.as_bytes().trim_ascii_start())
+    }
+    fn trim_ascii_end(&self) -> &str {
+        recast(self.as_bytes().trim_ascii_end())
+    }
+    fn trim_ascii(&self) -> &str {
+        recast(self.as_bytes().trim_ascii())
     }
 
     fn is_ascii(&self) -> bool {
