@@ -6,6 +6,7 @@ mod contest;
 mod host;
 mod kernels;
 mod launch_cost;
+mod offload;
 mod sass;
 mod stats;
 mod wide;
@@ -70,12 +71,18 @@ enum Against {
     Launch,
     /// `gpu_runtime::algorithms` against rayon and matrixmultiply, and on a GPU against CUB and cuBLAS
     Algorithms,
+    /// `offload!` against the same expressions in rayon, and against hand-written kernels on each device
+    Offload,
 }
 
 impl Options {
     fn wants(&self, against: Against) -> bool {
         (self.against.is_empty() || self.against.contains(&against))
-            && (!self.only_opencl || matches!(against, Against::Wide | Against::Opencl | Against::OpenclText))
+            && (!self.only_opencl
+                || matches!(
+                    against,
+                    Against::Wide | Against::Opencl | Against::OpenclText | Against::Offload
+                ))
     }
 
     fn selects(&self, names: &[&str]) -> bool {
@@ -149,6 +156,10 @@ fn main() -> Result<()> {
 
     if options.wants(Against::Algorithms) && options.filters.is_empty() {
         algorithms::print(cuda.as_ref().ok().filter(|device| is_gpu(device)), options.rounds())?;
+    }
+    if options.wants(Against::Offload) && options.filters.is_empty() {
+        let others = opencl.iter().chain(cuda.iter().filter(|device| is_gpu(device) && !options.only_opencl));
+        offload::print(&others.collect::<Vec<_>>(), options.rounds(), !options.only_opencl)?;
     }
     if options.wants(Against::Wide)
         && wide::names().any(|names| options.selects(&names))
@@ -233,7 +244,9 @@ fn comparisons(
             Against::OneThread => cpu_against("itself on one thread", Contender::OneThread),
             Against::OpenclText => texts(opencl.clone()?),
             Against::CudaText => texts(cuda.clone()?),
-            Against::Wide | Against::Sass | Against::Launch | Against::Algorithms => return Ok(None),
+            Against::Wide | Against::Sass | Against::Launch | Against::Algorithms | Against::Offload => {
+                return Ok(None);
+            }
         }))
     };
     let wanted = Against::value_variants().iter().filter(|&&against| options.wants(against));

@@ -93,7 +93,7 @@ fn starts_chain(name: &Ident) -> bool {
 }
 
 /// The calls from the one that starts a chain on, if there is one.
-fn calls(mut expr: &Expr) -> Option<Vec<&ExprMethodCall>> {
+pub fn calls(mut expr: &Expr) -> Option<Vec<&ExprMethodCall>> {
     let mut calls = Vec::new();
     while let Expr::MethodCall(call) = bare(expr) {
         calls.insert(0, call);

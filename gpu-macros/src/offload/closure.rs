@@ -87,11 +87,12 @@ impl Parts {
         let values: Vec<_> =
             (0..parameters.len()).map(|index| located(&format!("value{index}"), span)).collect();
         let (list, inputs) = (names::list(captured.iter().copied().chain(&values)), closure.inputs.iter());
-        let (output, body) = (&closure.output, &closure.body);
-        let host = quote!(|#list| #output { #(let #inputs = #values;)* #body });
+        let (output, body) = (&closure.output, as_block(&closure.body));
+        let statements = &body.stmts;
+        let host = quote!(|#list| #output { #(let #inputs = #values;)* #(#statements)* });
 
         let captured = captured.iter().map(|name| (parse_quote!(#name), parse_quote!(_)));
-        let (items, code) = twin(captured.chain(parameters.clone()).collect(), body, &inferred, context);
+        let (items, code) = twin(captured.chain(parameters.clone()).collect(), &body, &inferred, context);
         let twins =
             for_each_machine(quote!(#private::offload::twin_of(#inferred, { #code })), may_leave, context);
         Self { span, captures, shape: names::list(parameters.iter().map(|_| quote!(_))), host, items, twins }
@@ -101,7 +102,7 @@ impl Parts {
     fn of_path(path: &ExprPath, context: Context) -> Self {
         let (private, inferred, returns) = (context.options.private(), hidden("inferred"), hidden("returns"));
         let (function, list) = (Expr::Path(path.clone()), hidden("list"));
-        let (items, code) = twin(Vec::new(), &function, &returns, context);
+        let (items, code) = twin(Vec::new(), &as_block(&function), &returns, context);
         let each = quote!({
             let #returns = #private::offload::returned_by();
             let function = #private::offload::function_of(#inferred, #returns);
@@ -135,21 +136,24 @@ impl Parts {
     }
 }
 
-fn twin(
-    parameters: Vec<(Pat, Type)>,
-    body: &Expr,
-    inferred: &Ident,
-    context: Context,
-) -> (TokenStream, TokenStream) {
-    let header = Header { parameters, ..Header::new(&parse_quote!(fn closure() -> _), context) };
-    let body = match bare(body) {
+fn as_block(body: &Expr) -> Block {
+    match bare(body) {
         Expr::Block(syn::ExprBlock { label: None, block, .. }) => block.clone(),
         _ => Block {
             brace_token: syn::token::Brace(span_of(body)),
             stmts: vec![Stmt::Expr(body.clone(), None)],
         },
-    };
-    lower::inferred(&header, &body, inferred.clone(), context)
+    }
+}
+
+fn twin(
+    parameters: Vec<(Pat, Type)>,
+    body: &Block,
+    inferred: &Ident,
+    context: Context,
+) -> (TokenStream, TokenStream) {
+    let header = Header { parameters, ..Header::new(&parse_quote!(fn closure() -> _), context) };
+    lower::inferred(&header, body, inferred.clone(), context)
 }
 
 /// A tuple of `twin` for the three machines. The last stands in for the one before, unless it `is_needed`.

@@ -6,33 +6,33 @@ mod closure;
 
 use proc_macro2::{Punct, Spacing, Span, TokenStream, TokenTree};
 use quote::quote;
-use syn::{Expr, Item, Token, parse::Parser, punctuated::Punctuated};
+use syn::{Expr, Item, Token, parse::Parser, punctuated::Punctuated, visit_mut::VisitMut};
 
 use crate::{
     context::Context,
     errors::Errors,
     fragments,
+    item::macro_rules::{self, Expansions},
     options::{Options, Role},
     syntax::bare,
 };
 
 pub fn offload(tokens: TokenStream) -> TokenStream {
-    // The arrow before a buffer for the result is read as a comma.
+    // The arrow before a buffer for the result is read as an assignment.
     let mut tokens = Vec::from_iter(tokens);
     let is = |token: &TokenTree, mark| matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark);
-    let arrow = tokens.windows(2).rposition(|pair| is(&pair[0], '=') && is(&pair[1], '>'));
-    if let Some(at) = arrow {
-        tokens.splice(at..at + 2, [Punct::new(',', Spacing::Alone).into()]);
+    if let Some(at) = tokens.windows(2).rposition(|pair| is(&pair[0], '=') && is(&pair[1], '>')) {
+        tokens.splice(at..at + 2, [Punct::new('=', Spacing::Alone).into()]);
     }
-    expand(tokens.into_iter().collect(), |arguments, context| match (arguments, arrow) {
-        ([on, chain], None) => chain::expand(on, chain, None, context),
-        ([on, chain, result], Some(_)) => chain::expand(on, chain, Some(result), context),
+    expand(tokens.into_iter().collect(), quote!(offload), |arguments, context| match arguments {
+        [on, Expr::Assign(arrow)] => chain::expand(on, &arrow.left, Some(&arrow.right), context),
+        [on, chain] => chain::expand(on, chain, None, context),
         _ => usage("a device and an expression, as in `offload!(&device, x.par_iter().sum())`"),
     })
 }
 
 pub fn device_fn(tokens: TokenStream) -> TokenStream {
-    expand(tokens, |arguments, context| match arguments {
+    expand(tokens, quote!(device_fn), |arguments, context| match arguments {
         [function] => closure::value(function, None, context),
         [identity, op] => {
             let (private, op) = (context.options.private(), closure::value(op, Some(2), context)?);
@@ -46,25 +46,57 @@ fn usage(expected: &str) -> syn::Result<TokenStream> {
     Err(syn::Error::new(Span::call_site(), format!("expected {expected}")))
 }
 
-/// The arguments may start with `crate = path`. After an error there is nothing but the errors.
+/// The arguments may start with `crate = path`. If their closures call `#[device]` macros, the macro `name` is called again with
+/// the expansions. After an error there is nothing but the errors.
 fn expand(
     tokens: TokenStream,
+    name: TokenStream,
     body: impl FnOnce(&[Expr], Context) -> syn::Result<TokenStream>,
 ) -> TokenStream {
     let (mut options, errors) = (Options::new(Role::Device), Errors::default());
-    let output = arguments(tokens).and_then(|mut arguments| {
-        if let Some(Expr::Assign(option)) = arguments.first()
+    let is_called_again = matches!(tokens.clone().into_iter().next(), Some(TokenTree::Literal(_)));
+    let expansions = is_called_again.then(|| Expansions::parse(tokens.clone())).flatten();
+    let tokens = expansions.as_ref().map_or(tokens, |expansions| expansions.state.clone());
+    let output = arguments(tokens).and_then(|mut list| {
+        if let Some(expansions) = expansions {
+            expansions.fill(|calls| visit_closures(&mut list, calls), &errors);
+            list = arguments(quote!(#(#list),*))?;
+        }
+        let mut given = 0..list.len();
+        if let Some(Expr::Assign(option)) = list.first()
             && matches!(&*option.left, Expr::Path(name) if name.path.is_ident("crate"))
             && let Expr::Path(root) = bare(&option.right)
         {
-            options.root = root.path.clone();
-            arguments.remove(0);
+            (options.root, given.start) = (root.path.clone(), 1);
         }
-        body(&arguments, Context::new(&options, &errors))
+        let (root, state) = (&options.root, quote!(#(#list),*));
+        match macro_rules::chain(|calls| visit_closures(&mut list, calls), quote!(#root::#name), state) {
+            Some(chain) => Ok(chain),
+            None => body(&list[given], Context::new(&options, &errors)),
+        }
     });
     match errors.check(output) {
         Some(output) if !errors.any() => output,
         _ => quote!({ #errors }),
+    }
+}
+
+/// Visits the closures that are for the device: those among the arguments, and those of the chains there.
+fn visit_closures<'a>(arguments: impl IntoIterator<Item = &'a mut Expr>, visitor: &mut dyn VisitMut) {
+    for argument in arguments {
+        let is_chain = chain::calls(argument).is_some();
+        let inner: Vec<&mut Expr> = match argument {
+            Expr::Closure(closure) => {
+                visitor.visit_expr_mut(&mut closure.body);
+                continue;
+            }
+            Expr::Group(syn::ExprGroup { expr, .. })
+            | Expr::Paren(syn::ExprParen { expr, .. })
+            | Expr::Assign(syn::ExprAssign { left: expr, .. }) => vec![expr],
+            Expr::MethodCall(call) if is_chain => call.args.iter_mut().chain([&mut *call.receiver]).collect(),
+            _ => continue,
+        };
+        visit_closures(inner, visitor);
     }
 }
 

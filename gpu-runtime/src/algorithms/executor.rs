@@ -6,9 +6,11 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
+use gpu_compiler::Element;
+
 use crate::{
-    __private::in_memory, BufferViewMut, Launch, Result, Stream, backend::Staging, device::Kept, lock,
-    prelude::*,
+    __private::in_memory, BufferView, BufferViewMut, Launch, Pinned, Result, Stream, backend::Staging,
+    device::Kept, lock, memory::Access, prelude::*,
 };
 
 /// Dropping a buffer that queued work uses costs its stream a marker, which takes as long as a short kernel. So
@@ -34,40 +36,67 @@ pub(super) fn wait(device: &Device, algorithm: impl FnOnce(Executor<'_>) -> Resu
     stream.scope(|_| algorithm(Executor::Spare(&stream)))
 }
 
-/// As [`wait`], for an algorithm that writes one value. Any `placeholder` will do.
-pub(super) fn wait_for_value<T: DeviceCopy>(
+/// As [`wait`], for an algorithm that writes one value.
+pub(crate) fn wait_for<T: DeviceCopy>(
     device: &Device,
-    placeholder: T,
     algorithm: impl FnOnce(Executor<'_>, BufferViewMut<'_, T, 0>) -> Result<()>,
 ) -> Result<T> {
-    let mut result = Buffer::allocate(device, [], device.is_host())?;
+    let (mut algorithm, mut value) = (Some(algorithm), MaybeUninit::<T>::uninit());
+    let bytes = wait_for_bytes(device, in_memory::<T>(), &mut |on, bytes| {
+        algorithm.take().expect("it runs once")(on, typed(bytes, []))
+    })?;
+    // SAFETY: any bytes of a device are read as a valid value.
+    unsafe {
+        T::read_from_device(bytes.start(), value.as_mut_ptr());
+        Ok(value.assume_init())
+    }
+}
+
+pub(super) fn wait_for_value<T: DeviceCopy>(
+    device: &Device,
+    _: T,
+    algorithm: impl FnOnce(Executor<'_>, BufferViewMut<'_, T, 0>) -> Result<()>,
+) -> Result<T> {
+    wait_for(device, algorithm)
+}
+
+/// An algorithm's result as bytes. Code that knows no type is not compiled again in each program.
+pub(super) type Bytes<'a> = BufferViewMut<'a, u8>;
+
+/// The bytes as values, for kernels to write and read.
+pub(super) fn typed<T: DeviceCopy, const N: usize>(
+    bytes: Bytes<'_>,
+    shape: [usize; N],
+) -> BufferViewMut<'_, T, N> {
+    assert!(bytes.len() == shape.iter().product::<usize>() * in_memory::<T>().size);
+    let Access { allocation, bytes, .. } = bytes.into_view().access(true);
+    // SAFETY: it takes the place of the view. Kernels take any bytes, and a buffer is aligned for every scalar.
+    unsafe { BufferViewMut::new(BufferView::at(allocation, bytes.start, shape)) }
+}
+
+fn wait_for_bytes(
+    device: &Device,
+    element: Element,
+    algorithm: &mut dyn FnMut(Executor<'_>, Bytes<'_>) -> Result<()>,
+) -> Result<Staging> {
+    let (mut result, value) =
+        (Buffer::allocate(device, [element.size], device.is_host())?, Staging::zeroed(element, 1));
+    // SAFETY: it has that many bytes, which are zeros, and nothing else refers to them.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(value.start(), element.size) };
     if device.is_host() {
-        let mut value = [placeholder];
         algorithm(Executor::Waiting(device), result.as_view_mut())?;
-        return result.copy_to(&mut value).map(|()| value[0]);
+        return result.copy_to(bytes).map(|()| value);
     }
     // A copy to any other memory blocks on CUDA, and the fault report would then take a second round trip.
-    let mut value = Temporary::new(Some(device.pinned_values()), |_| true, || device.pinned(placeholder, 1))?;
+    let suits = |kept: &Pinned<u8>| kept.len() == element.size;
+    let mut pinned = Temporary::new(Some(device.pinned_values()), suits, || device.pinned(0, element.size))?;
     let stream = Stream::spare(device)?;
     stream.scope(|scope| {
         algorithm(Executor::Spare(&stream), result.as_view_mut())?;
-        scope.download(&result, &mut *value)
+        scope.download(&result, &mut *pinned)
     })?;
-    Ok(value[0])
-}
-
-/// The same where no value of the type is at hand.
-pub(crate) fn wait_for_any_value<T: DeviceCopy>(
-    device: &Device,
-    algorithm: impl FnOnce(Executor<'_>, BufferViewMut<'_, T, 0>) -> Result<()>,
-) -> Result<T> {
-    let (zeros, mut placeholder) = (Staging::zeroed(in_memory::<T>(), 1), MaybeUninit::<T>::uninit());
-    // SAFETY: any bytes of a device are read as a valid value.
-    let placeholder = unsafe {
-        T::read_from_device(zeros.start(), placeholder.as_mut_ptr());
-        placeholder.assume_init()
-    };
-    wait_for_value(device, placeholder, algorithm)
+    bytes.copy_from_slice(&pinned);
+    Ok(value)
 }
 
 impl<'a> Executor<'a> {

@@ -4,7 +4,8 @@ use crate::prelude::*;
 
 /// An associative operation with an identity, for reductions and scans.
 ///
-/// Put `#[device]` on the impl. The value goes to the device, so its fields can hold parameters.
+/// [`device_fn!`](crate::device_fn) makes one of a closure. For a type of your own, put `#[device]` on the impl.
+/// The value goes to the device, so its fields can hold parameters.
 ///
 /// ```
 /// use gpu_runtime::{algorithms::{self, Combine}, prelude::*};
@@ -31,6 +32,10 @@ use crate::prelude::*;
 /// # Ok::<(), gpu_runtime::Error>(())
 /// ```
 #[device]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operation that combines two `{T}`s",
+    note = "give a closure its identity in `gpu_runtime::device_fn!`, as in `device_fn!(0, |a, b| a + b)`"
+)]
 pub trait Combine<T>: DeviceCopy {
     /// Whether the operands may be swapped, which allows faster reductions. Otherwise `left` always stands for
     /// the earlier elements.
@@ -45,7 +50,8 @@ pub trait Combine<T>: DeviceCopy {
 
 /// A function of one element, or with a tuple as `Input` of a pair.
 ///
-/// Put `#[device]` on the impl. The value goes to the device, so its fields can hold parameters.
+/// [`device_fn!`](crate::device_fn) makes one of a closure. For a type of your own, put `#[device]` on the impl.
+/// The value goes to the device, so its fields can hold parameters.
 ///
 /// ```
 /// use gpu_runtime::{algorithms::{self, Map}, prelude::*};
@@ -70,6 +76,10 @@ pub trait Combine<T>: DeviceCopy {
 /// # Ok::<(), gpu_runtime::Error>(())
 /// ```
 #[device]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a function of `{Input}` that an algorithm can take",
+    note = "wrap a closure in `gpu_runtime::device_fn!`; here it can capture only plain data, and `offload!` takes the rest"
+)]
 pub trait Map<Input>: DeviceCopy {
     /// What the function returns.
     type Output: DeviceCopy;

@@ -49,7 +49,7 @@ impl<T: DeviceCopy, C: Chain<Item: DeviceCopy>> Terms<'_, T, C> {
 
     /// Writes the total of each span, which is the strategy's.
     pub fn reduce_spans<O: Combine<C::Item>>(
-        self,
+        mut self,
         on: Executor<'_>,
         strategy: Strategy,
         span: usize,
@@ -60,7 +60,7 @@ impl<T: DeviceCopy, C: Chain<Item: DeviceCopy>> Terms<'_, T, C> {
         let division = Division::of_spans::<Combining<O, C::Item>>(strategy, span);
         pass::<_, _, true>(
             on,
-            self.0,
+            &mut self.0,
             0..self.1.len(),
             division,
             &mut Combining(Plain(op), PhantomData),

@@ -50,7 +50,13 @@ fn scan_spans<T: DeviceCopy, C: Combine<T>>(
     span: usize,
 ) {
     let (own, carry) = (own_span(values.len(), span), carries.get(block_idx().x).copied());
-    scan_run(&mut values[own], carry.unwrap_or(op.identity()), op, inclusive);
+    // A run of a constant length needs no test for the end at each element.
+    let (runs, rest) = values[own].as_chunks_mut::<16>();
+    let mut total = carry.unwrap_or(op.identity());
+    for run in runs {
+        total = scan_run(run, total, op, inclusive);
+    }
+    scan_run(rest, total, op, inclusive);
 }
 
 #[kernel]
@@ -86,7 +92,7 @@ fn scan_tiles<T: DeviceCopy, C: Combine<T>>(
 }
 
 #[device]
-fn scan_run<T: DeviceCopy, C: Combine<T>>(values: &mut [T], mut total: T, op: C, inclusive: bool) {
+fn scan_run<T: DeviceCopy, C: Combine<T>>(values: &mut [T], mut total: T, op: C, inclusive: bool) -> T {
     if inclusive {
         for value in values {
             total = op.combine(total, *value);
@@ -97,4 +103,5 @@ fn scan_run<T: DeviceCopy, C: Combine<T>>(values: &mut [T], mut total: T, op: C,
             total = op.combine(total, std::mem::replace(value, total));
         }
     }
+    total
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Map, Sum, check_lengths,
-    executor::Executor,
+    executor::{Executor, wait_for},
     reduce::terms,
     scan::{Own, run_scan},
     strategy::{Strategy, THREADS, own_run, spans},
@@ -22,6 +22,30 @@ pub(super) fn run_select<T: DeviceCopy>(
         let text = format!("`output` has {room} elements, but all {len} of `input` could be selected");
         return Err(Error::InvalidInput(text));
     }
+    select_into(on, input, flags, output, count)
+}
+
+/// The selected elements, in a buffer of just their number.
+pub(crate) fn selection<T: DeviceCopy>(
+    input: BufferView<'_, T>,
+    flags: BufferView<'_, bool>,
+) -> Result<Buffer<T>> {
+    let device = input.device();
+    let len = wait_for(device, |on, count| terms(flags, OneIfSet).reduce(on, Sum, count))?;
+    let mut output = Buffer::allocate(device, [len], false)?;
+    wait_for(device, |on, count| select_into(on, input, flags, output.as_view_mut(), count))?;
+    Ok(output)
+}
+
+/// `output` has room for what is selected.
+fn select_into<T: DeviceCopy>(
+    on: Executor<'_>,
+    input: BufferView<'_, T>,
+    flags: BufferView<'_, bool>,
+    output: BufferViewMut<'_, T>,
+    count: BufferViewMut<'_, usize, 0>,
+) -> Result<()> {
+    let len = input.len();
     let strategy = Strategy::of(on.device());
     let span = strategy.span::<usize>();
     let mut starts = on.temporary(spans(len, span))?;

@@ -8,7 +8,7 @@ use crate::{
     Error, Result,
     algorithms::fused::{
         Chain, Count, Dense, Filtered, Follow, Index, Indices, Literal, Mapped, Returns, Step, Store,
-        Strided, Zip, hold, operands,
+        Strided, Zip, hold, operands, snapshots,
     },
 };
 
@@ -224,6 +224,8 @@ impl<C: Chain, F: Function<Output = bool>> Chain for Filter<C, F> {
 
 #[diagnostic::do_not_recommend]
 impl<C: Returns, F: Function<Output = bool>> Returns for Filter<C, F> {
+    snapshots!(C);
+
     fn on_host(&self, ticket: C::Ticket) -> C::Item {
         self.0.on_host(ticket)
     }

@@ -4,7 +4,7 @@ use std::{marker::PhantomData, rc::Rc, sync::Arc};
 
 use super::lend::{Behind, Itself, Lend, Lends, Referent, Through};
 use crate::{
-    __private::{Parameter, Value, Whole, argument, shared_value},
+    __private::{Parameter, Value, Whole, argument, shared_value, value},
     Buffer, BufferView, BufferViewMut, DeviceCopy, Pinned, View2, View3,
     memory::Bindings,
 };
@@ -20,7 +20,12 @@ use crate::{
 )]
 pub trait Capture<Kind> {
     type Parameter: Parameter;
+    /// Always a [`Captured`]. As it is unknown where there is no impl, rustc then says no more about the closure.
+    type Captured<'a>
+    where
+        Self: 'a;
 
+    fn captured(&self) -> Self::Captured<'_>;
     fn bind<'k>(&'k self, bindings: &mut Bindings<'k>);
 }
 
@@ -30,6 +35,12 @@ macro_rules! captures {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Capture<$kind> for $ty {
             type Parameter = $parameter;
+            type Captured<'a> = Captured<'a, Self, $kind> where Self: 'a;
+
+            #[inline]
+            fn captured(&self) -> Self::Captured<'_> {
+                Captured(self, PhantomData)
+            }
 
             #[inline]
             fn bind<'k>(&'k self, bindings: &mut Bindings<'k>) {
@@ -46,6 +57,8 @@ captures! {
     ['v, T: DeviceCopy] View3<'v, T>: Through<Itself>, View3<'static, T>, shared_value;
     [T: DeviceCopy] [T]: Referent, &'static [T], argument::<&[T]>;
     [T: DeviceCopy] Vec<T>: Referent, &'static [T], argument::<&[T]>;
+    [] str: Referent, &'static str, value::<&str>;
+    [] String: Referent, &'static str, |text, to| value(text.as_str(), to);
     [T: DeviceCopy] Pinned<T>: Referent, &'static [T], argument::<&[T]>;
     [X: Capture<K> + ?Sized, K] Box<X>: Through<K>, X::Parameter, |owner, to| X::bind(owner, to);
     [X: Capture<K> + ?Sized, K] Rc<X>: Through<K>, X::Parameter, |owner, to| X::bind(owner, to);
@@ -74,8 +87,8 @@ buffers! {
 /// One capture of a closure.
 pub struct Captured<'a, X: ?Sized, Kind>(pub(super) &'a X, PhantomData<Kind>);
 
-pub fn captured<X: Capture<Kind> + ?Sized, Kind>(place: &X) -> Captured<'_, X, Kind> {
-    Captured(place, PhantomData)
+pub fn captured<X: Capture<Kind> + ?Sized, Kind>(place: &X) -> X::Captured<'_> {
+    place.captured()
 }
 
 /// A list of captures, as `(first, (second, ()))`. The lists of their kinds and of their parameters have the same form, but that

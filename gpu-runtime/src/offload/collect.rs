@@ -12,11 +12,11 @@ use crate::{
     __private::{Description, Machine, Val, Value, assign, element, unit},
     Buffer, BufferViewMut, Device, DeviceCopy, Error, Result,
     algorithms::{
-        self,
         executor::Executor,
         fused::{
             Array, Chain, Dense, Density, Index, Mapped, Operands, Returns, Room, Step, operands, run_each,
         },
+        select::selection,
     },
     memory::Bindings,
 };
@@ -113,33 +113,6 @@ pub trait Collection: Sized {
     ) -> Result<Result<Self, E>>;
 }
 
-/// A buffer that starts with what `fill` has put in the slots, and the number of those items.
-fn compacted<T: DeviceCopy, D: Density, E>(
-    device: &Device,
-    len: usize,
-    fill: impl FnOnce(Slots<'_, T, D>) -> Result<Result<(), E>>,
-) -> Result<Result<(Buffer<T>, usize), E>> {
-    // A selection also reads the gaps, which on the host must have been written.
-    let mut items = Buffer::allocate(device, [len], !D::IS_DENSE && device.is_host())?;
-    let mut flags = (!D::IS_DENSE).then(|| device.zeros(len)).transpose()?;
-    let slots = Slots {
-        items: Array(Room::Device(items.as_view_mut())),
-        flags: flags.as_mut().map(|flags| Array(Room::Device(flags.as_view_mut()))),
-        density: PhantomData,
-    };
-    if let Err(failure) = fill(slots)? {
-        return Ok(Err(failure));
-    }
-    if const { !D::IS_DENSE }
-        && let Some(flags) = flags
-    {
-        let mut kept = Buffer::allocate(device, [len], device.is_host())?;
-        let count = algorithms::select(&items, &flags, &mut kept)?;
-        return Ok(Ok((kept, count)));
-    }
-    Ok(Ok((items, len)))
-}
-
 impl<T: DeviceCopy> Collection for Buffer<T> {
     type Element = T;
 
@@ -148,10 +121,23 @@ impl<T: DeviceCopy> Collection for Buffer<T> {
         len: usize,
         fill: impl FnOnce(Slots<'_, T, D>) -> Result<Result<(), E>>,
     ) -> Result<Result<Self, E>> {
-        Ok(match compacted(device, len, fill)? {
-            Ok((items, count)) if count < len => Ok(device.upload_array(&items.view(..count)?)?),
-            whole => whole.map(|(items, _)| items),
-        })
+        // A selection also reads the gaps, which on the host must have been written.
+        let mut items = Buffer::allocate(device, [len], !D::IS_DENSE && device.is_host())?;
+        let mut flags = (!D::IS_DENSE).then(|| device.zeros(len)).transpose()?;
+        let slots = Slots {
+            items: Array(Room::Device(items.as_view_mut())),
+            flags: flags.as_mut().map(|flags| Array(Room::Device(flags.as_view_mut()))),
+            density: PhantomData,
+        };
+        if let Err(failure) = fill(slots)? {
+            return Ok(Err(failure));
+        }
+        if const { !D::IS_DENSE }
+            && let Some(flags) = flags
+        {
+            return selection(items.as_view(), flags.as_view()).map(Ok);
+        }
+        Ok(Ok(items))
     }
 }
 
@@ -164,8 +150,8 @@ impl<T: DeviceCopy> Collection for Vec<T> {
         fill: impl FnOnce(Slots<'_, T, D>) -> Result<Result<(), E>>,
     ) -> Result<Result<Self, E>> {
         if !(D::IS_DENSE && device.is_host()) {
-            return Ok(match compacted(device, len, fill)? {
-                Ok((items, count)) => Ok(items.view(..count)?.to_vec()?),
+            return Ok(match Buffer::filled(device, len, fill)? {
+                Ok(items) => Ok(items.to_vec()?),
                 Err(failure) => Err(failure),
             });
         }

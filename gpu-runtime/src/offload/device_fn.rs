@@ -33,6 +33,7 @@ pub struct DeviceClosure<E, C>(E, PhantomData<C>);
 /// and can be passed a `PhantomData` of what it can hold.
 type Code<P, R, H, D, K> = PhantomData<Function<K, P, R, H, D>>;
 
+#[diagnostic::do_not_recommend]
 impl<E: Value, P, R: Value, H, D: Twins, K: Lends<E>> DeviceFn<P> for DeviceClosure<E, Code<P, R, H, D, K>> {
     type Output = R;
 

@@ -8,7 +8,7 @@ use super::{
     Parallel,
     adapters::{Indexed, Tickets},
     closure::Function,
-    order::{By, ByKey, Extreme, First, NONE, Natural, Order, Ordered, Pick},
+    order::{By, ByKey, Extreme, First, NONE, Natural, Order, Pick},
     outcome::{Failures, Outcome, Successes},
     totals::{Counting, Folding, Multiplying, Summing},
 };
@@ -16,8 +16,9 @@ use crate::{
     __private::library::{Product, Sum},
     BufferViewMut, Device, DeviceCopy, Result,
     algorithms::{
-        executor::{Executor, wait_for_any_value},
+        executor::{Executor, wait_for},
         fused::{Chain, Indices, Mapped, Reducer, Returns, Work, Zip, reduce, run_each},
+        merge::Ordered,
     },
 };
 
@@ -30,7 +31,7 @@ fn total<C: Chain, O: Reducer>(
     indices: Range<usize>,
     op: &mut O,
 ) -> Result<O::Total> {
-    wait_for_any_value(device, |on, result| reduce(on, chain, indices, Work::Unknown, op, result))
+    wait_for(device, |on, result| reduce(on, chain, indices, Work::Unknown, op, result))
 }
 
 /// The first item at some indices of a chain, with its index.

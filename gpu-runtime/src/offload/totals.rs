@@ -9,9 +9,9 @@ use gpu_macros::library;
 
 use super::closure::Function;
 use crate::{
-    __private::{Machine, Pointee, Prim, Val, Value, adjust, library, op, witness},
+    __private::{Machine, Pointee, Prim, Val, Value, adjust, assign, library, op, read, witness},
     DeviceCopy,
-    algorithms::fused::{Chain, Index, Reducer, call_twin, hold, operands, respell},
+    algorithms::fused::{Chain, Index, Reducer, Terms, Visit, call_twin, hold, operands, respell, skippable},
 };
 
 /// Each line is a reducer of items of the type `I`, and all that stands for its operation.
@@ -113,6 +113,25 @@ impl Reducer for Counting {
         m: &mut M,
     ) -> Option<Val<M, usize>> {
         C::ticket(chain, index, skip, m).map(|_| Val(m.constant(1)))
+    }
+
+    /// A thread's own count fits 32 bits, of which a vector holds twice as many.
+    fn accumulate<M: Machine>(
+        (): (),
+        terms: Terms<'_, M, usize>,
+        indices: Visit<'_, M>,
+        m: &mut M,
+    ) -> Val<M, usize> {
+        let one = m.constant(1);
+        hold(Val::<M, u32>(m.constant(0)), m, |count, m| {
+            let add = |m: &mut M| {
+                let before = read(count, m).0;
+                assign(Val::<M, u32>(m.binary::<op::Add, u32>(before, one)), count, m);
+            };
+            indices(&mut |index, m| skippable(m, |skip, m| terms(index, skip, m).map(|_| add(m))), m);
+            let count = read(count, m).0;
+            Val(m.cast::<u32, usize>(count))
+        })
     }
 }
 

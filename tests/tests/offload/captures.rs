@@ -57,6 +57,14 @@ impl Table<'_> {
     }
 }
 
+#[device]
+macro_rules! twice_and {
+    ($x:expr, $more:expr) => {{
+        let v = $x;
+        v + v + $more
+    }};
+}
+
 on_every_backend! {
     fn fields_are_captured_one_by_one(device: &Device) -> Result<()> {
         let settings = Arc::new(Settings { _path: String::new(), gain: Some(2.0) });
@@ -103,6 +111,18 @@ on_backends! { [cpu, emulator]
             assert!(value > 0, "{id} and {}", limit);
             (before, inner, chosen, matches!(value, small if small < limit), Body { mass, id })
         }).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn text_is_captured_as_a_str(device: &Device) -> Result<()> {
+        let (word, letters) = (String::from("rayon"), "aeiou");
+        same!(device, (0..word.len()).into_par_iter().filter(|&i| letters.as_bytes().contains(&word.as_bytes()[i])).count());
+        Ok(())
+    }
+
+    fn a_closure_calls_marked_macros(device: &Device) -> Result<()> {
+        let (x, v) = ([1u32, 2], 10);
+        same!(device, x.par_iter().map(|x| twice_and!(x + 1, v)).collect::<Vec<_>>());
         Ok(())
     }
 

@@ -77,6 +77,17 @@ on_backends! { [cpu, emulator]
         })
     }
 
+    fn only_operations_that_commute_are_reordered(device: &Device) -> Result<()> {
+        each_length(device, |x| {
+            same!(device, x.par_iter().map(|&n| (n, n)).reduce(|| (0, 0), |a, b| (a.0 + b.0, b.1.max(a.1))));
+            // The second part is the sum of all the prefix sums, and is symmetric but for one term.
+            same!(device, x.par_iter().map(|&n| (u64::from(n), 0, 1)).reduce(|| (0, 0, 0), |a, b| {
+                (a.0 + b.0, a.1 + b.1 + a.0 * b.2, a.2 + b.2)
+            }));
+            Ok(())
+        })
+    }
+
     fn a_total_may_be_large(device: &Device) -> Result<()> {
         let add = |a: [u32; 200], b: [u32; 200]| std::array::from_fn(|i| a[i] + b[i]);
         let one = |n: usize| std::array::from_fn(|i| u32::from(i == n % 200));
@@ -92,6 +103,7 @@ on_backends! { [cpu, emulator]
             let address = |found: Option<&u32>| found.map(std::ptr::from_ref);
             assert_eq!(address(offload!(device, x.par_iter().min())?), address(x.par_iter().min()));
             assert_eq!(address(offload!(device, x.par_iter().max())?), address(x.par_iter().max()));
+            same!(device, x.par_iter().map(|&n| n as i16 - 2000).filter(|n| n % 7 == 0).max());
             same!(device, x.par_iter().enumerate().rev().min_by_key(|&(_, n)| n));
             same!(device, x.par_windows(2).filter(|pair| pair[0] > 5).max_by_key(|pair| (pair[0] % 3, pair[1] % 2)));
             same!(device, x.par_iter().map(|&n| n as f32 - 500.0).min_by(f32::total_cmp));

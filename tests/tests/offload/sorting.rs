@@ -45,7 +45,7 @@ on_backends! { [cpu, emulator]
     fn an_order_that_is_not_total_loses_nothing(device: &Device) -> Result<()> {
         let hands: Vec<_> = (0..200).map(|n| Hand(square(n) / 7 % 3)).collect();
         let mut sorted = hands.clone();
-        let error = offload!(device, sorted.par_sort()).unwrap_err();
+        let error = tiled(|| offload!(device, sorted.par_sort())).unwrap_err();
         assert!(error.to_string().contains("not a total order"), "{error}");
         assert_eq!(sorted, hands);
         Ok(())

@@ -40,12 +40,17 @@ pub fn each_length(device: &Device, check: impl Fn(&[u32]) -> Result<()>) -> Res
     };
     lengths.iter().try_for_each(|&len| check(&numbers[..len]))?;
     if api == Api::Emulator {
-        Strategy::choose(Some(Strategy::Tiled));
-        let outcome = check(&numbers[..600]);
-        Strategy::choose(None);
-        outcome?;
+        tiled(|| check(&numbers[..600]))?;
     }
     Ok(())
+}
+
+/// Runs `work` with the strategy of GPUs.
+pub fn tiled<R>(work: impl FnOnce() -> R) -> R {
+    Strategy::choose(Some(Strategy::Tiled));
+    let outcome = work();
+    Strategy::choose(None);
+    outcome
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]

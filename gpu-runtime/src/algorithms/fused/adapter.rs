@@ -1,7 +1,7 @@
 //! The chains that are made of others.
 
-use super::{Chain, Count, Dense, Density, Index, Operands, Returns, operands, split};
-use crate::__private::{Machine, Reference, Val, Value, capture, clone, op, read, referent};
+use super::{Chain, Count, Dense, Density, Index, Operands, Returns, operands, snapshots, split};
+use crate::__private::{Machine, Reference, Val, Value, capture, captured, clone, op, read, referent};
 
 /// Makes new items of those of a `C`, and may leave some out.
 pub trait Step<C: Chain>: Operands {
@@ -44,6 +44,8 @@ impl<C: Chain, K: Step<C>> Chain for Mapped<C, K> {
 }
 
 impl<C: Chain, K: Step<C>> Returns for Mapped<C, K> {
+    snapshots!();
+
     fn on_host(&self, item: K::Output) -> K::Output {
         item
     }
@@ -119,6 +121,18 @@ impl<A: Chain, B: Chain> Chain for Zip<A, B> {
 
 #[diagnostic::do_not_recommend]
 impl<A: Returns, B: Returns> Returns for Zip<A, B> {
+    snapshots!(
+        (A::Snapshot, B::Snapshot),
+        |(a, b), tickets, m| {
+            let (first, second) = split(tickets, m);
+            capture(A::snapshot(a, first, m), B::snapshot(b, second, m), m)
+        },
+        |(a, b), snapshots, m| {
+            let (first, second) = captured(snapshots, m);
+            capture(A::item_of(a, first, m), B::item_of(b, second, m), m)
+        }
+    );
+
     fn on_host(&self, (first, second): Self::Ticket) -> Self::Item {
         (self.0.on_host(first), self.1.on_host(second))
     }
@@ -165,6 +179,8 @@ impl<C: Chain, F: Count, N: Count, const BACKWARDS: bool> Chain for Strided<C, F
 
 #[diagnostic::do_not_recommend]
 impl<C: Returns, F: Count, N: Count, const BACKWARDS: bool> Returns for Strided<C, F, N, BACKWARDS> {
+    snapshots!(C);
+
     fn on_host(&self, ticket: C::Ticket) -> C::Item {
         self.chain.on_host(ticket)
     }

@@ -1,7 +1,7 @@
 //! A sequence whose items can be computed in any order.
 
 use super::{Index, Operands};
-use crate::__private::{Machine, Val, Value};
+use crate::__private::{Machine, Val, Value, Variable};
 
 /// Has an item, or a gap, at each index below a length that its owner keeps. No index is checked, and none is asked for twice.
 ///
@@ -59,19 +59,69 @@ impl<C: Chain> Chain for &mut C {
     }
 }
 
-/// A chain whose tickets the host can redeem too.
+/// A chain whose tickets the host can redeem too. Its items are only read, so a thread may also take them from a *snapshot*, which
+/// is a ticket with a copy of an element in the place of each index of one.
 #[diagnostic::on_unimplemented(
     message = "`offload!` cannot return a reference into a buffer, or a mutable one",
     label = "this would return such items",
     note = "put `.copied()` before this, or `map` each item to a value"
 )]
 pub trait Returns: Chain {
+    type Snapshot: Value;
+
+    fn snapshot<M: Machine>(
+        state: Self::State<M>,
+        ticket: Val<M, Self::Ticket>,
+        m: &mut M,
+    ) -> Val<M, Self::Snapshot>;
+    fn item_of<M: Machine>(
+        state: Self::State<M>,
+        snapshot: Variable<M, Self::Snapshot>,
+        m: &mut M,
+    ) -> Val<M, Self::Item>;
+
     fn on_host(&self, ticket: Self::Ticket) -> Self::Item;
 
     fn all_on_host(&self, tickets: Vec<Self::Ticket>) -> Vec<Self::Item> {
         tickets.into_iter().map(|ticket| self.on_host(ticket)).collect()
     }
 }
+
+/// The items of [`Returns`] for a chain whose tickets serve as snapshots, or that has those of its first part, a `C`.
+macro_rules! snapshots {
+    () => {
+        snapshots!(Self::Ticket, |_, ticket, _| ticket, |state, ticket, m| {
+            Self::redeem(state, $crate::__private::read(ticket, m), m)
+        });
+    };
+    ($inner:ident) => {
+        snapshots!(
+            $inner::Snapshot,
+            |state, ticket, m| $inner::snapshot(state.0, ticket, m),
+            |state, snapshot, m| { $inner::item_of(state.0, snapshot, m) }
+        );
+    };
+    ($ty:ty, |$a:pat_param, $ticket:ident, $b:pat_param| $take:expr, |$c:pat_param, $snapshot:ident, $d:pat_param| $item:expr) => {
+        type Snapshot = $ty;
+
+        fn snapshot<M: Machine>(
+            $a: Self::State<M>,
+            $ticket: Val<M, Self::Ticket>,
+            $b: &mut M,
+        ) -> Val<M, $ty> {
+            $take
+        }
+
+        fn item_of<M: Machine>(
+            $c: Self::State<M>,
+            $snapshot: $crate::__private::Variable<M, $ty>,
+            $d: &mut M,
+        ) -> Val<M, Self::Item> {
+            $item
+        }
+    };
+}
+pub(crate) use snapshots;
 
 /// Whether a chain may have gaps.
 pub trait Density {

@@ -15,7 +15,18 @@ pub fn step_from<M: Machine>(first: Index<M>, index: Index<M>, step: Index<M>, m
     m.binary::<op::Add, usize>(first, distance)
 }
 
+/// Runs `body` again and again, until it leaves its region and returns `None`.
+#[inline(never)]
+pub fn repeat<M: Machine>(m: &mut M, body: Skipping<'_, M>) {
+    let mut region = m.enter_loop();
+    while body(&mut region, m).is_some() && m.repeats() {}
+    m.leave(region);
+}
+
+type Skipping<'a, M> = &'a mut dyn FnMut(&mut <M as Machine>::Region, &mut M) -> Option<()>;
+
 /// `for index in (start..end).step_by(step)`, where `end + step` does not overflow.
+#[inline(never)]
 pub fn count<M: Machine>(
     [start, end]: [Index<M>; 2],
     step: usize,
@@ -23,20 +34,15 @@ pub fn count<M: Machine>(
     body: &mut dyn FnMut(Index<M>, &mut M),
 ) {
     inspect(Val::<M, usize>(start), m, |counter, m| {
-        let (step, mut region) = (m.constant(step), m.enter_loop());
-        loop {
+        let step = m.constant(step);
+        repeat(m, &mut |done, m| {
             let index = counter.load::<usize>(m);
             let is_inside = m.compare::<op::Lt, usize>(index, end);
-            if !m.exit_unless(is_inside, &mut region) {
-                break;
-            }
+            m.exit_unless(is_inside, done).then_some(())?;
             body(index, m);
             counter.store::<usize>(m.binary::<op::Add, usize>(index, step), m);
-            if !m.repeats() {
-                break;
-            }
-        }
-        m.leave(region);
+            Some(())
+        });
     });
 }
 
@@ -75,6 +81,7 @@ pub fn respell<M: Machine, A: Value, B: Value>(value: Val<M, A>, m: &mut M) -> V
 
 /// `sync_threads()`. A machine tells barriers apart by their lines, and a thread's last may be any of a closure's.
 #[track_caller]
+#[inline(never)]
 pub fn barrier<M: Machine>(m: &mut M) {
     m.locate(Location::caller());
     m.barrier();

@@ -9,7 +9,9 @@ mod chain;
 mod control;
 mod operand;
 mod reduce;
+mod reducer;
 mod source;
+mod symmetry;
 mod twin;
 
 use std::{marker::PhantomData, panic::Location};
@@ -19,6 +21,7 @@ pub use chain::*;
 pub use control::*;
 pub use operand::*;
 pub use reduce::*;
+pub use reducer::*;
 pub use source::*;
 pub use twin::*;
 
@@ -28,47 +31,67 @@ use crate::{
     Grid, Result,
 };
 
+/// What a kernel is traced for.
+#[derive(Clone, Copy)]
+struct Block {
+    /// 0 if their number makes no difference.
+    threads: usize,
+    /// Whether a reduction must keep the order of its operands.
+    keeps_order: bool,
+}
+
 /// A kernel, whose operands are its own parts.
 trait Body: Operands {
     const NAME: &'static str;
 
-    /// `threads` is the size of a block, or 0 if that makes no difference.
-    fn run<M: Machine>(state: Self::State<M>, threads: usize, m: &mut M);
+    fn run<M: Machine>(state: Self::State<M>, block: Block, m: &mut M);
 
-    fn launch<const THREADS: usize>(&mut self, on: Executor<'_>, grid: Grid) -> Result<()> {
-        let kernel = const { &Kernel::new::<Fused<Self, THREADS>>(false) };
+    fn kernel<const THREADS: usize, const KEEPS_ORDER: bool>(&self) -> KernelOf<Self> {
+        KernelOf(const { &Kernel::new::<Fused<Self, THREADS, KEEPS_ORDER>>(false) }, PhantomData)
+    }
+
+    fn launch(&mut self, kernel: KernelOf<Self>, on: Executor<'_>, grid: Grid) -> Result<()> {
         // SAFETY: `bind` adds the operands that the entry describes.
-        on.run(unsafe { launch(kernel, |bindings| self.bind(bindings)) }, grid)
+        on.run(unsafe { launch(kernel.0, |bindings| self.bind(bindings)) }, grid)
     }
 }
 
-struct Fused<B, const THREADS: usize>(PhantomData<B>);
+/// The kernel of a `B`, for some kind of block.
+struct KernelOf<B>(&'static Kernel, PhantomData<B>);
+
+struct Fused<B, const THREADS: usize, const KEEPS_ORDER: bool>(PhantomData<B>);
 
 // SAFETY: the body receives the operands that it describes.
-unsafe impl<B: Body, const THREADS: usize> Entry for Fused<B, THREADS> {
+unsafe impl<B: Body, const THREADS: usize, const KEEPS_ORDER: bool> Entry for Fused<B, THREADS, KEEPS_ORDER> {
     const NAME: &'static str = B::NAME;
     const SITE: Site = Location::caller();
     const FLOATS: FloatMode = FloatMode::Exact;
     const SIMD: bool = true;
 
     fn describe(description: &mut Description) {
-        B::describe(description);
+        describe_body::<B>(description);
     }
 
     fn run<M: Machine>(m: &mut M) {
-        run_body::<B, M>(THREADS, m);
+        run_body::<B, M>(Block { threads: THREADS, keeps_order: KEEPS_ORDER }, m);
     }
 }
 
-/// All sizes of block share it.
+// All kinds of block share these two.
 #[inline(never)]
-fn run_body<B: Body, M: Machine>(threads: usize, m: &mut M) {
-    B::run(B::receive(&mut 0, m), threads, m);
+fn describe_body<B: Body>(description: &mut Description) {
+    B::describe(description);
+}
+
+#[inline(never)]
+fn run_body<B: Body, M: Machine>(block: Block, m: &mut M) {
+    B::run(B::receive(&mut 0, m), block, m);
 }
 
 /// Computes each of the first `len` items of a chain in a thread of its own, for its effects.
 pub fn run_each<C: Chain>(on: Executor<'_>, chain: C, len: usize) -> Result<()> {
-    Each(chain).launch::<0>(on, len.into())
+    let mut body = Each(chain);
+    body.launch(body.kernel::<0, false>(), on, len.into())
 }
 
 struct Each<C>(C);
@@ -78,7 +101,7 @@ operands!([C: Chain] Each<C> { 0: C });
 impl<C: Chain> Body for Each<C> {
     const NAME: &'static str = "for_each";
 
-    fn run<M: Machine>((chain,): Self::State<M>, _: usize, m: &mut M) {
+    fn run<M: Machine>((chain,): Self::State<M>, _: Block, m: &mut M) {
         let index = m.coordinate(Coordinate::GlobalId, 0);
         skippable(m, |skip, m| C::ticket(chain, index, skip, m).map(drop));
     }

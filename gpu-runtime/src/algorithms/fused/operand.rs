@@ -71,14 +71,17 @@ pub struct Plain<T>(pub T);
 impl<T: DeviceCopy> Operands for Plain<T> {
     type State<M: Machine> = Place<M, T, Indirect<M>>;
 
+    #[inline(never)]
     fn describe(description: &mut Description) {
         description.add::<T>("value");
     }
 
+    #[inline(never)]
     fn bind<'k>(&'k mut self, bindings: &mut Bindings<'k>) {
         bindings.push(Binding::value(Some(&self.0)));
     }
 
+    #[inline(never)]
     fn receive<M: Machine>(next: &mut usize, m: &mut M) -> Self::State<M> {
         let index = std::mem::replace(next, *next + 1);
         Place::sized(Indirect(m.argument::<T>(index, gpu_compiler::Passing::Value)))
@@ -94,14 +97,17 @@ pub trait Count: Operands {
 impl Operands for usize {
     type State<M: Machine> = Index<M>;
 
+    #[inline(never)]
     fn describe(description: &mut Description) {
         description.add::<usize>("count");
     }
 
+    #[inline(never)]
     fn bind<'k>(&'k mut self, bindings: &mut Bindings<'k>) {
         bindings.push(Binding::value(Some(&*self)));
     }
 
+    #[inline(never)]
     fn receive<M: Machine>(next: &mut usize, m: &mut M) -> Index<M> {
         usize::receive_argument(next, m).0
     }
@@ -191,14 +197,17 @@ pub struct Array<S>(pub S);
 impl<S: Store> Operands for Array<S> {
     type State<M: Machine> = Place<M, [S::Element], Indirect<M>>;
 
+    #[inline(never)]
     fn describe(description: &mut Description) {
         description.add::<S::Many>("items");
     }
 
+    #[inline(never)]
     fn bind<'k>(&'k mut self, bindings: &mut Bindings<'k>) {
         bindings.push(self.0.binding());
     }
 
+    #[inline(never)]
     fn receive<M: Machine>(next: &mut usize, m: &mut M) -> Self::State<M> {
         referent(S::Many::receive_argument(next, m), m)
     }

@@ -3,17 +3,17 @@
 use std::{marker::PhantomData, ops::Range};
 
 use super::{
-    Array, Body, Chain, Follow, Index, Mapped, Operands, barrier, count, hold, operands, respell, skippable,
-    step_from,
+    Array, Block, Body, Chain, Follow, Index, Mapped, Operands, Reducer, Terms, Visit, barrier, count, fold,
+    hold, operands, repeat, respell, skippable, split, step_from, symmetry::commutes,
 };
 use crate::{
     __private::{
-        Coordinate, Description, Indirect, Machine, MachineExt, Parameter, Place, Val, Value, Variable,
-        element, in_memory, op, read, referent,
+        Coordinate, Description, Indirect, Machine, MachineExt, Parameter, Place, Val, Value, assign,
+        capture, element, in_memory, op, read, referent,
     },
-    BufferViewMut, Device, DeviceCopy, Grid, Result, SharedSlice,
+    Buffer, BufferViewMut, DeviceCopy, Grid, Result, SharedSlice,
     algorithms::{
-        executor::Executor,
+        executor::{Bytes, Executor, Temporary, typed},
         strategy::{SERIAL_SPAN, Strategy, THREADS, WARP, items, spans},
     },
     memory::{Binding, Bindings},
@@ -21,38 +21,13 @@ use crate::{
 
 /// Enough blocks to fill a GPU, and few enough totals for one more block.
 const TILED_BLOCKS: usize = 512;
-/// What a lane of a CPU reads between two tests for the end of the span.
-const LANE_ITEMS: usize = 32;
-/// The shared memory of a block on a CPU. It fits the first-level cache, and OpenCL promises twice as much.
-const LANE_BYTES: usize = 16 << 10;
-
-/// An associative operation with an identity.
-pub trait Reducer: Operands {
-    type Total: DeviceCopy;
-    /// Whether the operands may be swapped. Otherwise `left` stands for the earlier items.
-    const COMMUTES: bool;
-
-    fn identity<M: Machine>(state: Self::State<M>, m: &mut M) -> Val<M, Self::Total>;
-
-    fn combine<M: Machine>(
-        state: Self::State<M>,
-        left: Val<M, Self::Total>,
-        right: Val<M, Self::Total>,
-        m: &mut M,
-    ) -> Val<M, Self::Total>;
-
-    /// What stands for an index in the first pass. Unless this is overridden, the chain's items must be totals.
-    #[inline]
-    fn term<M: Machine, C: Chain>(
-        _state: Self::State<M>,
-        chain: C::State<M>,
-        index: Index<M>,
-        skip: &mut M::Region,
-        m: &mut M,
-    ) -> Option<Val<M, Self::Total>> {
-        Some(respell(C::item(chain, index, skip, m)?, m))
-    }
-}
+/// It keeps a thread's count of items within 32 bits.
+const MAX_SPAN: usize = 1 << 32;
+/// What a lane of a CPU reads between two tests for the end of the span. With more, each load of the unrolled loop has a
+/// stride too long for the prefetcher.
+const LANE_ITEMS: usize = 2;
+/// What the lowest level of a tree of totals may take of shared memory. The next takes half as much, and OpenCL promises 32 KiB.
+const LEVEL_BYTES: usize = 20 << 10;
 
 /// How much work an item may be.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,108 +40,140 @@ pub enum Work {
 /// How a pass divides a chain. It depends on nothing but the length and the strategy, so float sums repeat.
 #[derive(Clone, Copy)]
 pub struct Division {
-    pub threads: usize,
-    /// If several threads have to keep the order, it is a multiple of them that fits shared memory.
-    pub span: usize,
+    threads: usize,
+    /// Whether several threads have to keep the order. Each term is then a leaf of the block's tree.
+    keeps_order: bool,
+    span: usize,
 }
 
-/// The totals that a lane of a CPU has room for.
-const fn in_lanes<T: Value>() -> usize {
-    let size = in_memory::<T>().size;
-    LANE_BYTES / WARP / if size > 4 { size } else { 4 }
+/// The most leaves that a tree of totals of this size can have, which is a power of two or 0.
+fn most_leaves(size: usize) -> usize {
+    (LEVEL_BYTES / size.max(4)).checked_ilog2().map_or(0, |bits| 1 << bits)
 }
 
 impl Division {
     /// For a `span` that is the strategy's.
     pub fn of_spans<O: Reducer>(strategy: Strategy, span: usize) -> Self {
-        let takes_lanes = strategy == Strategy::Serial && O::COMMUTES && in_lanes::<O::Total>() > 0;
-        Self { threads: if takes_lanes { WARP } else { strategy.threads() }, span }
+        let has_room = most_leaves(in_memory::<O::Total>().size) >= WARP;
+        let threads =
+            if strategy == Strategy::Serial && O::COMMUTES && has_room { WARP } else { strategy.threads() };
+        Self { threads, keeps_order: !O::COMMUTES && threads > 1, span }
     }
+}
 
-    fn new<O: Reducer>(device: &Device, len: usize, work: Work) -> Self {
-        let in_lanes = in_lanes::<O::Total>();
-        let (threads, most_kept) = match Strategy::holding::<O::Total>(device) {
-            Strategy::Tiled => (THREADS, items::<O::Total>()),
-            Strategy::Serial => (if in_lanes > 0 { WARP } else { 1 }, in_lanes.saturating_sub(1) | 1),
+/// All that the passes of a reduction depend on. It has no type, so that they are not compiled again for each.
+#[derive(Clone, Copy)]
+struct Plan {
+    strategy: Strategy,
+    /// The size of a total, and how many a thread of a GPU reads at a time.
+    size: usize,
+    items: usize,
+    commutes: bool,
+}
+
+/// Runs one pass, on the chain or else on the totals of the pass before, and writes so many totals.
+type Pass<'a> =
+    &'a mut dyn FnMut(Option<Bytes<'_>>, Range<usize>, Division, Option<(Bytes<'_>, usize)>) -> Result<()>;
+
+impl Plan {
+    fn divide(self, len: usize, work: Work) -> Division {
+        let threads = match self.strategy {
+            Strategy::Tiled => THREADS,
+            Strategy::Serial if most_leaves(self.size) >= WARP => WARP,
+            Strategy::Serial => 1,
         };
         let least = match (threads, work) {
-            (THREADS, Work::Light) => THREADS * items::<O::Total>(),
+            (THREADS, Work::Light) => THREADS * self.items,
             (THREADS, Work::Unknown) => THREADS,
             (_, Work::Light) => SERIAL_SPAN,
             // The blocks grow as their number does, which balances the cost of each against idle cores.
             (_, Work::Unknown) => (8 * len.isqrt()).next_power_of_two().clamp(4 * WARP, SERIAL_SPAN),
         };
-        let span = if threads == THREADS { least * spans(len, least * TILED_BLOCKS) } else { least };
-        if O::COMMUTES || threads == 1 {
-            return Self { threads, span };
+        let span =
+            if threads == THREADS { MAX_SPAN.min(least * spans(len, least * TILED_BLOCKS)) } else { least };
+        if self.commutes || threads == 1 {
+            return Division { threads, keeps_order: false, span };
         }
-        // Runs of an odd length start in different banks of shared memory.
-        Self { threads, span: threads * (span.min(len).div_ceil(threads) | 1).min(most_kept) }
+        Division { threads, keeps_order: true, span: span.min(len).clamp(1, most_leaves(self.size)) }
+    }
+
+    /// The last pass is given no totals to write, as it writes the result.
+    fn run(self, on: Executor<'_>, mut indices: Range<usize>, mut work: Work, pass: Pass<'_>) -> Result<()> {
+        let mut earlier: Option<Temporary<'_, Buffer<u8>>> = None;
+        loop {
+            let division = self.divide(indices.len(), work);
+            let (blocks, input) =
+                (spans(indices.len(), division.span), earlier.as_deref_mut().map(Buffer::as_view_mut));
+            if blocks == 1 {
+                return pass(input, indices, division, None);
+            }
+            let mut totals = on.temporary(blocks.saturating_mul(self.size))?;
+            pass(input, indices, division, Some((totals.as_view_mut(), blocks)))?;
+            (earlier, indices, work) = (Some(totals), 0..blocks, Work::Light);
+        }
     }
 }
 
 /// Combines the terms at some indices of a chain.
 pub fn reduce<C: Chain, O: Reducer>(
     on: Executor<'_>,
-    chain: C,
-    indices: Range<usize>,
-    work: Work,
-    op: &mut O,
-    result: BufferViewMut<'_, O::Total, 0>,
-) -> Result<()> {
-    passes::<C, O, true>(on, chain, indices, work, op, result)
-}
-
-fn passes<C: Chain, O: Reducer, const IS_FIRST: bool>(
-    on: Executor<'_>,
-    chain: C,
+    mut chain: C,
     indices: Range<usize>,
     work: Work,
     op: &mut O,
     result: BufferViewMut<'_, O::Total, 0>,
 ) -> Result<()> {
     on.check_owner("result", result.device())?;
-    let division = Division::new::<O>(on.device(), indices.len(), work);
-    let blocks = spans(indices.len(), division.span);
-    if blocks == 1 {
-        return pass::<C, O, IS_FIRST>(on, chain, indices, division, op, result.reshape([1])?);
-    }
-    let mut totals = on.temporary(blocks)?;
-    pass::<C, O, IS_FIRST>(on, chain, indices, division, op, totals.as_view_mut())?;
-    passes::<_, O, false>(
-        on,
-        Mapped(Array(totals.as_view()), Follow::<false>),
-        0..blocks,
-        Work::Light,
-        op,
-        result,
-    )
+    let (size, items) = (in_memory::<O::Total>().size, items::<O::Total>());
+    let plan = Plan {
+        strategy: Strategy::holding::<O::Total>(on.device()),
+        size,
+        items,
+        commutes: commutes::<O>()?,
+    };
+    let mut result = result.reshape([1])?;
+    plan.run(on, indices, work, &mut |earlier, indices, division, totals| {
+        let totals = match totals {
+            Some((bytes, len)) => typed(bytes, [len]),
+            None => result.as_view_mut(),
+        };
+        match earlier.map(|bytes| typed::<O::Total, 1>(bytes, [indices.end]).into_view()) {
+            None => pass::<C, O, true>(on, &mut chain, indices, division, op, totals),
+            Some(earlier) => pass::<_, O, false>(
+                on,
+                &mut Mapped(Array(earlier), Follow::<false>),
+                indices,
+                division,
+                op,
+                totals,
+            ),
+        }
+    })
 }
 
 /// Writes the total of each span. Unless it `IS_FIRST`, the chain's items are totals.
+#[inline(never)]
 pub fn pass<C: Chain, O: Reducer, const IS_FIRST: bool>(
     on: Executor<'_>,
-    chain: C,
+    chain: &mut C,
     Range { start, end }: Range<usize>,
-    Division { threads, span }: Division,
+    Division { threads, keeps_order, span }: Division,
     op: &mut O,
     totals: BufferViewMut<'_, O::Total>,
 ) -> Result<()> {
-    let grid = Grid::new(totals.len(), threads);
-    let shared = if threads == 1 {
-        0
-    } else if O::COMMUTES {
-        threads
+    let (grid, leaves) = (Grid::new(totals.len(), threads), if keeps_order { span } else { threads });
+    let shared = Shared(if threads == 1 { 0 } else { leaves + leaves.div_ceil(2) + 2 }, PhantomData);
+    let mut body = Reduce::<C, O, IS_FIRST> { chain, op, start, end, span, shared, totals: Array(totals) };
+    let kernel = if const { !O::COMMUTES } && keeps_order {
+        if threads == THREADS { body.kernel::<THREADS, true>() } else { body.kernel::<WARP, true>() }
     } else {
-        span
+        match threads {
+            THREADS => body.kernel::<THREADS, false>(),
+            WARP => body.kernel::<WARP, false>(),
+            _ => body.kernel::<1, false>(),
+        }
     };
-    let (shared, totals) = (Shared(shared, PhantomData), Array(totals));
-    let mut body = Reduce::<C, O, IS_FIRST> { chain, op, start, end, span, shared, totals };
-    match threads {
-        THREADS => body.launch::<THREADS>(on, grid),
-        WARP => body.launch::<WARP>(on, grid),
-        _ => body.launch::<1>(on, grid),
-    }
+    body.launch(kernel, on, grid)
 }
 
 /// So many totals in shared memory.
@@ -189,7 +196,7 @@ impl<T: DeviceCopy> Operands for Shared<T> {
 }
 
 struct Reduce<'a, C, O: Reducer, const IS_FIRST: bool> {
-    chain: C,
+    chain: &'a mut C,
     op: &'a mut O,
     start: usize,
     end: usize,
@@ -199,7 +206,7 @@ struct Reduce<'a, C, O: Reducer, const IS_FIRST: bool> {
 }
 
 operands!(['a, C: Chain, O: Reducer, const IS_FIRST: bool] Reduce<'a, C, O, IS_FIRST> {
-    chain: C,
+    chain: &'a mut C,
     op: &'a mut O,
     start: usize,
     end: usize,
@@ -213,89 +220,130 @@ impl<C: Chain, O: Reducer, const IS_FIRST: bool> Body for Reduce<'_, C, O, IS_FI
 
     fn run<M: Machine>(
         (chain, op, start, end, span, shared, totals): Self::State<M>,
-        threads: usize,
+        block: Block,
         m: &mut M,
     ) {
         let terms: Terms<'_, M, O::Total> = &|index, skip, m| match const { IS_FIRST } {
             true => O::term::<M, C>(op, chain, index, skip, m),
             false => Some(respell(C::item(chain, index, skip, m)?, m)),
         };
-        reduce_span::<M, O>(op, terms, [start, end, span], [shared, totals], threads, m);
+        let accumulate =
+            if const { IS_FIRST } { O::accumulate::<M> } else { fold::<M, O> as Accumulate<M, O> };
+        reduce_span::<M, O>(op, terms, accumulate, [start, end, span], [shared, totals], block, m);
     }
 }
 
-type Terms<'a, M, T> = &'a dyn Fn(Index<M>, &mut <M as Machine>::Region, &mut M) -> Option<Val<M, T>>;
+type Accumulate<M, O> = fn(
+    <O as Operands>::State<M>,
+    Terms<'_, M, <O as Reducer>::Total>,
+    Visit<'_, M>,
+    &mut M,
+) -> Val<M, <O as Reducer>::Total>;
 
-/// The threads take neighbouring indices. If the order matters, they hand their terms over in shared memory, from which
-/// each then combines a run.
+/// The threads take neighbouring indices, and then combine what they have in a tree in shared memory. Its leaves are their own
+/// totals or, if the order matters, the terms themselves.
 #[inline(never)]
 fn reduce_span<M: Machine, O: Reducer>(
     op: O::State<M>,
     terms: Terms<'_, M, O::Total>,
+    accumulate: Accumulate<M, O>,
     [start, end, span]: [Index<M>; 3],
     [shared, totals]: [Place<M, [O::Total], Indirect<M>>; 2],
-    threads: usize,
+    Block { threads, keeps_order }: Block,
     m: &mut M,
 ) {
     let (block, thread) = (m.coordinate(Coordinate::BlockIdx, 0), m.coordinate(Coordinate::ThreadIdx, 0));
     let (zero, start) = (m.constant(0), step_from(start, block, span, m));
     let put = |value, to, index, m: &mut M| Value::write_place(value, element(to, index, m).handle, m);
-    hold(O::identity(op, m), m, |total: Variable<M, O::Total>, m| {
-        let add: &dyn Fn(Val<M, O::Total>, &mut M) =
-            &|term, m| Value::write_place(O::combine(op, read(total, m), term, m), total.handle, m);
-        // Each of the first `takers` combines `run` totals in a row.
-        let take_runs = |takers: usize, run: Index<M>, m: &mut M| {
+    let leaves = if const { !O::COMMUTES } && keeps_order {
+        for_own(span, thread, threads, m, &mut |leaf, m| {
+            let index = m.binary::<op::Add, usize>(start, leaf);
+            put(O::identity(op, m), shared, leaf, m);
+            skippable(m, |skip, m| {
+                let is_inside = m.compare::<op::Lt, usize>(index, end);
+                m.exit_unless(is_inside, skip).then_some(())?;
+                terms(index, skip, m).map(|term| put(term, shared, leaf, m))
+            });
+        });
+        span
+    } else {
+        let items = if threads == THREADS { items::<O::Total>() } else { LANE_ITEMS };
+        let past = m.binary::<op::Add, usize>(start, span);
+        let own = [start, m.binary::<op::Min, usize>(past, end)];
+        let total = accumulate(op, terms, &|visit, m| stride(own, thread, [threads, items], m, visit), m);
+        if threads == 1 {
+            return put(total, totals, block, m);
+        }
+        put(total, shared, thread, m);
+        m.constant(threads)
+    };
+    let mut pad = |at, m: &mut M| put(O::identity(op, m), shared, at, m);
+    let root = tree(leaves, thread, threads, m, &mut pad, &mut |[left, right, to], m| {
+        let [left, right] = [left, right].map(|at| read(element(shared, at, m), m));
+        put(O::combine(op, left, right, m), shared, to, m);
+    });
+    let is_first = m.compare::<op::Eq, usize>(thread, zero);
+    m.when(is_first, |m| put(read(element(shared, root, m), m), totals, block, m));
+}
+
+/// Has `combine` join neighbours, level by level, and gives the place of the root, which the first thread has written. The levels
+/// take turns in two stretches of places. One of an odd length gets a `pad` at its end.
+#[inline(never)]
+fn tree<M: Machine>(
+    leaves: Index<M>,
+    thread: Index<M>,
+    threads: usize,
+    m: &mut M,
+    pad: &mut dyn FnMut(Index<M>, &mut M),
+    combine: &mut dyn FnMut([Index<M>; 3], &mut M),
+) -> Index<M> {
+    let [zero, one, two] = [0, 1, 2].map(|number| m.constant::<usize>(number));
+    let second_stretch = m.binary::<op::Add, usize>(leaves, one);
+    hold(capture(Val::<M, usize>(zero), Val::<M, usize>(leaves), m), m, |level, m| {
+        repeat(m, &mut |done, m| {
+            let (Val(from), Val(len)) = split(read(level, m), m);
+            let has_pairs = m.compare::<op::Gt, usize>(len, one);
+            m.exit_unless(has_pairs, done).then_some(())?;
+            let (odd, past) =
+                (m.binary::<op::BitAnd, usize>(len, one), m.binary::<op::Add, usize>(from, len));
+            let pads = m.compare::<op::Lt, usize>(thread, odd);
+            m.when(pads, |m| pad(past, m));
             barrier(m);
-            let takes = m.compare_to::<op::Lt, usize>(thread, takers);
-            m.when(takes, |m| {
-                let first = if takers == 1 { zero } else { m.binary::<op::Mul, usize>(thread, run) };
-                Value::write_place(read(element(shared, first, m), m), total.handle, m);
-                count([m.constant(1), run], 1, m, &mut |index, m| {
-                    let index = m.binary::<op::Add, usize>(first, index);
-                    add(read(element(shared, index, m), m), m);
-                });
+            let (to, even) =
+                (m.binary::<op::Sub, usize>(second_stretch, from), m.binary::<op::Add, usize>(len, odd));
+            let pairs = m.binary::<op::Div, usize>(even, two);
+            for_own(pairs, thread, threads, m, &mut |pair, m| {
+                let left = step_from(from, pair, two, m);
+                combine(
+                    [left, m.binary::<op::Add, usize>(left, one), m.binary::<op::Add, usize>(to, pair)],
+                    m,
+                );
             });
-        };
+            assign(capture(Val::<M, usize>(to), Val::<M, usize>(pairs), m), level, m);
+            Some(())
+        });
+        split(read(level, m), m).0.0
+    })
+}
 
-        let mut is_read = !O::COMMUTES && threads > 1;
-        if const { !O::COMMUTES } && is_read {
-            count([zero, span], threads, m, &mut |row, m| {
-                let slot = m.binary::<op::Add, usize>(row, thread);
-                let index = m.binary::<op::Add, usize>(start, slot);
-                put(O::identity(op, m), shared, slot, m);
-                skippable(m, |skip, m| {
-                    let is_inside = m.compare::<op::Lt, usize>(index, end);
-                    m.exit_unless(is_inside, skip).then_some(())?;
-                    terms(index, skip, m).map(|term| put(term, shared, slot, m))
-                });
-            });
-            let threads_count = m.constant(threads);
-            take_runs(threads, m.binary::<op::Div, usize>(span, threads_count), m);
-        } else {
-            let items = if threads == THREADS { items::<O::Total>() } else { LANE_ITEMS };
-            let past = m.binary::<op::Add, usize>(start, span);
-            let own = [start, m.binary::<op::Min, usize>(past, end)];
-            stride(own, thread, [threads, items], m, &mut |index, m| {
-                skippable(m, |skip, m| terms(index, skip, m).map(|term| add(term, m)));
-            });
-        }
-
-        let mut holders = threads;
-        while holders > 1 {
-            if std::mem::replace(&mut is_read, true) {
-                barrier(m);
-            }
-            put(read(total, m), shared, thread, m);
-            let takers = if holders > WARP { WARP } else { 1 };
-            take_runs(takers, m.constant(holders / takers), m);
-            holders = takers;
-        }
-        let is_first = m.compare_to::<op::Eq, usize>(thread, 0);
-        m.when(is_first, |m| put(read(total, m), totals, block, m));
+/// Visits every `threads`th index below `len`, from `thread` on.
+#[inline(never)]
+fn for_own<M: Machine>(
+    len: Index<M>,
+    thread: Index<M>,
+    threads: usize,
+    m: &mut M,
+    visit: &mut dyn FnMut(Index<M>, &mut M),
+) {
+    count([m.constant(0), len], threads, m, &mut |row, m| {
+        let index = m.binary::<op::Add, usize>(row, thread);
+        let is_inside = m.compare::<op::Lt, usize>(index, len);
+        m.when(is_inside, |m| visit(index, m));
     });
 }
 
 /// Visits every `threads`th index of a range, from `thread` on, with one test for the end to so many `items`.
+#[inline(never)]
 fn stride<M: Machine>(
     [start, end]: [Index<M>; 2],
     thread: Index<M>,

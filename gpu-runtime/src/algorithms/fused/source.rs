@@ -1,8 +1,8 @@
 //! The chains that start from nothing else.
 
-use super::{Array, Chain, Count, Dense, Index, Returns, Store, operands};
+use super::{Array, Chain, Count, Dense, Index, Returns, Store, operands, snapshots};
 use crate::{
-    __private::{Machine, Place, Val, element, op, refer},
+    __private::{Machine, Place, Val, element, op, read, refer},
     DeviceCopy,
 };
 
@@ -27,6 +27,8 @@ impl Chain for Indices {
 }
 
 impl Returns for Indices {
+    snapshots!();
+
     fn on_host(&self, index: usize) -> usize {
         index
     }
@@ -54,6 +56,8 @@ impl<S: Store> Chain for Array<S> {
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: DeviceCopy> Returns for Array<&'a [T]> {
+    snapshots!(T, |elements, index, m| read(element(elements, index.0, m), m), |_, copy, m| refer(copy, m));
+
     fn on_host(&self, index: usize) -> &'a T {
         &self.0[index]
     }
@@ -102,6 +106,8 @@ impl<S: Store, N: Count, const OVERLAP: bool, const EXACT: bool> Chain for Runs<
 impl<'a, T: DeviceCopy, N: Count, const OVERLAP: bool, const EXACT: bool> Returns
     for Runs<&'a [T], N, OVERLAP, EXACT>
 {
+    snapshots!();
+
     fn on_host(&self, start: usize) -> &'a [T] {
         let rest = &self.array.0[start..];
         &rest[..rest.len().min(self.size.get())]
