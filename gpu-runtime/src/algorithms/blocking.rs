@@ -3,7 +3,7 @@
 use super::{
     Combine, Map, Max, Min, Sum,
     elementwise::{run_gather, run_map, run_map_in_place, run_scatter, run_zip_map, run_zip_map_in_place},
-    executor::{wait, wait_for_value},
+    executor::{wait, wait_for},
     histogram::run_histogram,
     matmul::run_matmul,
     operation::{AsIndex, Same},
@@ -41,7 +41,7 @@ pub fn sum<'a, T: Scalar>(values: impl Argument<'a, &'a [T]>) -> Result<T> {
 
 /// The sum of `a[i] * b[i]`, added as by [`sum`].
 pub fn dot<'a, T: Scalar>(a: impl Argument<'a, &'a [T]>, b: impl Argument<'a, &'a [T]>) -> Result<T> {
-    with_views!(|device, a, b| wait_for_value(device, T::ZERO, |on, result| run_dot(on, a, b, result)))
+    with_views!(|device, a, b| wait_for(device, |on, result| run_dot(on, a, b, result)))
 }
 
 /// The least element, or `None` if there are none. A NaN is passed over, unless all elements are NaN.
@@ -57,7 +57,7 @@ pub fn max<'a, T: Scalar>(values: impl Argument<'a, &'a [T]>) -> Result<Option<T
 /// The index of the first element that is the [`min`], or `None` if there are none.
 pub fn argmin<'a, T: Scalar>(values: impl Argument<'a, &'a [T]>) -> Result<Option<usize>> {
     with_views!(|device, values| {
-        let find = || wait_for_value(device, 0, |on, result| run_position(on, values, Min, result));
+        let find = || wait_for(device, |on, result| run_position(on, values, Min, result));
         (!values.is_empty()).then(find).transpose()
     })
 }
@@ -65,7 +65,7 @@ pub fn argmin<'a, T: Scalar>(values: impl Argument<'a, &'a [T]>) -> Result<Optio
 /// The index of the first element that is the [`max`], or `None` if there are none.
 pub fn argmax<'a, T: Scalar>(values: impl Argument<'a, &'a [T]>) -> Result<Option<usize>> {
     with_views!(|device, values| {
-        let find = || wait_for_value(device, 0, |on, result| run_position(on, values, Max, result));
+        let find = || wait_for(device, |on, result| run_position(on, values, Max, result));
         (!values.is_empty()).then(find).transpose()
     })
 }
@@ -81,8 +81,7 @@ pub fn map_reduce<'a, T: DeviceCopy, M: Map<T>>(
     map: M,
     op: impl Combine<M::Output>,
 ) -> Result<M::Output> {
-    with_views!(|device, values| wait_for_value(device, op.identity(), |on, result| terms(values, map)
-        .reduce(on, op, result)))
+    with_views!(|device, values| wait_for(device, |on, result| terms(values, map).reduce(on, op, result)))
 }
 
 /// Replaces each element by the [`sum`] of all up to and including it: `[1, 2, 3]` becomes `[1, 3, 6]`.
@@ -169,7 +168,7 @@ pub fn select<'a, T: DeviceCopy>(
     flags: impl Argument<'a, &'a [bool]>,
     output: impl Argument<'a, &'a mut [T]>,
 ) -> Result<usize> {
-    with_views!(|device, input, flags, output| wait_for_value(device, 0, |on, result| run_select(
+    with_views!(|device, input, flags, output| wait_for(device, |on, result| run_select(
         on, input, flags, output, result
     )))
 }
