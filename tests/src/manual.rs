@@ -18,6 +18,7 @@ pages! {
     Algorithms "docs/algorithms.md"
     Debugging "docs/debugging.md"
     Language "docs/language.md"
+    Offload "docs/offload.md"
     Profiling "docs/profiling.md"
     Runtime "docs/runtime.md"
     Testing "docs/testing.md"
