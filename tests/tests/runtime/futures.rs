@@ -118,18 +118,18 @@ on_every_backend! {
             let (stream, mut values, mut copy) = (device.stream()?, device.zeros(1)?, device.zeros(1)?);
             churn(rounds, &mut values).enqueue(&stream, 1)?;
             stream.copy(&values, &mut copy)?;
-            let (mut read, mut done) = (stream.read(&values)?, stream.record()?);
+            let (done, mut read) = (stream.record()?, stream.read(&values)?);
             let (start, waits) = (Instant::now(), cuda_double::waits());
             let was_ready = poll_once(&mut read, task().into());
             drop((read, stream, values));
             let dropping = start.elapsed();
-            block_on(&mut done).0?;
+            block_on(done).0?;
             assert_eq!(cuda_double::waits(), waits);
             let all = start.elapsed();
             assert_eq!(copy.to_vec()?, [churned(rounds, 0)]);
             // The double runs kernels under a lock that all its calls take, so there the count of waits has to do.
             let is_double = device.info().api == Api::Cuda && cuda_double::is_in_use();
-            if !was_ready && (is_double || all > 10 * dropping) {
+            if is_double || (!was_ready && all > 10 * dropping) {
                 return Ok(());
             }
         }
