@@ -52,14 +52,6 @@ pub(crate) fn wait_for<T: DeviceCopy>(
     }
 }
 
-pub(super) fn wait_for_value<T: DeviceCopy>(
-    device: &Device,
-    _: T,
-    algorithm: impl FnOnce(Executor<'_>, BufferViewMut<'_, T, 0>) -> Result<()>,
-) -> Result<T> {
-    wait_for(device, algorithm)
-}
-
 /// An algorithm's result as bytes. Code that knows no type is not compiled again in each program.
 pub(super) type Bytes<'a> = BufferViewMut<'a, u8>;
 
