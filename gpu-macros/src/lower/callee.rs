@@ -59,8 +59,9 @@ impl<'a> Function<'a> {
     }
 
     fn is_associated(&self) -> bool {
-        let is_type =
-            |owner: &PathSegment| names::is_capitalised(&owner.ident) || names::is_primitive(&owner.ident);
+        let is_type = |PathSegment { ident, .. }: &PathSegment| {
+            names::is_capitalised(ident) || names::is_primitive(ident) || ident == "f16" || ident == "bf16"
+        };
         self.qualifier.is_some() || self.owner.is_some_and(is_type)
     }
 
