@@ -29,6 +29,8 @@ pub struct Trace {
     pub needs_whole_blocks: Option<&'static str>,
     /// Whether it reached a warp operation.
     pub uses_warps: bool,
+    /// Whether it asked for matrix instructions.
+    pub uses_tiles: bool,
     /// Why the kernel cannot be translated, with the place.
     pub refusal: Option<String>,
     /// How many statements were recorded.
@@ -76,6 +78,7 @@ impl Program {
         let facts = Facts {
             needs_whole_blocks: trace.needs_whole_blocks,
             uses_warps: trace.uses_warps,
+            uses_tiles: trace.uses_tiles,
             waits_on_atomics: waits.is_some(),
             shared_bytes,
             traced_bytes,

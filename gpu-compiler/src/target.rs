@@ -1,5 +1,7 @@
 //! What the passes and the back ends may assume of a device and its driver.
 
+use crate::ir::MatrixInput::{self, Bf16, F16, I8, Tf32};
+
 /// A device and its driver, as far as they change the generated code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -38,6 +40,8 @@ pub struct Capabilities {
     pub inline_ptx: bool,
     /// A fence can order accesses for the whole device. Otherwise a kernel with one is refused.
     pub device_fences: bool,
+    /// The types of tile that a warp has matrix instructions for. A kernel with tiles is traced again for them.
+    pub matrix_inputs: &'static [MatrixInput],
 }
 
 /// The faults and weaknesses of drivers that only some targets need a way around.
@@ -58,7 +62,7 @@ pub struct Quirks {
 }
 
 impl Target {
-    /// NVIDIA's GPUs, through CUDA.
+    /// NVIDIA's GPUs, through CUDA. Its matrix instructions are those of sm_80 and later.
     pub const CUDA: Self = Self {
         capabilities: Capabilities {
             warp_instructions: true,
@@ -74,6 +78,7 @@ impl Target {
             exact_division: true,
             inline_ptx: true,
             device_fences: true,
+            matrix_inputs: &[F16, I8, Bf16, Tf32],
         },
         quirks: Quirks {
             needs_final_barrier: false,
@@ -83,6 +88,18 @@ impl Target {
             flushes_in_atomic_add: true,
         },
     };
+
+    /// NVIDIA's GPUs of one architecture, such as 75 for sm_75.
+    pub fn cuda(architecture: u32) -> Self {
+        let mut target = Self::CUDA;
+        match architecture {
+            ..70 => target.capabilities.matrix_inputs = &[],
+            70..72 => target.capabilities.matrix_inputs = &[F16],
+            72..80 => target.capabilities.matrix_inputs = &[F16, I8],
+            80.. => {}
+        }
+        target
+    }
 
     /// Any OpenCL 1.2 device. The same source may go to any driver, so it allows for the faults of all.
     pub const OPENCL: Self = Self {
@@ -100,6 +117,7 @@ impl Target {
             exact_division: false,
             inline_ptx: false,
             device_fences: true,
+            matrix_inputs: &[],
         },
         quirks: Quirks {
             needs_final_barrier: true,

@@ -8,7 +8,8 @@ use std::{any::TypeId, collections::HashMap, fmt};
 use gpu_compiler::{
     Passing, Trace,
     ir::{
-        Address, Allocation, AllocationId, AllocationKind, Expr, Label, Note, Region, Stmt, ValueId, WarpOp,
+        Address, Allocation, AllocationId, AllocationKind, Expr, Label, MatrixInput, MatrixOp, Note, Region,
+        Stmt, ValueId, WarpOp,
     },
     scalar::{AtomicOp, Op, Operation, Type, Word},
 };
@@ -27,6 +28,7 @@ const NOTHING: ValueId = ValueId(0);
 
 pub struct Tracer {
     trace: Trace,
+    matrix_inputs: &'static [MatrixInput],
     /// The open regions, the function's body first.
     open: Vec<Region>,
     labels: u32,
@@ -50,14 +52,15 @@ pub struct OpenRegion {
     exited: bool,
 }
 
-/// Records a kernel.
-pub fn record<E: Entry>() -> Trace {
-    record_run(E::run::<Tracer>, E::SITE)
+/// Records a kernel, for a target that has matrix instructions for these types.
+pub fn record<E: Entry>(matrix_inputs: &'static [MatrixInput]) -> Trace {
+    record_run(E::run::<Tracer>, E::SITE, matrix_inputs)
 }
 
-fn record_run(run: fn(&mut Tracer), site: Site) -> Trace {
+fn record_run(run: fn(&mut Tracer), site: Site, matrix_inputs: &'static [MatrixInput]) -> Trace {
     let mut tracer = Tracer {
         trace: Trace::default(),
+        matrix_inputs,
         open: Vec::new(),
         labels: 0,
         alive: true,
@@ -437,6 +440,18 @@ impl Machine for Tracer {
         pointer
     }
 
+    fn is_local(&mut self, pointer: Address) -> ValueId {
+        self.value(Expr::IsLocal(pointer.allocation), Type::Bool)
+    }
+
+    fn pointer_bits(&mut self, pointer: Address) -> ValueId {
+        /// No allocation is larger.
+        const OFFSET_BITS: usize = 44;
+        let (allocation, shift) = (self.cast::<u32, u64>(pointer.allocation), self.size(OFFSET_BITS));
+        let upper = self.value(Expr::Binary(Op::Shl, allocation, shift), Type::U64);
+        self.value(Expr::Binary(Op::Add, upper, pointer.offset), Type::U64)
+    }
+
     fn field(&mut self, pointer: Address, offset: Distance) -> Address {
         self.advance(pointer, None, offset)
     }
@@ -562,6 +577,27 @@ impl Machine for Tracer {
 
     fn warp_barrier(&mut self) {
         self.warp(WarpOp::Barrier, NOTHING, NOTHING, Type::U32);
+    }
+
+    fn has_matrix_instructions(&mut self, input: MatrixInput) -> bool {
+        self.trace.uses_tiles = true;
+        self.matrix_inputs.contains(&input)
+    }
+
+    fn matrix(
+        &mut self,
+        op: MatrixOp,
+        input: MatrixInput,
+        tile: Option<(Address, ValueId)>,
+        words: &[ValueId],
+    ) {
+        let operands =
+            tile.map_or_else(|| words.to_vec(), |(at, stride)| vec![at.allocation, at.offset, stride]);
+        self.push(Stmt::Matrix(op, input, operands));
+    }
+
+    fn matrix_result(&mut self, index: usize) -> ValueId {
+        self.value(Expr::MatrixResult(index), Type::U32)
     }
 
     #[inline(never)]

@@ -15,6 +15,8 @@ pub struct Facts {
     pub has_barriers: bool,
     /// Whether it has warp operations, which limit a block to 1024 threads.
     pub uses_warps: bool,
+    /// Whether it has matrix tiles, and so another trace for a target with matrix instructions.
+    pub uses_tiles: bool,
     /// Whether it has a [spin loop](super::spin_loops), which may wait for another thread.
     pub waits_on_atomics: bool,
     /// Whether it calls `memory_fence`.

@@ -4,6 +4,7 @@
 //! them. Control flow is structured.
 
 mod edit;
+mod matrix;
 mod print;
 mod thread;
 #[cfg(feature = "__verify")]
@@ -12,6 +13,7 @@ mod walk;
 
 use std::{collections::HashMap, sync::Arc};
 
+pub use matrix::{FRAGMENT_WORDS, MatrixInput, MatrixOp, MatrixOrder, MatrixRole, TILE};
 pub use print::mnemonic;
 pub use thread::{Coordinate, Shuffle, WARP};
 #[cfg(feature = "__verify")]
@@ -89,6 +91,8 @@ pub enum Expr {
     Healthy,
     /// What the threads of a warp do together, with a value and a shuffle's distance. It stays where it is.
     Warp(WarpOp, ValueId, ValueId),
+    /// One of the `u32`s that the last [`Stmt::Matrix`] gave. It stays where it is.
+    MatrixResult(usize),
 }
 
 /// What the threads of a warp, or of a block, do together.
@@ -234,6 +238,8 @@ pub enum Stmt {
     Barrier(Site),
     /// Orders this thread's accesses, as all other threads see them.
     Fence,
+    /// A matrix instruction. Checks before it have shown that the whole warp is here.
+    Matrix(MatrixOp, MatrixInput, Vec<ValueId>),
     /// Made by `predication`: a warp operation that the whole block comes to, as to a barrier. It sets the variable
     /// `result`, and its operands are variables or leaves.
     Lockstep {
@@ -424,7 +430,15 @@ impl Expr {
 
     /// Whether its value depends on its operands alone.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Expr::Phi | Expr::Load(_) | Expr::Atomic(..) | Expr::Healthy | Expr::Warp(..))
+        !matches!(
+            self,
+            Expr::Phi
+                | Expr::Load(_)
+                | Expr::Atomic(..)
+                | Expr::Healthy
+                | Expr::Warp(..)
+                | Expr::MatrixResult(_)
+        )
     }
 
     /// Whether it changes what loads give, and so is needed even if its value is not.
@@ -464,7 +478,8 @@ impl Expr {
             | Expr::Coordinate(..)
             | Expr::Extent(..)
             | Expr::Phi
-            | Expr::Healthy => self,
+            | Expr::Healthy
+            | Expr::MatrixResult(_) => self,
         }
     }
 
@@ -498,7 +513,7 @@ impl Stmt {
             Stmt::Exit { unless, .. } => unless.iter_mut().collect(),
             Stmt::If { test, .. } => vec![test],
             Stmt::Check { test, words, .. } => words.iter_mut().chain([test]).collect(),
-            Stmt::Print { words, .. } => words.iter_mut().collect(),
+            Stmt::Print { words, .. } | Stmt::Matrix(.., words) => words.iter_mut().collect(),
             Stmt::Lockstep { operands, .. } => operands.iter_mut().collect(),
             Stmt::Let(_)
             | Stmt::Region(_)
@@ -517,7 +532,7 @@ impl Stmt {
             Stmt::Exit { unless, .. } => unless.iter().copied().collect(),
             Stmt::If { test, .. } => vec![*test],
             Stmt::Check { test, words, .. } => words.iter().chain([test]).copied().collect(),
-            Stmt::Print { words, .. } => words.clone(),
+            Stmt::Print { words, .. } | Stmt::Matrix(.., words) => words.clone(),
             Stmt::Lockstep { operands, .. } => operands.to_vec(),
             Stmt::Let(_)
             | Stmt::Region(_)

@@ -160,6 +160,7 @@ impl<'a> Printer<'a> {
         let name = match expr {
             Expr::Phi => return "phi".into(),
             Expr::Healthy => return "healthy".into(),
+            Expr::MatrixResult(index) => return format!("matrix_result {index}"),
             Expr::Read(address) => return format!("read {}", self.address(address)),
             Expr::Load(address) => return format!("load {}", self.address(address)),
             Expr::Atomic(op, address, a, b) => {
@@ -233,6 +234,9 @@ impl<'a> Printer<'a> {
             Stmt::Print { note, ref words } => format!("print #{note}({})", self.list(words)),
             Stmt::Barrier(_) => "barrier".into(),
             Stmt::Fence => "fence".into(),
+            Stmt::Matrix(op, input, ref operands) => {
+                format!("matrix {op:?} {input:?} [").to_lowercase() + &self.list(operands) + "]"
+            }
             Stmt::Lockstep { op, result, operands: [value, by] } => {
                 let result = self.values.get(&result).map_or(String::new(), |name| format!("{name} = "));
                 format!("lockstep {result}{}", self.expr(Expr::Warp(op, value, by)))

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Address, Expr, Function, Label, Stage, Stmt, Value, ValueId, WarpOp};
+use super::{Address, Expr, FRAGMENT_WORDS, Function, Label, MatrixOp, Stage, Stmt, Value, ValueId, WarpOp};
 use crate::scalar::{AtomicOp, Op, Type};
 
 /// Says which rule a function breaks at this stage, if any.
@@ -152,6 +152,15 @@ impl Verifier<'_> {
             Stmt::Check { test, note, ref words } => self.typed(test, Type::Bool).and(self.note(note, words)),
             Stmt::Print { note, ref words } => self.note(note, words),
             Stmt::Barrier(_) | Stmt::Fence => Ok(()),
+            Stmt::Matrix(op, input, ref operands) => {
+                let types = match op {
+                    MatrixOp::Positions(..) => Vec::new(),
+                    MatrixOp::Load(..) => vec![Type::U32, Type::U64, Type::U64],
+                    MatrixOp::Multiply(..) => vec![Type::U32; 2 * input.words() + FRAGMENT_WORDS],
+                };
+                require(types.len() == operands.len(), "it takes another number of operands")?;
+                operands.iter().zip(types).try_for_each(|(&operand, ty)| self.typed(operand, ty))
+            }
             Stmt::Lockstep { op, result, operands } => {
                 self.since(Stage::Predicated)?;
                 // A result that nothing uses need not be declared.
@@ -220,6 +229,9 @@ impl Verifier<'_> {
                 applies(ty.size() >= 4 || has_half_width)
             }
             Expr::Healthy => self.since(Stage::Structured).and(gives(ty == Type::Bool)),
+            Expr::MatrixResult(index) => {
+                require(index <= FRAGMENT_WORDS, "there is no such result").and(gives(ty == Type::U32))
+            }
             Expr::Warp(op, value, by) => {
                 require(op != WarpOp::AnyInBlock, "it must be in lockstep")?;
                 self.warp(op, [value, by], ty)

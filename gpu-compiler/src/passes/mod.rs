@@ -15,6 +15,7 @@ pub mod partial_evaluation;
 pub mod predication;
 pub mod spin_loops;
 pub mod structure;
+pub mod warp_check_elimination;
 mod widening;
 
 use crate::{
@@ -87,6 +88,8 @@ pub fn specialise(mut function: Function, target: Target, proof: &Proof, observe
     }
     check_elimination::run(&mut function, proof);
     after("check_elimination", Stage::Structured, &function, observer);
+    warp_check_elimination::run(&mut function, has_full_warps, target.capabilities.early_exit);
+    after("warp_check_elimination", Stage::Structured, &function, observer);
     loop_versioning::run(&mut function, proof);
     after("loop_versioning", Stage::Structured, &function, observer);
     let mut function = narrowing::run(function, proof);

@@ -421,6 +421,14 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
         pointer.address
     }
 
+    fn is_local(&mut self, pointer: Pointer) -> bool {
+        pointer.space == Space::Local
+    }
+
+    fn pointer_bits(&mut self, pointer: Pointer) -> u64 {
+        pointer.address.addr() as u64
+    }
+
     #[inline(always)]
     fn field(&mut self, pointer: Pointer, offset: Distance) -> Pointer {
         self.element(pointer, 1, offset)

@@ -2,6 +2,7 @@
 
 mod atomic;
 pub mod block;
+pub mod mma;
 mod position;
 mod sharing;
 mod view;

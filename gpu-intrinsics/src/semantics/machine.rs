@@ -4,6 +4,7 @@ use std::{any::TypeId, panic::Location};
 
 use gpu_compiler::{
     Passing,
+    ir::{MatrixInput, MatrixOp},
     scalar::{AtomicOp, Op, Operation, Type, op},
 };
 pub use gpu_compiler::{Site, ir::Coordinate};
@@ -111,6 +112,10 @@ pub trait Machine: Storage + Sized {
     fn address(&mut self, local: Self::Local) -> Self::Ptr;
     /// The inverse of [`address`](Self::address).
     fn assume_local(&mut self, pointer: Self::Ptr) -> Self::Local;
+    /// Whether a pointer leads to a variable.
+    fn is_local(&mut self, pointer: Self::Ptr) -> Self::Reg<bool>;
+    /// A number that tells apart the places outside variables, and is the same in all threads of a block.
+    fn pointer_bits(&mut self, pointer: Self::Ptr) -> Self::Reg<u64>;
 
     fn field(&mut self, pointer: Self::Ptr, offset: Distance) -> Self::Ptr;
     fn element(&mut self, pointer: Self::Ptr, index: Self::Reg<usize>, stride: Distance) -> Self::Ptr;
@@ -155,6 +160,25 @@ pub trait Machine: Storage + Sized {
     /// A bit for each lane that passes `test`.
     fn ballot(&mut self, test: Self::Reg<bool>) -> Self::Reg<u32>;
     fn warp_barrier(&mut self);
+
+    /// Only a recorder ever says yes, and only a recorder gets to the next two.
+    fn has_matrix_instructions(&mut self, _input: MatrixInput) -> bool {
+        false
+    }
+    /// A matrix instruction, with the start and the stride of the tile that it loads, or the words that it multiplies.
+    fn matrix(
+        &mut self,
+        _: MatrixOp,
+        _: MatrixInput,
+        _: Option<(Self::Ptr, Self::Reg<usize>)>,
+        _: &[Self::Reg<u32>],
+    ) {
+        unreachable!("this machine has no matrix instructions")
+    }
+    /// A word of the last one's result.
+    fn matrix_result(&mut self, _index: usize) -> Self::Reg<u32> {
+        unreachable!("this machine has no matrix instructions")
+    }
 
     /// Faults unless `test` holds.
     fn check<const N: usize>(&mut self, test: Self::Reg<bool>, message: Message, words: [Self::Reg<u64>; N]);

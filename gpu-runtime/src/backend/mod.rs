@@ -41,6 +41,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// instead of refusing more.
     fn block_stack_bytes(&self) -> Option<usize>;
 
+    /// The types of tile that it has matrix instructions for.
+    fn matrix_inputs(&self) -> &'static [gpu_compiler::ir::MatrixInput] {
+        &[]
+    }
+
     fn free_memory(&self) -> Result<Option<u64>>;
 
     /// Allocates `bytes`, which is not 0. Unless `zeroed`, the contents are unspecified.

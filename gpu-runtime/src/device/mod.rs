@@ -73,6 +73,11 @@ impl Device {
         self.backend().info()
     }
 
+    /// Whether it multiplies [tiles](crate::mma) of `T` with matrix instructions, and not through ordinary code.
+    pub fn has_tensor_cores<T: crate::mma::Input>(&self) -> bool {
+        self.backend().matrix_inputs().contains(&T::KIND)
+    }
+
     /// The bytes of memory that are free now, where the driver tells.
     pub fn free_memory(&self) -> Result<Option<u64>> {
         self.backend().free_memory()

@@ -62,7 +62,7 @@ impl Program {
         largest: usize,
     ) -> Result<Option<Arc<MachineCode>>> {
         // Threads that go in step could wait for one another for ever.
-        if !self.may_use_simd || self.facts().waits_on_atomics || IS_REFUSED.load(Relaxed) {
+        if !self.kernel.may_use_simd || self.facts().waits_on_atomics || IS_REFUSED.load(Relaxed) {
             return Ok(None);
         }
         let Variants { kernel, known } = &self.variants;

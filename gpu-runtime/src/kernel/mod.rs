@@ -14,9 +14,9 @@ use std::{
 
 use corosensei::stack::DefaultStack;
 use gpu_compiler::{
-    Signature, Source, Trace, Variant,
+    Signature, Source, Target, Trace, Variant,
     back::cpu,
-    ir::{self, Stmt},
+    ir::{self, MatrixInput, Stmt},
     passes,
 };
 use gpu_cpu::{Entries, Executable};
@@ -36,7 +36,7 @@ pub struct Kernel {
     pub(crate) name: &'static str,
     signature: fn() -> Signature,
     id: fn() -> TypeId,
-    trace: fn() -> Trace,
+    trace: fn(&'static [MatrixInput]) -> Trace,
     native: Entries,
     may_use_simd: bool,
 }
@@ -46,9 +46,10 @@ pub(crate) struct Program {
     /// Differs for each kernel and each of its instantiations.
     pub id: TypeId,
     pub executable: Executable,
-    may_use_simd: bool,
+    kernel: &'static Kernel,
     variants: Variants,
-    trace: fn() -> Trace,
+    /// The same kernel, traced for each set of matrix instructions that a target has had.
+    with_matrices: Mutex<Vec<(&'static [MatrixInput], &'static Program)>>,
 }
 
 type Traced = OnceLock<Result<Program>>;
@@ -81,7 +82,7 @@ impl Kernel {
         let traced = SEEN
             .try_with(|seen| *seen.borrow_mut().entry(id).or_insert_with(shared))
             .unwrap_or_else(|_| shared());
-        traced.get_or_init(|| with_deep_stack(|| Program::new(self))).as_ref().map_err(Error::clone)
+        traced.get_or_init(|| with_deep_stack(|| Program::new(self, &[]))).as_ref().map_err(Error::clone)
     }
 }
 
@@ -90,14 +91,32 @@ fn ir_folder(signature: &Signature, id: TypeId) -> PathBuf {
 }
 
 impl Program {
-    fn new(kernel: &Kernel) -> Result<Self> {
+    fn new(kernel: &'static Kernel, matrix_inputs: &'static [MatrixInput]) -> Result<Self> {
         let signature = (kernel.signature)();
-        let observer = dump::passes(ir_folder(&signature, (kernel.id)()));
-        let program = gpu_compiler::Program::new(signature, kernel.trace, &observer)?;
+        let mut folder = ir_folder(&signature, (kernel.id)());
+        folder.extend((!matrix_inputs.is_empty()).then(|| dump::name("matrices", matrix_inputs)));
+        let observer = dump::passes(folder);
+        let program = gpu_compiler::Program::new(signature, || (kernel.trace)(matrix_inputs), &observer)?;
         // SAFETY: `Kernel::new` took the trace and the native code from one entry.
         let executable = unsafe { Executable::new(program, kernel.native) };
-        let &Kernel { may_use_simd, trace, .. } = kernel;
-        Ok(Self { id: (kernel.id)(), executable, may_use_simd, variants: Variants::default(), trace })
+        let (variants, with_matrices) = Default::default();
+        Ok(Self { id: (kernel.id)(), executable, kernel, variants, with_matrices })
+    }
+
+    /// The program to compile for a target. A kernel with tiles is traced again if that has matrix instructions, so no
+    /// other back end ever sees one. Proofs and reports are about the result, and not about `self`.
+    #[inline]
+    pub fn for_target(&'static self, target: Target) -> Result<&'static Self> {
+        let inputs = target.capabilities.matrix_inputs;
+        if !self.facts().uses_tiles || inputs.is_empty() {
+            return Ok(self);
+        }
+        let mut known = crate::lock(&self.with_matrices);
+        if let Some(&(_, program)) = known.iter().find(|&&(others, _)| others == inputs) {
+            return Ok(program);
+        }
+        let program = Box::leak(Box::new(with_deep_stack(|| Self::new(self.kernel, inputs))?));
+        Ok(known.push_mut((inputs, program)).1)
     }
 
     /// Where its dumps go.
@@ -112,7 +131,11 @@ impl Program {
                 statement.is_loop() || matches!(statement, Stmt::Assign(_))
             });
             let again = || {
-                passes::simplify((self.trace)().function, true, &dump::passes(self.dump_folder().join("cpu")))
+                passes::simplify(
+                    (self.kernel.trace)(&[]).function,
+                    true,
+                    &dump::passes(self.dump_folder().join("cpu")),
+                )
             };
             Ok(cpu::Kernel::new(
                 *self.signature(),

@@ -86,7 +86,8 @@ impl Launch<'_> {
         self.dispatch(device, grid.into(), &|_| Ok(()))
     }
 
-    /// The kernel as self-contained CUDA C that is right for any launch. It needs no device.
+    /// The kernel as self-contained CUDA C that is right for any launch. It needs no device. [Tiles](crate::mma) become the
+    /// matrix instructions of sm_80 and later.
     pub fn cuda_source(&self) -> Result<String> {
         self.source(Dialect::Cuda, None)
     }
@@ -111,7 +112,8 @@ impl Launch<'_> {
     fn source(&self, dialect: Dialect, grid: Option<Grid>) -> Result<String> {
         /// What CUDA takes in one piece. OpenCL's limit along x depends on the device, and is about 2^22.
         const MOST_BLOCKS: [usize; 3] = [i32::MAX as usize, 65535, 65535];
-        let (program, target) = (self.kernel.program()?, dialect.target());
+        let target = dialect.target();
+        let program = self.kernel.program()?.for_target(target)?;
         // The CPU takes the same blocks as a GPU does.
         let geometry =
             grid.map(|grid| self.geometry(program, &Device::cpu(), grid, usize::MAX)).transpose()?;

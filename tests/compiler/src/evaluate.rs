@@ -367,6 +367,9 @@ impl<'a> Launch<'a> {
                     thread.next = thread.guard.end;
                 }
                 Step::Plain(Stmt::Check { .. } | Stmt::Fence) => {}
+                Step::Plain(Stmt::Matrix(..)) => {
+                    unreachable!("only the CUDA test double runs matrix instructions")
+                }
                 Step::Plain(Stmt::Print { note, words }) => {
                     self.outcome.prints.push(thread.event(*note, words))
                 }
@@ -426,6 +429,7 @@ impl<'a> Launch<'a> {
             }
             Expr::Healthy => self.outcome.faults.is_empty().into(),
             Expr::Warp(..) => unreachable!("the warp computes it together"),
+            Expr::MatrixResult(_) => unreachable!("a matrix instruction comes first"),
         })
     }
 

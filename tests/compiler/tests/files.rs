@@ -51,7 +51,7 @@ folders! {
     barrier_intervals dependence facts points_to proof races uniformity waits
     partial_evaluation dead_code copy_elision dead_loops jump_threading loop_flattening
     structure spin_loops lost_lane_checks divergence_checks
-    check_elimination loop_versioning narrowing predication fault_guards
+    check_elimination warp_check_elimination loop_versioning narrowing predication fault_guards
 }
 
 fn folder(name: &str) {

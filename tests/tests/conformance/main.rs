@@ -60,6 +60,7 @@ mod strict;
 mod structs;
 mod tables;
 mod text;
+mod tiles;
 mod traits;
 mod transcendentals;
 mod validity;

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use super::{
     Printer, Slot, Source,
     dialect::Space,
+    matrix,
     memory::{is_scalar, pointee, union_of},
     names::ascii,
     type_name,
@@ -81,7 +82,8 @@ impl Printer<'_> {
             Passing::Shared => {
                 add(format!("u64 {name}_offset"), Slot::SharedOffset { parameter });
                 if !entry.before.contains("launch_shared") {
-                    entry.before += "extern __shared__ __align__(16) u8 launch_shared[];\n\n";
+                    let align = if self.used.fragment { matrix::ALIGNMENT } else { Proof::ALIGNMENT };
+                    entry.before += &format!("extern __shared__ __align__({align}) u8 launch_shared[];\n\n");
                 }
                 entry
                     .prologue
@@ -173,6 +175,9 @@ impl Printer<'_> {
         }
         if self.used.exchange {
             self.declare_exchange(&mut entry);
+        }
+        if self.used.fragment {
+            entry.prologue.push(format!("u32 {}[{}] = {{}};", matrix::RESULTS, ir::FRAGMENT_WORDS + 1));
         }
         let tables = self.declare_tables(&mut entry);
         let mut body = self.geometry(&mut entry);

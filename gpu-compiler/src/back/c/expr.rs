@@ -142,6 +142,7 @@ impl Printer<'_> {
             Expr::Read(address) | Expr::Load(address) => self.load(address, ty),
             Expr::Atomic(op, address, a, b) => self.atomic(op, address, [a, b], ty),
             Expr::Warp(op, value, by) => self.warp(op, [value, by], ty),
+            Expr::MatrixResult(index) => Text(format!("{}[{index}]", super::matrix::RESULTS), true),
             Expr::Healthy => Text(format!("*(volatile {}u32*)report == 0u", self.global()), false),
         }
     }

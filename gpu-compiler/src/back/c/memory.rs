@@ -175,10 +175,12 @@ impl Printer<'_> {
             };
             let (size, align) = match allocation.kind {
                 AllocationKind::Shared if self.needs_whole_words(id) => {
-                    (allocation.size.next_multiple_of(4), " __attribute__((aligned(8)))")
+                    (allocation.size.next_multiple_of(4), Some(8))
                 }
-                _ => (allocation.size, ""),
+                _ => (allocation.size, None),
             };
+            let align = self.used.tiled.contains(&id).then_some(super::matrix::ALIGNMENT).or(align);
+            let align = align.map_or(String::new(), |bytes| format!(" __attribute__((aligned({bytes})))"));
             let allocation = &Allocation { size, ..allocation.clone() };
             Some(match stored_types(allocation)[..] {
                 [only] if is_array(allocation) => {

@@ -7,6 +7,7 @@ mod entry;
 mod exchange;
 mod expr;
 mod geometry;
+mod matrix;
 mod memory;
 mod names;
 mod opaque;
@@ -74,6 +75,9 @@ struct Used {
     votes: bool,
     /// Whether warp operations go through local memory.
     exchange: bool,
+    /// Whether there are matrix instructions, and the allocations that they load from.
+    fragment: bool,
+    tiled: BTreeSet<AllocationId>,
     ends: bool,
     guards: usize,
 }

@@ -96,6 +96,7 @@ impl Printer<'_> {
                 Some(instruction) => self.line(instruction),
                 None => self.spelling.fence.iter().for_each(|line| self.line(line)),
             },
+            &Stmt::Matrix(op, input, ref operands) => self.matrix(op, input, operands),
             &Stmt::Lockstep { op, result, operands } => self.lockstep(op, result, operands),
             Stmt::Guarded(body) => self.guarded(body),
             Stmt::Vote => self.vote(),

@@ -248,7 +248,7 @@ impl<'a> Evaluator<'a> {
                 let address = self.in_units(address, ty);
                 return self.impure(Expr::Atomic(op, address, a, b), ty);
             }
-            Expr::Warp(..) => return self.impure(expr, ty),
+            Expr::Warp(..) | Expr::MatrixResult(_) => return self.impure(expr, ty),
             _ => self.folder.pure(expr, ty),
         };
         match (ty == Type::Bool).then(|| self.decide(value)).flatten() {
@@ -336,6 +336,10 @@ impl<'a> Evaluator<'a> {
             Stmt::Print { note, words } => {
                 let words = words.iter().map(|&word| self.get(word)).collect();
                 self.out.push(Stmt::Print { note: *note, words });
+            }
+            &Stmt::Matrix(op, input, ref operands) => {
+                let operands = operands.iter().map(|&operand| self.get(operand)).collect();
+                self.out.push(Stmt::Matrix(op, input, operands));
             }
             other => self.out.push(other.clone()),
         }

@@ -242,7 +242,7 @@ impl<D: Driver> Batch<D> {
             unsafe { self.upload(device, stream, from, bytes, |copy| Activity::argument(call, index, copy)) }
         })?;
         match call.entry {
-            Entry::Kernel(program, prepared) => {
+            Entry::Kernel(_, prepared) => {
                 let kernel: &Loaded<D> = prepared.code().expect("this device has prepared the kernel");
                 for slot in &kernel.slots {
                     if let Slot::SpilledValue { parameter } = *slot
@@ -258,7 +258,7 @@ impl<D: Driver> Batch<D> {
                     }
                 }
                 let (report, tag) = if kernel.slots.contains(&Slot::Report) {
-                    self.report(device, stream, program).map(|(report, tag)| (Some(report), tag))?
+                    self.report(device, stream, kernel.program).map(|(report, tag)| (Some(report), tag))?
                 } else {
                     (None, 0)
                 };

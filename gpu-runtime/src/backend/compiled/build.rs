@@ -15,6 +15,8 @@ use crate::{
 
 /// A variant of a `#[kernel]` function, loaded on one device.
 pub(super) struct Loaded<D: Driver> {
+    /// As it was traced for this device, which its reports refer to.
+    pub program: &'static Program,
     pub function: D::Function,
     pub slots: Vec<Slot>,
     /// As [`Source::bundle`](gpu_compiler::Source::bundle).
@@ -66,7 +68,7 @@ impl<D: Driver> Compiled<D> {
         let (function, max_threads) = self.driver.function(Arc::new(module), &source.entry)?;
         let Source { slots, bundle, shared_bytes, tables, .. } = source;
         let tables = (!tables.is_empty()).then(|| self.upload_tables(&tables)).transpose()?;
-        Ok(Loaded { function, slots, bundle, max_threads, shared_bytes, tables })
+        Ok(Loaded { program, function, slots, bundle, max_threads, shared_bytes, tables })
     }
 
     /// Puts tables on the device, once for all the variants and kernels that have the same.

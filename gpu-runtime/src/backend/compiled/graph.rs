@@ -144,8 +144,8 @@ impl<D: Driver> Chain<D> {
 /// The kernel that a step runs on the device, unless it is hand-written.
 fn kernel<D: Driver>(step: &Step) -> Option<(&'static Program, &Loaded<D>)> {
     match step.command() {
-        Command::Launch(Call { entry: Entry::Kernel(program, prepared), stand_in: None, .. }) => {
-            Some((program, prepared.code()?))
+        Command::Launch(Call { entry: Entry::Kernel(_, prepared), stand_in: None, .. }) => {
+            prepared.code::<Loaded<D>>().map(|loaded| (loaded.program, loaded))
         }
         _ => None,
     }

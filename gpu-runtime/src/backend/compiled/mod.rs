@@ -118,6 +118,10 @@ impl<D: Driver> Backend for Compiled<D> {
         self.driver.limits().block_stack_bytes
     }
 
+    fn matrix_inputs(&self) -> &'static [gpu_compiler::ir::MatrixInput] {
+        self.driver.target().capabilities.matrix_inputs
+    }
+
     fn free_memory(&self) -> Result<Option<u64>> {
         self.driver.free_memory()
     }

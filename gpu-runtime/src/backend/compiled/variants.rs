@@ -42,8 +42,9 @@ impl<D: Driver> Compiled<D> {
         geometry: Geometry,
         operands: &[Operand],
     ) -> Result<Prepared> {
-        let inputs =
-            launch_inputs(self.driver.target(), self.driver.limits().blocks, program, geometry, operands);
+        let target = self.driver.target();
+        let program = program.for_target(target)?;
+        let inputs = launch_inputs(target, self.driver.limits().blocks, program, geometry, operands);
         let variants = self.variants(program);
         let mut known = lock(&variants);
         if let Some((_, loaded)) = known.recent.iter().find(|(earlier, _)| *earlier == inputs) {

@@ -13,7 +13,7 @@ use cudarc::driver::sys::{
     CUjit_option::*,
     CUresult::{self, *},
 };
-use gpu_compiler::{Dialect, Facts, FloatMode};
+use gpu_compiler::{Dialect, Facts, FloatMode, Target};
 use smallvec::SmallVec;
 
 use super::{
@@ -21,6 +21,7 @@ use super::{
     graph::{Graph, KernelParameters},
     handles::{Handle, Stream},
     library::{allocating, call, is},
+    nvrtc,
 };
 use crate::{
     Error, Result,
@@ -116,6 +117,11 @@ impl Driver for Cuda {
 
     fn limits(&self) -> Limits {
         self.limits
+    }
+
+    fn target(&self) -> Target {
+        let (nvrtc::Target::Cubin(architecture) | nvrtc::Target::Ptx(architecture)) = self.target;
+        Target::cuda(architecture.unsigned_abs())
     }
 
     fn open(&self) -> Result<()> {

@@ -9,16 +9,20 @@ use std::{
     sync::LazyLock,
 };
 
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 
 use crate::{fatal, image::Note, setting};
 
 const HEADER: &str = include_str!("cuda.h");
+const WMMA_HEADER: &str = include_str!("wmma.h");
 
 /// The path of a library that exports the entry point as `__double_kernel`.
 pub fn library(note: &Note, entry: &str) -> PathBuf {
-    let source =
-        format!("{HEADER}\n#line 1 \"{entry}.cu\"\n{}\n__DOUBLE_EXPORT({entry})\n", adapt(&note.source));
+    let wmma = if note.source.contains("\"wmma.") { WMMA_HEADER } else { "" };
+    let source = format!(
+        "{HEADER}{wmma}\n#line 1 \"{entry}.cu\"\n{}\n__DOUBLE_EXPORT({entry})\n",
+        adapt(&note.source)
+    );
     let flags = flags(note.fuses);
     let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((&source, &flags));
     let path = setting("CUDA_DOUBLE_CACHE").join(format!("{key:016x}.so"));
@@ -29,11 +33,22 @@ pub fn library(note: &Note, entry: &str) -> PathBuf {
     path
 }
 
-/// Rewrites the declarations that no macro can turn into C++, and keeps the line numbers.
+/// Rewrites the declarations and the matrix instructions that no macro can turn into C++, and keeps the line numbers.
 fn adapt(source: &str) -> String {
     static DYNAMIC: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"extern +__shared__([^;]*);").unwrap());
     let source = DYNAMIC.replace_all(source, r#"extern${1} __asm__("__double_dynamic_shared");"#);
-    source.replace("static __shared__", "__shared__")
+    static WMMA: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"asm volatile\(("wmma\.[^"]*") : ([^:]*) : ([^:\n]*?)( : "memory")?\);"#).unwrap()
+    });
+    static TF32: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"asm\("cvt.rna.tf32.f32 %0, %1;" : "=r"(\(\w+\)) : "r"(\(\w+\))\);"#).unwrap()
+    });
+    let source = WMMA.replace_all(&source, |found: &Captures| {
+        let results = found[2].replace(r#""=r""#, "&");
+        let operands = found[3].replace(r#""r""#, "(__double::u64)").replace(r#""l""#, "(__double::u64)");
+        format!("__double::wmma({}, {{{results}}}, {{{operands}}});", &found[1])
+    });
+    TF32.replace_all(&source, "$1 = __double::to_tf32$2;").replace("static __shared__", "__shared__")
 }
 
 fn flags(fuses: bool) -> Vec<&'static str> {
