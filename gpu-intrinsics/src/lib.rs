@@ -27,7 +27,12 @@ pub mod __private {
 
     pub use gpu_macros::check_defaults;
 
-    pub use crate::{__plain_pointee as plain_pointee, library::methods, semantics::*};
+    pub use crate::{
+        __plain_pointee as plain_pointee,
+        intrinsics::strided::{Axes, range_on_axis},
+        library::methods,
+        semantics::*,
+    };
 
     pub mod library {
         pub use crate::library::*;

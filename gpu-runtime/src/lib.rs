@@ -22,6 +22,7 @@
 //! | let threads work together | [`shared()`], [`sync_threads()`], [`atomic_add()`], [`warp`] and [`block`] |
 //! | run one | [`Device`], [`Launch`], [`Grid`] and [`Stream`] |
 //! | keep data on a device | [`Buffer`] and [`Mirror`] |
+//! | transpose or cut it without a copy | [`StridedView`] and [`StridedBufferView`] |
 //! | sum, scan or sort it | [`algorithms`] |
 //! | run rayon's code on one | [`offload!`] |
 //! | replay many launches for the cost of one | [`Graph`] |
@@ -66,10 +67,10 @@ pub use gpu_compiler::{Fault, FaultKind};
 pub use gpu_cpu::Isa;
 pub use gpu_intrinsics::{
     Atomic, AtomicAdd, AtomicInt, ConstantSlice, DeviceCopy, Dim3, Float, Int, Parameter, Scalar,
-    SharedSlice, View2, View2Mut, View3, View3Mut, atomic_add, atomic_and, atomic_compare_exchange,
-    atomic_dec, atomic_exchange, atomic_inc, atomic_load, atomic_max, atomic_min, atomic_or, atomic_store,
-    atomic_sub, atomic_xor, block, block_dim, block_idx, global_id, global_size, grid_dim, lane_id,
-    memory_fence, mma, shared, sync_threads, thread_idx, warp, warp_size,
+    SharedSlice, StridedView, StridedViewMut, View2, View2Mut, View3, View3Mut, atomic_add, atomic_and,
+    atomic_compare_exchange, atomic_dec, atomic_exchange, atomic_inc, atomic_load, atomic_max, atomic_min,
+    atomic_or, atomic_store, atomic_sub, atomic_xor, block, block_dim, block_idx, global_id, global_size,
+    grid_dim, lane_id, memory_fence, mma, shared, sync_threads, thread_idx, warp, warp_size,
 };
 pub use gpu_macros::{DeviceCopy, device, kernel};
 #[cfg(feature = "algorithms")]
@@ -78,6 +79,7 @@ pub use graph::{Graph, GraphPart};
 pub use launch::{Argument, Grid, Launch};
 pub use memory::{
     Buffer, BufferView, BufferViewMut, ConversionError, Elements, ElementsMut, Mirror, Pinned, Side,
+    StridedBufferView, StridedBufferViewMut,
 };
 pub use module::{Module, RawKernel, RawLaunch};
 pub use profile::{ActivityKind, Profile, ProfileRow, Profiler};

@@ -23,6 +23,7 @@ pages! {
     Runtime "docs/runtime.md"
     Testing "docs/testing.md"
     Tutorial "docs/tutorial.md"
+    Views "docs/views.md"
     Warps "docs/warps.md"
 }
 

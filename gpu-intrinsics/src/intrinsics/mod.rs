@@ -5,10 +5,12 @@ pub mod block;
 pub mod mma;
 mod position;
 mod sharing;
+pub(crate) mod strided;
 mod view;
 pub mod warp;
 
 pub use atomic::*;
 pub use position::*;
 pub use sharing::*;
+pub use strided::{StridedView, StridedViewMut};
 pub use view::*;

@@ -1,4 +1,4 @@
-//! Views of two and three dimensions.
+//! Dense views of two and three dimensions.
 //!
 //! What indexes has two bodies. The kernel's checks each axis and nothing else; the host's is safe Rust.
 
@@ -7,6 +7,7 @@ use std::ops::{Index, IndexMut};
 use gpu_compiler::Passing;
 use gpu_macros::{inline_all, library};
 
+use super::{StridedView, StridedViewMut};
 use crate::{
     DeviceCopy,
     library::primitive::{element, part, recast},
@@ -39,7 +40,7 @@ fn assemble<M: Machine, T: Value, V: Value, const RANK: usize>(
 
 /// `$life` is how long what it lends for reading lasts.
 macro_rules! view {
-    ($(#[$attribute:meta])* $name:ident<$own:lifetime>($($mutable:ident)?) -> $life:lifetime, $is_mutable:literal, $rank:literal: $first:literal $($axis:literal)*) => {
+    ($(#[$attribute:meta])* $name:ident<$own:lifetime>($($mutable:ident)?) -> $life:lifetime, $strided:ident, $is_mutable:literal, $rank:literal: $first:literal $($axis:literal)*) => {
         $(#[$attribute])*
         #[library]
         #[derive(Debug)]
@@ -66,6 +67,11 @@ macro_rules! view {
             /// All elements, row after row.
             pub fn as_slice(&self) -> &$life [T] {
                 self.0
+            }
+
+            /// The same elements as a view that can be transposed, and cut along any axis.
+            pub fn strided(self) -> $strided<$own, T, $rank> {
+                $strided::dense(self.0, self.1)
             }
         }
 
@@ -103,7 +109,7 @@ macro_rules! view {
             type Element = T;
             const PASSING: Passing = Passing::Global { rank: $rank, mutable: $is_mutable };
 
-            fn elements(&self) -> (*mut [T], [usize; 3]) {
+            fn elements(&self) -> (*mut [T], [usize; 4]) {
                 // SAFETY: the field is a reference to a slice.
                 (unsafe { pointer_in(&self.0) }, std::array::from_fn(|axis| self.1.get(axis).copied().unwrap_or(1)))
             }
@@ -125,20 +131,20 @@ fn position<const RANK: usize>(shape: [usize; RANK], index: [usize; RANK]) -> us
 view! {
     /// A read-only matrix, indexed `m[[row, column]]` with each axis checked.
     #[derive(Clone, Copy)]
-    View2<'a>() -> 'a, false, 2: 0 1
+    View2<'a>() -> 'a, StridedView, false, 2: 0 1
 }
 view! {
     /// A matrix that the kernel may write, indexed `m[[row, column]]` with each axis checked.
-    View2Mut<'a>(mut) -> '_, true, 2: 0 1
+    View2Mut<'a>(mut) -> '_, StridedViewMut, true, 2: 0 1
 }
 view! {
     /// A read-only volume, indexed `v[[plane, row, column]]` with each axis checked.
     #[derive(Clone, Copy)]
-    View3<'a>() -> 'a, false, 3: 0 1 2
+    View3<'a>() -> 'a, StridedView, false, 3: 0 1 2
 }
 view! {
     /// A volume that the kernel may write, indexed `v[[plane, row, column]]` with each axis checked.
-    View3Mut<'a>(mut) -> '_, true, 3: 0 1 2
+    View3Mut<'a>(mut) -> '_, StridedViewMut, true, 3: 0 1 2
 }
 
 macro_rules! writable {

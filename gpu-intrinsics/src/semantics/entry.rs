@@ -1,7 +1,7 @@
 //! A kernel's entry point and its parameters.
 //!
 //! The compiler and the back ends know only *operands*: a value, or elements in some memory. Plain data is one operand,
-//! and so is a reference, a slice or a view. Any other parameter is taken apart into those, so that each of its slices
+//! and so is a reference, a slice or a dense view. Any other parameter is taken apart into those, so that each of its slices
 //! has extents that proofs can use, and a pointer that aliases no other. An enum gives its tag, and then the operands of
 //! all its variants, of which those that it does not hold are empty.
 
@@ -109,7 +109,7 @@ pub unsafe trait Borrowed: Value {
     const PASSING: Passing;
 
     /// The elements and their extents, of which those past its rank are 1.
-    fn elements(&self) -> (*mut [Self::Element], [usize; 3]);
+    fn elements(&self) -> (*mut [Self::Element], [usize; 4]);
     /// Puts it together from the address of the operand at `index`.
     fn assemble<M: Machine>(start: M::Ptr, index: usize, m: &mut M) -> Val<M, Self>;
 }
@@ -154,7 +154,12 @@ unsafe impl<P: Parameter, const N: usize> Parameter for [P; N] {
 pub trait OperandVisitor: Sized {
     fn value<T: Value>(&mut self, value: Option<&T>);
     fn borrowed<B: Borrowed>(&mut self, value: Option<&B>);
-    /// The field or the element at `index` of a `W`.
+    /// A strided view `V`, which has its span and its axes as parts. The value is the span, with the shape and the strides.
+    #[inline]
+    fn strided<V: Parameter, B: Borrowed, const N: usize>(&mut self, _: Option<(&B, [[usize; N]; 2])>) {
+        V::visit_parameter_parts(None, self);
+    }
+    /// The field or the element at `index` of a `W`. One without a name goes by that of the whole.
     fn part<W: Value, P: Parameter>(&mut self, index: usize, name: impl Display, value: Option<&P>);
 }
 
@@ -218,7 +223,8 @@ impl Description {
 
     fn push(&mut self, passing: Passing, element: gpu_compiler::Element) {
         let passing = if self.path.len() > 1 { as_part(passing) } else { passing };
-        self.operands.push(gpu_compiler::Parameter { name: self.path.join(".").leak(), passing, element });
+        let name = self.path.join(".").leak().trim_end_matches('.');
+        self.operands.push(gpu_compiler::Parameter { name, passing, element });
     }
 }
 

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use gpu_compiler::scalar::Type;
 use gpu_macros::inline_all;
 
+use super::Span;
 use super::{
     Direct, Distance, Handle, Indirect, Layout, Machine, Place, Pointee, Size, Storage, Thin, Val, Value,
     Variable, build, inspect, place::copy,
@@ -194,4 +195,6 @@ references! {
     impl[T: Pointee + ?Sized] &mut T => T, true;
     impl[T: Value] ConstantSlice<'_, T> => [T], false;
     impl[T: Value] SharedSlice<'_, T> => [T], true;
+    impl[T: Value] Span<&[T]> => [T], false;
+    impl[T: Value] Span<&mut [T]> => [T], true;
 }

@@ -1,6 +1,7 @@
 //! The parameters that are references, and the slices that are in neither global memory nor a variable.
 
 use std::{
+    mem::MaybeUninit,
     ops::{Deref, DerefMut},
     ptr,
 };
@@ -39,6 +40,41 @@ impl<T> Deref for SharedSlice<'_, T> {
 impl<T> DerefMut for SharedSlice<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
         self.0
+    }
+}
+
+/// The memory from a strided view's first element on, which kernels hold as they do the reference `R`. It is none on the host,
+/// as another view may have the elements in its gaps.
+#[repr(transparent)]
+pub struct Span<R>(MaybeUninit<R>);
+
+impl<R: Copy> Clone for Span<R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R: Copy> Copy for Span<R> {}
+
+impl<R> Span<R> {
+    pub(crate) fn holding(reference: R) -> Self {
+        Self(MaybeUninit::new(reference))
+    }
+
+    /// # Safety
+    /// `R` must be a reference to a `[T]`.
+    pub(crate) unsafe fn at<T>(pointer: *mut [T]) -> Self {
+        // SAFETY: a reference and a raw pointer have one layout.
+        unsafe { std::mem::transmute_copy(&pointer) }
+    }
+}
+
+/// What a type needs to be held as a reference, for the sake of constants.
+impl<R: Deref> Deref for Span<R> {
+    type Target = R::Target;
+
+    fn deref(&self) -> &R::Target {
+        unreachable!("no constant can make a strided view")
     }
 }
 
@@ -132,10 +168,10 @@ macro_rules! borrowed {
             type Element = <$referent as Lendable>::Element;
             const PASSING: Passing = $passing;
 
-            fn elements(&self) -> (*mut [Self::Element], [usize; 3]) {
+            fn elements(&self) -> (*mut [Self::Element], [usize; 4]) {
                 // SAFETY: the type is such a reference, or a transparent wrapper of one.
                 let elements = <$referent>::as_elements(unsafe { pointer_in(self) });
-                (elements, [elements.len(), 1, 1])
+                (elements, [elements.len(), 1, 1, 1])
             }
 
             fn assemble<M: Machine>(start: M::Ptr, index: usize, m: &mut M) -> Val<M, Self> {
@@ -150,4 +186,6 @@ borrowed! {
     [T: Writable + ?Sized] &mut T => T, Passing::Global { rank: T::RANK, mutable: true };
     [T: DeviceCopy] ConstantSlice<'_, T> => [T], Passing::Constant;
     [T: DeviceCopy] SharedSlice<'_, T> => [T], Passing::Shared;
+    [T: DeviceCopy] Span<&[T]> => [T], Passing::Global { rank: 1, mutable: false };
+    [T: DeviceCopy] Span<&mut [T]> => [T], Passing::Global { rank: 1, mutable: true };
 }

@@ -24,7 +24,16 @@ use crate::{
 };
 
 /// The library's types that borrow, whose lifetime is usually left out.
-const BORROWING: [&str; 6] = ["View2", "View2Mut", "View3", "View3Mut", "ConstantSlice", "SharedSlice"];
+const BORROWING: [&str; 8] = [
+    "View2",
+    "View2Mut",
+    "View3",
+    "View3Mut",
+    "StridedView",
+    "StridedViewMut",
+    "ConstantSlice",
+    "SharedSlice",
+];
 
 struct ShowLifetimes;
 
@@ -116,7 +125,10 @@ impl Parameter {
             Type::Path(path) => match path.path.segments.last()? {
                 PathSegment { ident, arguments: PathArguments::AngleBracketed(arguments) }
                     if BORROWING.iter().any(|name| ident == name)
-                        && let Some(GenericArgument::Type(element)) = arguments.args.last() =>
+                        && let Some(GenericArgument::Type(element)) = arguments
+                            .args
+                            .iter()
+                            .find(|argument| matches!(argument, GenericArgument::Type(_))) =>
                 {
                     Some(element)
                 }

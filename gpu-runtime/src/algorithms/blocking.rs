@@ -2,6 +2,7 @@
 
 use super::{
     Combine, Map, Max, Min, Sum,
+    axis::{Find, Fold, run_copy, run_layer_norm, run_reduce_axis, run_softmax},
     elementwise::{run_gather, run_map, run_map_in_place, run_scatter, run_zip_map, run_zip_map_in_place},
     executor::{wait, wait_for},
     histogram::run_histogram,
@@ -14,22 +15,8 @@ use super::{
     transpose::run_transpose,
 };
 use crate::{
-    Argument, AtomicInt, Device, DeviceCopy, Int, Result, Scalar, View2, View2Mut, launch::Resident,
+    Argument, AtomicInt, DeviceCopy, Float, Int, Result, Scalar, StridedView, StridedViewMut, View2, View2Mut,
 };
-
-/// Evaluates the body with each argument as a view. The device is that of the first buffer, or with none the CPU.
-macro_rules! with_views {
-    (|$device:ident, $($argument:ident),+| $body:expr) => {{
-        $(let mut $argument = Resident::new($argument);)+
-        let $device = &None$(.or($argument.device()))+.map_or_else(Device::cpu, Device::clone);
-        let result = {
-            $(let $argument = $argument.view($device)?;)+
-            $body
-        }?;
-        $($argument.finish()?;)+
-        Ok(result)
-    }};
-}
 
 /// The sum of the elements, or 0 if there are none. Integers wrap.
 ///
@@ -228,4 +215,169 @@ pub fn matmul<'a, T: Scalar>(
     product: impl Argument<'a, View2Mut<'a, T>>,
 ) -> Result<()> {
     with_views!(|device, a, b, product| wait(device, |on| run_matmul(on, a, b, product)))
+}
+
+/// Copies an array into another of its shape. Either may have any strides.
+pub fn copy<'a, T: DeviceCopy, const N: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    output: impl Argument<'a, StridedViewMut<'a, T, N>>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_copy(on, input, output)))
+}
+
+/// The [`sum`] along an axis. `output` has the shape of `input` without that axis, or with 1 for it.
+///
+/// ```
+/// use gpu_runtime::{algorithms, prelude::*};
+///
+/// let (matrix, mut sums) = (Device::best()?.upload_shaped([2, 3], &[1, 2, 3, 4, 5, 6])?, [0; 3]);
+/// algorithms::sum_axis(&matrix, 0, &mut sums)?;
+/// assert_eq!(sums, [5, 7, 9]);
+/// # Ok::<(), gpu_runtime::Error>(())
+/// ```
+pub fn sum_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, T, M>>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_reduce_axis(
+        on,
+        input,
+        axis,
+        output,
+        Fold::new(Same, Sum)
+    )))
+}
+
+/// The [`min`] along an axis, which must not be empty. `output` is as for [`sum_axis`].
+pub fn min_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, T, M>>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_reduce_axis(
+        on,
+        input,
+        axis,
+        output,
+        Fold::without_identity(Min)
+    )))
+}
+
+/// The [`max`] along an axis, which must not be empty. `output` is as for [`sum_axis`].
+pub fn max_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, T, M>>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_reduce_axis(
+        on,
+        input,
+        axis,
+        output,
+        Fold::without_identity(Max)
+    )))
+}
+
+/// The [`argmin`] along an axis, which must not be empty. `output` is as for [`sum_axis`].
+pub fn argmin_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, usize, M>>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_reduce_axis(
+        on,
+        input,
+        axis,
+        output,
+        Find(Min)
+    )))
+}
+
+/// The [`argmax`] along an axis, which must not be empty. `output` is as for [`sum_axis`].
+pub fn argmax_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, usize, M>>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_reduce_axis(
+        on,
+        input,
+        axis,
+        output,
+        Find(Max)
+    )))
+}
+
+/// [`reduce`](fn@reduce) along an axis. `output` is as for [`sum_axis`].
+pub fn reduce_axis<'a, T: DeviceCopy, const N: usize, const M: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, T, M>>,
+    op: impl Combine<T>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_reduce_axis(
+        on,
+        input,
+        axis,
+        output,
+        Fold::new(Same, op)
+    )))
+}
+
+/// [`map_reduce`] along an axis. `output` is as for [`sum_axis`].
+pub fn map_reduce_axis<'a, T: DeviceCopy, F: Map<T>, const N: usize, const M: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, F::Output, M>>,
+    map: F,
+    op: impl Combine<F::Output>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_reduce_axis(
+        on,
+        input,
+        axis,
+        output,
+        Fold::new(map, op)
+    )))
+}
+
+/// Sets each row of `output`, along the last axis, to `exp` of that row of `input`, scaled to a sum of 1.
+///
+/// Negative infinity gives 0, even if the row has nothing else. A NaN or positive infinity makes its whole row NaN.
+pub fn softmax<'a, T: Float, const N: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    output: impl Argument<'a, StridedViewMut<'a, T, N>>,
+) -> Result<()> {
+    with_views!(|device, input, output| wait(device, |on| run_softmax::<T, N, false>(
+        on,
+        Some(input),
+        output
+    )))
+}
+
+/// Replaces each row by its [`softmax`].
+pub fn softmax_in_place<'a, T: Float, const N: usize>(
+    values: impl Argument<'a, StridedViewMut<'a, T, N>>,
+) -> Result<()> {
+    with_views!(|device, values| wait(device, |on| run_softmax::<T, N, true>(on, None, values)))
+}
+
+/// Sets each row of `output`, along the last axis, to `(x - mean) / (variance + epsilon).sqrt() * weight + bias`.
+///
+/// The mean and the variance are those of the row `x` of `input`, and the variance is divided by the row's length.
+pub fn layer_norm<'a, T: Float, const N: usize>(
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    weight: impl Argument<'a, &'a [T]>,
+    bias: impl Argument<'a, &'a [T]>,
+    epsilon: T,
+    output: impl Argument<'a, StridedViewMut<'a, T, N>>,
+) -> Result<()> {
+    with_views!(|device, input, weight, bias, output| wait(device, |on| run_layer_norm(
+        on,
+        input,
+        [weight, bias],
+        epsilon,
+        output
+    )))
 }

@@ -16,8 +16,8 @@
 
 use super::{
     Combine, Map, Max, Min, Sum,
+    axis::{Find, Fold, run_copy, run_layer_norm, run_reduce_axis, run_softmax},
     elementwise::{run_gather, run_map, run_map_in_place, run_scatter, run_zip_map, run_zip_map_in_place},
-    executor::Executor,
     histogram::run_histogram,
     matmul::run_matmul,
     operation::{AsIndex, Same},
@@ -28,16 +28,9 @@ use super::{
     transpose::run_transpose,
 };
 use crate::{
-    Argument, AtomicInt, BufferView, BufferViewMut, DeviceCopy, Error, Int, Result, Scalar, Stream,
-    launch::Resident,
+    Argument, AtomicInt, BufferView, BufferViewMut, DeviceCopy, Error, Float, Int, Result, Scalar, Stream,
+    StridedView, StridedViewMut, View2, View2Mut,
 };
-
-/// An argument as a view. It returns an error for host memory.
-macro_rules! view {
-    ($argument:ident) => {
-        Resident::new($argument).into_view(stringify!($argument))?
-    };
-}
 
 /// Queues [`sum`](fn@super::sum).
 pub fn sum<'a, T: Scalar>(
@@ -55,7 +48,7 @@ pub fn dot<'a, T: Scalar>(
     b: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, T, 0>>,
 ) -> Result<()> {
-    run_dot(Executor::Stream(stream), view!(a), view!(b), result.into())
+    on_stream!(|on = stream, a, b| run_dot(on, a, b, result.into()))
 }
 
 /// Queues [`min`](fn@super::min). No elements are an [`Error::InvalidInput`].
@@ -64,7 +57,7 @@ pub fn min<'a, T: Scalar>(
     values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, T, 0>>,
 ) -> Result<()> {
-    reduce(stream, not_empty(view!(values))?, Min, result)
+    on_stream!(|on = stream, values| terms(not_empty(values)?, Same).reduce(on, Min, result.into()))
 }
 
 /// Queues [`max`](fn@super::max). No elements are an [`Error::InvalidInput`].
@@ -73,7 +66,7 @@ pub fn max<'a, T: Scalar>(
     values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, T, 0>>,
 ) -> Result<()> {
-    reduce(stream, not_empty(view!(values))?, Max, result)
+    on_stream!(|on = stream, values| terms(not_empty(values)?, Same).reduce(on, Max, result.into()))
 }
 
 /// Queues [`argmin`](fn@super::argmin). No elements are an [`Error::InvalidInput`].
@@ -82,7 +75,7 @@ pub fn argmin<'a, T: Scalar>(
     values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, usize, 0>>,
 ) -> Result<()> {
-    run_position(Executor::Stream(stream), not_empty(view!(values))?, Min, result.into())
+    on_stream!(|on = stream, values| run_position(on, not_empty(values)?, Min, result.into()))
 }
 
 /// Queues [`argmax`](fn@super::argmax). No elements are an [`Error::InvalidInput`].
@@ -91,7 +84,7 @@ pub fn argmax<'a, T: Scalar>(
     values: impl Argument<'a, &'a [T]>,
     result: impl Into<BufferViewMut<'a, usize, 0>>,
 ) -> Result<()> {
-    run_position(Executor::Stream(stream), not_empty(view!(values))?, Max, result.into())
+    on_stream!(|on = stream, values| run_position(on, not_empty(values)?, Max, result.into()))
 }
 
 /// Queues [`reduce`](fn@super::reduce).
@@ -112,7 +105,7 @@ pub fn map_reduce<'a, T: DeviceCopy, M: Map<T>>(
     op: impl Combine<M::Output>,
     result: impl Into<BufferViewMut<'a, M::Output, 0>>,
 ) -> Result<()> {
-    terms(view!(values), map).reduce(Executor::Stream(stream), op, result.into())
+    on_stream!(|on = stream, values| terms(values, map).reduce(on, op, result.into()))
 }
 
 /// Queues [`inclusive_sum`](fn@super::inclusive_sum).
@@ -131,7 +124,7 @@ pub fn inclusive_scan<'a, T: DeviceCopy>(
     values: impl Argument<'a, &'a mut [T]>,
     op: impl Combine<T>,
 ) -> Result<()> {
-    run_scan(Executor::Stream(stream), view!(values), op, Own::Included)
+    on_stream!(|on = stream, values| run_scan(on, values, op, Own::Included))
 }
 
 /// Queues [`exclusive_scan`](fn@super::exclusive_scan).
@@ -140,7 +133,7 @@ pub fn exclusive_scan<'a, T: DeviceCopy>(
     values: impl Argument<'a, &'a mut [T]>,
     op: impl Combine<T>,
 ) -> Result<()> {
-    run_scan(Executor::Stream(stream), view!(values), op, Own::Excluded)
+    on_stream!(|on = stream, values| run_scan(on, values, op, Own::Excluded))
 }
 
 /// Queues [`map`](fn@super::map).
@@ -150,7 +143,7 @@ pub fn map<'a, T: DeviceCopy, M: Map<T>>(
     output: impl Argument<'a, &'a mut [M::Output]>,
     op: M,
 ) -> Result<()> {
-    run_map(Executor::Stream(stream), view!(input), view!(output), op)
+    on_stream!(|on = stream, input, output| run_map(on, input, output, op))
 }
 
 /// Queues [`map_in_place`](fn@super::map_in_place).
@@ -159,7 +152,7 @@ pub fn map_in_place<'a, T: DeviceCopy>(
     values: impl Argument<'a, &'a mut [T]>,
     op: impl Map<T, Output = T>,
 ) -> Result<()> {
-    run_map_in_place(Executor::Stream(stream), view!(values), op)
+    on_stream!(|on = stream, values| run_map_in_place(on, values, op))
 }
 
 /// Queues [`zip_map`](fn@super::zip_map).
@@ -170,7 +163,7 @@ pub fn zip_map<'a, A: DeviceCopy, B: DeviceCopy, M: Map<(A, B)>>(
     output: impl Argument<'a, &'a mut [M::Output]>,
     op: M,
 ) -> Result<()> {
-    run_zip_map(Executor::Stream(stream), view!(a), view!(b), view!(output), op)
+    on_stream!(|on = stream, a, b, output| run_zip_map(on, a, b, output, op))
 }
 
 /// Queues [`zip_map_in_place`](fn@super::zip_map_in_place).
@@ -180,12 +173,12 @@ pub fn zip_map_in_place<'a, A: DeviceCopy, B: DeviceCopy>(
     b: impl Argument<'a, &'a [B]>,
     op: impl Map<(A, B), Output = A>,
 ) -> Result<()> {
-    run_zip_map_in_place(Executor::Stream(stream), view!(a), view!(b), op)
+    on_stream!(|on = stream, a, b| run_zip_map_in_place(on, a, b, op))
 }
 
 /// Queues [`sort`](fn@super::sort).
 pub fn sort<'a, T: Scalar>(stream: &Stream, keys: impl Argument<'a, &'a mut [T]>) -> Result<()> {
-    run_sort(Executor::Stream(stream), view!(keys))
+    on_stream!(|on = stream, keys| run_sort(on, keys))
 }
 
 /// Queues [`sort_by_key`](fn@super::sort_by_key).
@@ -194,7 +187,7 @@ pub fn sort_by_key<'a, K: Scalar, V: DeviceCopy>(
     keys: impl Argument<'a, &'a mut [K]>,
     values: impl Argument<'a, &'a mut [V]>,
 ) -> Result<()> {
-    run_sort_by_key(Executor::Stream(stream), view!(keys), view!(values))
+    on_stream!(|on = stream, keys, values| run_sort_by_key(on, keys, values))
 }
 
 /// Queues [`select`](fn@super::select). `result` gets the number of elements selected.
@@ -205,7 +198,7 @@ pub fn select<'a, T: DeviceCopy>(
     output: impl Argument<'a, &'a mut [T]>,
     result: impl Into<BufferViewMut<'a, usize, 0>>,
 ) -> Result<()> {
-    run_select(Executor::Stream(stream), view!(input), view!(flags), view!(output), result.into())
+    on_stream!(|on = stream, input, flags, output| run_select(on, input, flags, output, result.into()))
 }
 
 /// Queues [`histogram`](fn@super::histogram).
@@ -224,7 +217,7 @@ pub fn histogram_by<'a, T: DeviceCopy, C: AtomicInt>(
     counts: impl Argument<'a, &'a mut [C]>,
     bin: impl Map<T, Output = usize>,
 ) -> Result<()> {
-    run_histogram(Executor::Stream(stream), view!(values), view!(counts), bin)
+    on_stream!(|on = stream, values, counts| run_histogram(on, values, counts, bin))
 }
 
 /// Queues [`gather`](fn@super::gather).
@@ -234,7 +227,7 @@ pub fn gather<'a, T: DeviceCopy, I: Int>(
     indices: impl Argument<'a, &'a [I]>,
     output: impl Argument<'a, &'a mut [T]>,
 ) -> Result<()> {
-    run_gather(Executor::Stream(stream), view!(input), view!(indices), view!(output))
+    on_stream!(|on = stream, input, indices, output| run_gather(on, input, indices, output))
 }
 
 /// Queues [`scatter`](fn@super::scatter).
@@ -244,26 +237,137 @@ pub fn scatter<'a, T: DeviceCopy, I: Int>(
     indices: impl Argument<'a, &'a [I]>,
     output: impl Argument<'a, &'a mut [T]>,
 ) -> Result<()> {
-    run_scatter(Executor::Stream(stream), view!(input), view!(indices), view!(output))
+    on_stream!(|on = stream, input, indices, output| run_scatter(on, input, indices, output))
 }
 
 /// Queues [`transpose`](fn@super::transpose).
 pub fn transpose<'a, T: DeviceCopy>(
     stream: &Stream,
-    input: impl Into<BufferView<'a, T, 2>>,
-    output: impl Into<BufferViewMut<'a, T, 2>>,
+    input: impl Argument<'a, View2<'a, T>>,
+    output: impl Argument<'a, View2Mut<'a, T>>,
 ) -> Result<()> {
-    run_transpose(Executor::Stream(stream), input.into(), output.into())
+    on_stream!(|on = stream, input, output| run_transpose(on, input, output))
 }
 
 /// Queues [`matmul`](fn@super::matmul).
 pub fn matmul<'a, T: Scalar>(
     stream: &Stream,
-    a: impl Into<BufferView<'a, T, 2>>,
-    b: impl Into<BufferView<'a, T, 2>>,
-    product: impl Into<BufferViewMut<'a, T, 2>>,
+    a: impl Argument<'a, View2<'a, T>>,
+    b: impl Argument<'a, View2<'a, T>>,
+    product: impl Argument<'a, View2Mut<'a, T>>,
 ) -> Result<()> {
-    run_matmul(Executor::Stream(stream), a.into(), b.into(), product.into())
+    on_stream!(|on = stream, a, b, product| run_matmul(on, a, b, product))
+}
+
+/// Queues [`copy`](fn@super::copy).
+pub fn copy<'a, T: DeviceCopy, const N: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    output: impl Argument<'a, StridedViewMut<'a, T, N>>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_copy(on, input, output))
+}
+
+/// Queues [`sum_axis`](fn@super::sum_axis).
+pub fn sum_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, T, M>>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_reduce_axis(on, input, axis, output, Fold::new(Same, Sum)))
+}
+
+/// Queues [`min_axis`](fn@super::min_axis).
+pub fn min_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, T, M>>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_reduce_axis(on, input, axis, output, Fold::without_identity(Min)))
+}
+
+/// Queues [`max_axis`](fn@super::max_axis).
+pub fn max_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, T, M>>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_reduce_axis(on, input, axis, output, Fold::without_identity(Max)))
+}
+
+/// Queues [`argmin_axis`](fn@super::argmin_axis).
+pub fn argmin_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, usize, M>>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_reduce_axis(on, input, axis, output, Find(Min)))
+}
+
+/// Queues [`argmax_axis`](fn@super::argmax_axis).
+pub fn argmax_axis<'a, T: Scalar, const N: usize, const M: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, usize, M>>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_reduce_axis(on, input, axis, output, Find(Max)))
+}
+
+/// Queues [`reduce_axis`](fn@super::reduce_axis).
+pub fn reduce_axis<'a, T: DeviceCopy, const N: usize, const M: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, T, M>>,
+    op: impl Combine<T>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_reduce_axis(on, input, axis, output, Fold::new(Same, op)))
+}
+
+/// Queues [`map_reduce_axis`](fn@super::map_reduce_axis).
+pub fn map_reduce_axis<'a, T: DeviceCopy, F: Map<T>, const N: usize, const M: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    axis: usize,
+    output: impl Argument<'a, StridedViewMut<'a, F::Output, M>>,
+    map: F,
+    op: impl Combine<F::Output>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_reduce_axis(on, input, axis, output, Fold::new(map, op)))
+}
+
+/// Queues [`softmax`](fn@super::softmax).
+pub fn softmax<'a, T: Float, const N: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    output: impl Argument<'a, StridedViewMut<'a, T, N>>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, output| run_softmax::<T, N, false>(on, Some(input), output))
+}
+
+/// Queues [`softmax_in_place`](fn@super::softmax_in_place).
+pub fn softmax_in_place<'a, T: Float, const N: usize>(
+    stream: &Stream,
+    values: impl Argument<'a, StridedViewMut<'a, T, N>>,
+) -> Result<()> {
+    on_stream!(|on = stream, values| run_softmax::<T, N, true>(on, None, values))
+}
+
+/// Queues [`layer_norm`](fn@super::layer_norm).
+pub fn layer_norm<'a, T: Float, const N: usize>(
+    stream: &Stream,
+    input: impl Argument<'a, StridedView<'a, T, N>>,
+    weight: impl Argument<'a, &'a [T]>,
+    bias: impl Argument<'a, &'a [T]>,
+    epsilon: T,
+    output: impl Argument<'a, StridedViewMut<'a, T, N>>,
+) -> Result<()> {
+    on_stream!(|on = stream, input, weight, bias, output| run_layer_norm(on, input, [weight, bias], epsilon, output))
 }
 
 fn not_empty<T: DeviceCopy>(values: BufferView<'_, T>) -> Result<BufferView<'_, T>> {

@@ -22,6 +22,35 @@
 // drivers' compilers unroll so that arrays stay in registers.
 #![allow(clippy::needless_range_loop)]
 
+/// Evaluates the body with each argument as a view. The device is that of the first buffer, or with none the CPU.
+macro_rules! with_views {
+    (|$device:ident, $($argument:ident),+| $body:expr) => {{
+        $(let mut $argument = $crate::launch::Resident::new($argument);)+
+        let $device = &None$(.or($argument.device()))+.map_or_else($crate::Device::cpu, $crate::Device::clone);
+        let result = {
+            $(let $argument = $argument.view($device)?;)+
+            $body
+        }?;
+        $($argument.finish()?;)+
+        Ok(result)
+    }};
+}
+
+/// The same on a stream, whose executor is `$on`. Host memory is an error.
+macro_rules! on_stream {
+    (|$on:ident = $stream:ident, $($argument:ident),+| $body:expr) => {{
+        $(let mut $argument = $crate::launch::Resident::new($argument);)+
+        {
+            let $on = $crate::algorithms::executor::Executor::Stream($stream);
+            $(let $argument = $argument.view_on($stream, stringify!($argument))?;)+
+            $body
+        }?;
+        $($argument.finish_on($stream)?;)+
+        Ok(())
+    }};
+}
+
+mod axis;
 mod blocking;
 mod elementwise;
 pub mod enqueue;

@@ -168,7 +168,7 @@ pub(super) fn run_position<T: Scalar>(
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
-struct Best<C>(C);
+pub(super) struct Best<C>(pub C);
 
 #[device]
 impl<T: Scalar, C: Combine<T>> Combine<(usize, T)> for Best<C> {

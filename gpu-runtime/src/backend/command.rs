@@ -8,7 +8,7 @@ use std::{
 };
 
 use gpu_compiler::{Element, Geometry};
-use gpu_intrinsics::__private::{self as semantics, in_memory, write_elements};
+use gpu_intrinsics::__private::{self as semantics, Axes, in_memory, write_elements};
 
 use super::{Backend, RawFunction, Script};
 use crate::kernel::Program;
@@ -167,8 +167,11 @@ pub(crate) enum Operand {
     Elements {
         place: Place,
         bytes: usize,
-        extents: [usize; 3],
+        extents: [usize; 4],
         mutable: bool,
+        /// Whether they are the span of a strided view, whose [`Axes`] are the next operand. The gaps in a span may be another
+        /// view's, so they must not be written, and a span on the host that has any goes to no device but the host's own.
+        is_span: bool,
     },
     /// Room in each block's shared memory.
     Shared {
@@ -178,6 +181,18 @@ pub(crate) enum Operand {
 }
 
 impl Operand {
+    /// The axes of the first of `operands` if that is a span, and how many of the last ones are its own.
+    pub fn axes(operands: &[Self]) -> Option<(Axes<4>, usize)> {
+        let [Self::Elements { is_span: true, .. }, Self::Value(value), ..] = operands else { return None };
+        let bytes = value.bytes();
+        // SAFETY: the value is an `Axes`, which is two arrays of `usize`.
+        let words = unsafe { std::slice::from_raw_parts(bytes.cast(), bytes.len() / size_of::<usize>()) };
+        let (mut axes, rank) = (Axes::dense([1; 4]), words.len() / 2);
+        axes.shape[4 - rank..].copy_from_slice(&words[..rank]);
+        axes.strides[4 - rank..].copy_from_slice(&words[rank..]);
+        Some((axes, rank))
+    }
+
     pub fn is_on_device(&self) -> bool {
         matches!(self, Self::Elements { place: Place::Device(_), .. })
     }

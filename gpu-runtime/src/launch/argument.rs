@@ -4,7 +4,7 @@ use std::{fmt::Display, slice};
 
 use gpu_compiler::Passing;
 use gpu_intrinsics::{
-    __private::{Borrowed, Key, Lent, OperandVisitor, Value, Whole},
+    __private::{Axes, Borrowed, Key, Lent, OperandVisitor, Value, Whole},
     ConstantSlice, DeviceCopy, Parameter, SharedSlice, View2, View2Mut, View3, View3Mut,
 };
 
@@ -21,6 +21,7 @@ use crate::{
 /// | `&[T]`, `ConstantSlice<T>` | `&` of one-dimensional [`Elements`](crate::Elements) or of a [`Buffer`] of any rank, or a [`BufferView`] |
 /// | `&mut [T]` | `&mut` of the same, if they are [`ElementsMut`](crate::ElementsMut), or a [`BufferViewMut`] |
 /// | `View2<T>`, `View3<T>`, `View2Mut<T>`, `View3Mut<T>` | the same, with two or three dimensions, or such a view |
+/// | `StridedView<T, N>`, `StridedViewMut<T, N>` | the same, with `N` dimensions, or a strided view of a buffer or of host memory |
 /// | `&T`, `&mut T` | the same, of a `T` or a [`Buffer<T, 0>`] |
 /// | `&str` | `&` of a `str` or a `String` |
 /// | `SharedSlice<T>` | its length, a `usize` |
@@ -102,6 +103,13 @@ struct Sender<'a, 'k> {
     may_write: bool,
 }
 
+impl Sender<'_, '_> {
+    #[inline]
+    fn writes<B: Borrowed>(&self) -> bool {
+        self.may_write && matches!(B::PASSING, Passing::Global { mutable: true, .. })
+    }
+}
+
 impl OperandVisitor for Sender<'_, '_> {
     #[inline]
     fn value<T: Value>(&mut self, value: Option<&T>) {
@@ -110,12 +118,20 @@ impl OperandVisitor for Sender<'_, '_> {
 
     #[inline]
     fn borrowed<B: Borrowed>(&mut self, value: Option<&B>) {
-        let mutable = self.may_write && matches!(B::PASSING, Passing::Global { mutable: true, .. });
+        let mutable = self.writes::<B>();
         self.bindings.push(match value.map(B::elements) {
             // SAFETY: the value lends the elements for long enough, and for writing if they are passed for that.
             Some((elements, extents)) => unsafe { Binding::host_raw(elements, extents, mutable) },
             None => Binding::absent::<B::Element>(B::PASSING),
         });
+    }
+
+    #[inline]
+    fn strided<V: Parameter, B: Borrowed, const N: usize>(&mut self, value: Option<(&B, [[usize; N]; 2])>) {
+        let Some((span, [shape, strides])) = value else { return V::visit_parameter_parts(None, self) };
+        let (first, mutable) = (span.elements().0.cast::<B::Element>(), self.writes::<B>());
+        // SAFETY: as in `borrowed`.
+        unsafe { self.bindings.push_host(first, Axes { shape, strides }, mutable) };
     }
 
     #[inline]

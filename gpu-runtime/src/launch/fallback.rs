@@ -16,6 +16,7 @@ impl Launch<'_> {
     ) -> Result<()> {
         let program = self.kernel.program()?;
         self.bindings.check_device(device, |index| describe(program, index))?;
+        self.bindings.check_dense(|index| describe(program, index))?;
         let plan = self.plan(program, device, grid);
         let outcome = match plan.as_ref().map(|plan| plan.as_ref().map(|plan| self.call(program, plan))) {
             // These are only risks, so a launch that might have worked must not fail, on whichever handle. It stays

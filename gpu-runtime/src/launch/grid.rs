@@ -2,6 +2,7 @@
 
 use gpu_compiler::{Geometry, Parameter, Passing};
 use gpu_intrinsics::Dim3;
+use smallvec::SmallVec;
 
 use crate::{BlockLimits, Device, Error, Result, backend::Operand};
 
@@ -59,22 +60,30 @@ impl Grid {
         if self.0 != Shape::PerElement {
             return Ok(self);
         }
-        let mut outputs = parameters.iter().zip(operands).filter_map(|pair| match pair {
-            (
-                Parameter { name, passing: Passing::Global { rank: rank @ 1.., .. }, .. },
+        let mut outputs = parameters.iter().enumerate().filter_map(|(index, parameter)| {
+            let (
+                Parameter { name, passing: Passing::Global { rank, .. }, .. },
                 Operand::Elements { extents, mutable: true, .. },
-            ) => Some((name, &extents[..usize::from(*rank)])),
-            _ => None,
+            ) = (parameter, &operands[index])
+            else {
+                return None;
+            };
+            let shape: SmallVec<[usize; 4]> = match Operand::axes(&operands[index..]) {
+                Some((axes, rank)) => axes.shape[4 - rank..].into(),
+                None => extents[..usize::from(*rank)].into(),
+            };
+            (!shape.is_empty()).then_some((name, shape))
         });
         let problem = match outputs.next() {
             None => "the kernel writes no slice or view".into(),
-            Some((first, shape)) => match outputs.find(|&(_, other)| other != shape) {
+            Some((first, shape)) => match outputs.find(|(_, other)| *other != shape) {
                 Some((second, other)) => {
                     format!("`{first}` has the shape {shape:?} and `{second}` has {other:?}")
                 }
                 None => {
-                    let [x, y, z] = [0, 1, 2].map(|axis| shape.iter().rev().nth(axis).copied().unwrap_or(1));
-                    return Ok(Dim3 { x, y, z }.into());
+                    let mut extents = shape.iter().rev().copied();
+                    let [x, y] = [(); 2].map(|()| extents.next().unwrap_or(1));
+                    return Ok(Dim3 { x, y, z: extents.product() }.into());
                 }
             },
         };

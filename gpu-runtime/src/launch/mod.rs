@@ -6,6 +6,7 @@ mod fallback;
 mod grid;
 #[cfg(feature = "algorithms")]
 mod resident;
+mod strided;
 
 use std::fmt;
 
@@ -16,6 +17,8 @@ use gpu_compiler::{Dialect, Geometry, Passing, Variant};
 pub use grid::Grid;
 #[cfg(feature = "algorithms")]
 pub(crate) use resident::Resident;
+#[cfg(feature = "algorithms")]
+pub(crate) use strided::copying;
 
 use crate::{
     Api, Device, Error, Result, Scope, Stream,
@@ -63,7 +66,8 @@ impl Launch<'_> {
     /// Nothing has run if the grid, an argument or the kernel itself does not suit the device. On a device from
     /// [`Device::best`], a launch that suits only the CPU runs there.
     #[inline]
-    pub fn launch(self, device: &Device, grid: impl Into<Grid>) -> Result<()> {
+    pub fn launch(mut self, device: &Device, grid: impl Into<Grid>) -> Result<()> {
+        self.bindings.pack_for(device);
         self.run(device, grid.into())
     }
 
@@ -245,6 +249,7 @@ fn describe(program: &Program, index: usize) -> impl fmt::Display {
 impl<'env> Scope<'env> {
     /// Queues a kernel whose arguments may be host memory. They all stay borrowed until the scope ends.
     pub fn enqueue(&self, mut launch: Launch<'env>, grid: impl Into<Grid>) -> Result<()> {
+        launch.bindings.pack_for(self.device());
         let stream = self.adopt(&mut launch.bindings);
         // SAFETY: the borrows outlive the scope, which keeps the epilogues until it has waited.
         unsafe { launch.submit(stream, grid.into()) }

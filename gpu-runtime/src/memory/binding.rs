@@ -9,7 +9,7 @@ use gpu_intrinsics::{
 };
 use smallvec::SmallVec;
 
-use super::{Access, allocation::Claim};
+use super::{Access, Irregular, allocation::Claim, packing::Packer};
 use crate::{
     Device, Error, Result,
     backend::{Address, Command, Operand, Place, Staging, Value},
@@ -21,6 +21,7 @@ pub struct Binding<'a> {
     pub(crate) operand: Operand,
     pub(crate) access: Option<Access<'a>>,
     pub(crate) epilogue: Option<Epilogue<'a>>,
+    pub(crate) irregular: Option<Box<Irregular>>,
 }
 
 /// Makes so many valid elements of the bytes that a device left.
@@ -57,16 +58,16 @@ unsafe fn read_back<T: DeviceCopy>(from: *const u8, to: *mut u8, count: usize) {
     unsafe { read_elements::<T>(from, to.cast(), count) }
 }
 
-/// A shape as three extents, of which the ones past its own are 1.
-pub(super) fn extents<const N: usize>(shape: [usize; N]) -> [usize; 3] {
-    const { assert!(N <= 3, "arrays have at most three dimensions") };
+/// A shape as four extents, of which the ones past its own are 1.
+pub(super) fn extents<const N: usize>(shape: [usize; N]) -> [usize; 4] {
+    const { assert!(N <= 4, "arrays have at most four dimensions") };
     std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1))
 }
 
 impl<'a> Binding<'a> {
     #[inline]
     fn plain(operand: Operand) -> Self {
-        Self { operand, access: None, epilogue: None }
+        Self { operand, access: None, epilogue: None, irregular: None }
     }
 
     /// With no value, its bytes are all zero.
@@ -86,7 +87,7 @@ impl<'a> Binding<'a> {
             return Self::shared::<T>(0);
         }
         let place = Place::Device(Address::new(std::ptr::without_provenance_mut(in_memory::<T>().align)));
-        Self::plain(Operand::Elements { place, bytes: 0, extents: [0; 3], mutable: false })
+        Self::plain(Operand::Elements { place, bytes: 0, extents: [0; 4], mutable: false, is_span: false })
     }
 
     /// Host elements, whose number is the product of `shape`.
@@ -108,7 +109,7 @@ impl<'a> Binding<'a> {
     #[inline]
     pub(crate) unsafe fn host_raw<T: DeviceCopy>(
         elements: *mut [T],
-        extents: [usize; 3],
+        extents: [usize; 4],
         mutable: bool,
     ) -> Self {
         // SAFETY: the caller vouches for the elements.
@@ -128,7 +129,7 @@ impl<'a> Binding<'a> {
         Self::staged(
             std::ptr::slice_from_raw_parts_mut(room.as_mut_ptr().cast::<T>(), len),
             staging,
-            [len, 1, 1],
+            [len, 1, 1, 1],
             true,
         )
     }
@@ -137,7 +138,7 @@ impl<'a> Binding<'a> {
     fn staged<T: DeviceCopy>(
         elements: *mut [T],
         staging: Option<Staging>,
-        extents: [usize; 3],
+        extents: [usize; 4],
         mutable: bool,
     ) -> Self {
         let (to, count) = (Address::new(elements.cast()), elements.len());
@@ -146,8 +147,9 @@ impl<'a> Binding<'a> {
             (mutable && T::NEEDS_REPAIR).then_some(ReadBack { read: read_back::<T>, from, to, count });
         let bytes = count * const { in_memory::<T>().size };
         Self {
-            operand: Operand::Elements { place: Place::Host(from), bytes, extents, mutable },
+            operand: Operand::Elements { place: Place::Host(from), bytes, extents, mutable, is_span: false },
             access: None,
+            irregular: None,
             epilogue: (read_back.is_some() || staging.is_some()).then(|| Epilogue {
                 read_back,
                 _staging: staging,
@@ -157,7 +159,6 @@ impl<'a> Binding<'a> {
     }
 
     /// Keeps `owner` until the device is done with the elements and they are valid again.
-    #[cfg(feature = "ndarray")]
     pub(crate) fn owned_by(mut self, owner: impl Send + 'a) -> Self {
         self.epilogue.get_or_insert_default()._owner = Some(Box::new(owner));
         self
@@ -167,7 +168,7 @@ impl<'a> Binding<'a> {
     #[inline]
     pub(crate) fn flat(mut self) -> Self {
         if let Operand::Elements { extents, .. } = &mut self.operand {
-            *extents = [extents.iter().product(), 1, 1];
+            *extents = [extents.iter().product(), 1, 1, 1];
         }
         self
     }
@@ -184,11 +185,18 @@ pub struct Bindings<'a> {
     /// Each with the index of its operand.
     pub(crate) accesses: SmallVec<[(usize, Access<'a>); 12]>,
     pub(crate) epilogues: SmallVec<[Epilogue<'a>; 2]>,
+    /// The spans on the host that have gaps, each by the index of its operand.
+    pub(crate) scattered: Vec<(usize, Packer<'a>)>,
+    /// The first operand that should be dense and is not, by its index.
+    pub(crate) irregular: Option<(usize, Box<Irregular>)>,
 }
 
 impl<'a> Bindings<'a> {
     #[inline]
-    pub(crate) fn push(&mut self, Binding { operand, access, epilogue }: Binding<'a>) {
+    pub(crate) fn push(&mut self, Binding { operand, access, epilogue, irregular }: Binding<'a>) {
+        if let Some(irregular) = irregular {
+            self.irregular.get_or_insert((self.operands.len(), irregular));
+        }
         if let Some(access) = access {
             self.accesses.push((self.operands.len(), access));
         }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{Device, Error, Result};
 
-/// An array with `N` dimensions, from 0 to 3, in a device's memory.
+/// An array with `N` dimensions, from 0 to 4, in a device's memory.
 ///
 /// It keeps its device alive, and is freed on drop, or once queued work is done with it. Every method that
 /// touches the elements first waits for the queued work that it would race with.
@@ -35,7 +35,7 @@ pub struct Buffer<T, const N: usize = 1> {
 impl<T: DeviceCopy, const N: usize> Buffer<T, N> {
     /// Unless `zeroed`, the caller must write all elements before anything reads them.
     pub(crate) fn allocate(device: &Device, shape: [usize; N], zeroed: bool) -> Result<Self> {
-        const { assert!(N <= 3, "a buffer has at most three dimensions") };
+        const { assert!(N <= 4, "a buffer has at most four dimensions") };
         let Element { size, align } = in_memory::<T>();
         let too_large =
             || Error::OutOfMemory(format!("{shape:?} elements of {size} bytes fit no address space"));
@@ -78,7 +78,7 @@ impl<T: DeviceCopy> Buffer<T, 0> {
     }
 }
 
-fn shape_of<const N: usize>(array: &Binding<'_>) -> [usize; N] {
+pub(super) fn shape_of<const N: usize>(array: &Binding<'_>) -> [usize; N] {
     std::array::from_fn(|axis| array.span().2[axis])
 }
 

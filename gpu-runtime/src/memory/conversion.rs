@@ -63,7 +63,7 @@ impl<T: DeviceCopy, const N: usize> Buffer<T, N> {
 impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
     /// The same elements in another shape, which must have as many.
     pub fn reshape<const M: usize>(self, shape: [usize; M]) -> Result<BufferView<'a, T, M>> {
-        const { assert!(M <= 3, "a buffer has at most three dimensions") };
+        const { assert!(M <= 4, "a buffer has at most four dimensions") };
         check_shape(self.len(), &shape)?;
         // SAFETY: these are the same elements.
         Ok(unsafe { BufferView::at(self.allocation, self.offset, shape) })

@@ -21,10 +21,10 @@ pub(crate) struct Copying<'a> {
 
 impl Binding<'_> {
     /// The place, size and shape of elements. Other operands have no bytes.
-    pub(crate) fn span(&self) -> (Place, usize, [usize; 3]) {
+    pub(crate) fn span(&self) -> (Place, usize, [usize; 4]) {
         match self.operand {
             Operand::Elements { place, bytes, extents, .. } => (place, bytes, extents),
-            _ => (Place::host(std::ptr::null::<u8>()), 0, [0; 3]),
+            _ => (Place::host(std::ptr::null::<u8>()), 0, [0; 4]),
         }
     }
 }

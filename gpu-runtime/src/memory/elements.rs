@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gpu_intrinsics::DeviceCopy;
 
-use super::Binding;
+use super::{Binding, Bindings};
 
 /// An array of `T` with `N` dimensions, on the host or on a device, that can be read.
 ///
@@ -14,8 +14,9 @@ use super::Binding;
 /// | 1 | `[T]`, `[T; L]`, `Vec<T>`, [`Pinned<T>`](crate::Pinned) | [`Buffer<T>`](crate::Buffer) |
 /// | 2 | any of those, of rows `[T; C]` | `Buffer<T, 2>` |
 /// | 3 | any of those, of planes `[[T; C]; R]` | `Buffer<T, 3>` |
+/// | 4 | any of those, of volumes | `Buffer<T, 4>` |
 ///
-/// So are views of buffers, a reference, `Box` or `Arc` of any of them, and with the feature `ndarray` its
+/// So are dense views of buffers, strided views of host memory, a reference, `Box` or `Arc` of any of them, and with the feature `ndarray` its
 /// arrays. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a {N}-dimensional array of `{T}`",
@@ -39,15 +40,30 @@ impl<T, const N: usize, S: Sink<T, N> + ?Sized> ElementsMut<T, N> for S {}
 pub enum Exact {}
 /// It is taken for a slice, which a buffer of any rank can be. Were that always so, no rank could be inferred.
 pub enum Flat {}
+/// It is taken for a strided view, so it need not be dense.
+pub enum Strided {}
 
 pub trait Source<T, const N: usize, How = Exact> {
     #[doc(hidden)]
     fn __bind(&self) -> Binding<'_>;
+
+    /// Adds the operands of a strided view.
+    #[doc(hidden)]
+    #[inline]
+    fn __push_strided<'a>(&'a self, bindings: &mut Bindings<'a>) {
+        bindings.push_dense::<N>(self.__bind());
+    }
 }
 
 pub trait Sink<T, const N: usize, How = Exact>: Source<T, N, How> {
     #[doc(hidden)]
     fn __bind_mut(&mut self) -> Binding<'_>;
+
+    #[doc(hidden)]
+    #[inline]
+    fn __push_strided_mut<'a>(&'a mut self, bindings: &mut Bindings<'a>) {
+        bindings.push_dense::<N>(self.__bind_mut());
+    }
 }
 
 /// Implements both traits for a slice of rows, which `$flatten` makes a slice of `T`.
@@ -74,6 +90,7 @@ slices! {
     1, T, [], [];
     2, [T; C], [C], [as_flattened as_flattened_mut];
     3, [[T; C]; R], [R, C], [as_flattened as_flattened_mut, as_flattened as_flattened_mut];
+    4, [[[T; C]; R]; P], [P, R, C], [as_flattened as_flattened_mut, as_flattened as_flattened_mut, as_flattened as_flattened_mut];
 }
 
 /// Implements `Source`, and with `mut` also `Sink`, for a type that coerces to one that has them.
@@ -87,6 +104,11 @@ macro_rules! forward {
             fn __bind(&self) -> Binding<'_> {
                 <$inner as Source<T, N, How>>::__bind(self)
             }
+
+            #[inline]
+            fn __push_strided<'a>(&'a self, bindings: &mut Bindings<'a>) {
+                <$inner as Source<T, N, How>>::__push_strided(self, bindings);
+            }
         }
     };
     (mut [$($generics:tt)*] $outer:ty => $inner:ty) => {
@@ -99,6 +121,11 @@ macro_rules! forward {
             #[inline]
             fn __bind_mut(&mut self) -> Binding<'_> {
                 <$inner as Sink<T, N, How>>::__bind_mut(self)
+            }
+
+            #[inline]
+            fn __push_strided_mut<'a>(&'a mut self, bindings: &mut Bindings<'a>) {
+                <$inner as Sink<T, N, How>>::__push_strided_mut(self, bindings);
             }
         }
     };

@@ -9,8 +9,8 @@ use std::{
 use gpu_intrinsics::{__private::in_memory, DeviceCopy};
 
 use super::{
-    Access, Allocation, Binding, Buffer, Copying, Elements, ElementsMut, Flat, Sink, Source,
-    binding::extents, filling, room_for,
+    Access, Allocation, Binding, Buffer, Copying, Elements, ElementsMut, Flat, Sink, Source, Strided,
+    StridedBufferView, StridedBufferViewMut, binding::extents, filling, room_for,
 };
 use crate::{
     Device, Error, Result,
@@ -78,11 +78,16 @@ impl<'a, T: DeviceCopy, const N: usize> BufferView<'a, T, N> {
     }
 
     #[inline]
-    fn binding(self, mutable: bool) -> Binding<'a> {
+    pub(super) fn binding(self, mutable: bool) -> Binding<'a> {
         let (access, place) = (self.access(mutable), Place::Device(self.allocation.start.plus(self.offset)));
-        let operand =
-            Operand::Elements { place, bytes: access.bytes.len(), extents: extents(self.shape), mutable };
-        Binding { operand, access: Some(access), epilogue: None }
+        let operand = Operand::Elements {
+            place,
+            bytes: access.bytes.len(),
+            extents: extents(self.shape),
+            mutable,
+            is_span: false,
+        };
+        Binding { operand, access: Some(access), epilogue: None, irregular: None }
     }
 
     fn part(mut self, range: impl RangeBounds<usize>) -> Result<Self> {
@@ -191,6 +196,16 @@ macro_rules! readable {
                 self.as_view().part(range)
             }
 
+            /// The same elements as a view that can be transposed, and cut along any axis.
+            pub fn strided(&self) -> StridedBufferView<$life, T, N> {
+                self.as_view().into()
+            }
+
+            /// The transpose, as a strided view.
+            pub fn t(&self) -> StridedBufferView<$life, T, N> {
+                self.strided().t()
+            }
+
             /// Copies the elements to the host, in the order of memory.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 to_vec(self.as_view())
@@ -210,6 +225,13 @@ macro_rules! readable {
         }
 
         impl<$($own,)? T: DeviceCopy, const N: usize> Source<T, N> for $type<$($own,)? T, N> {
+            #[inline]
+            fn __bind(&self) -> Binding<'_> {
+                self.as_view().bind()
+            }
+        }
+
+        impl<$($own,)? T: DeviceCopy, const N: usize> Source<T, N, Strided> for $type<$($own,)? T, N> {
             #[inline]
             fn __bind(&self) -> Binding<'_> {
                 self.as_view().bind()
@@ -240,6 +262,11 @@ macro_rules! writable {
                 self.as_view_mut().0.part(range).map(BufferViewMut)
             }
 
+            /// The same elements as a strided view, for writing.
+            pub fn strided_mut(&mut self) -> StridedBufferViewMut<'_, T, N> {
+                self.as_view_mut().into()
+            }
+
             /// The parts before and from `mid` along the first axis, which can be written at once.
             pub fn split_at_mut(&mut self, mid: usize) -> Result<(BufferViewMut<'_, T, N>, BufferViewMut<'_, T, N>)> {
                 let whole = self.as_view_mut().0;
@@ -265,6 +292,13 @@ macro_rules! writable {
         }
 
         impl<T: DeviceCopy, const N: usize> Sink<T, N> for $type<$($own,)? T, N> {
+            #[inline]
+            fn __bind_mut(&mut self) -> Binding<'_> {
+                self.as_view_mut().bind()
+            }
+        }
+
+        impl<T: DeviceCopy, const N: usize> Sink<T, N, Strided> for $type<$($own,)? T, N> {
             #[inline]
             fn __bind_mut(&mut self) -> Binding<'_> {
                 self.as_view_mut().bind()

@@ -142,7 +142,7 @@ impl<'k> RawLaunch<'k> {
     /// CUDA a part of the `extern __shared__` array, which starts at the next multiple of 16 bytes.
     pub fn shared<T>(self, len: usize) -> Self {
         let operand = Operand::Shared { bytes: len.saturating_mul(size_of::<T>()), len };
-        self.with(Binding { operand, access: None, epilogue: None })
+        self.with(Binding { operand, access: None, epilogue: None, irregular: None })
     }
 
     /// Runs the kernel in whole blocks, and waits for it.

@@ -106,6 +106,10 @@ impl<'env> Scope<'env> {
         self.stream
     }
 
+    pub(crate) fn device(&self) -> &crate::Device {
+        self.stream.device()
+    }
+
     /// Queues a copy whose end on the host is borrowed for `'env`, and whose epilogue the scope has.
     fn copy(&self, copy: &Copying<'_>) -> Result<()> {
         // SAFETY: the transfer is that of the bindings, and the scope waits before `'env` ends.

@@ -3,6 +3,7 @@
 //! Each element type costs the drivers a compilation, so most types are only tried on the host's back ends.
 
 mod arguments;
+mod axes;
 mod elementwise;
 mod huge;
 mod matrices;

@@ -57,6 +57,7 @@ mod slices;
 mod standard_traits;
 mod stepping_values;
 mod strict;
+mod strided;
 mod structs;
 mod tables;
 mod text;

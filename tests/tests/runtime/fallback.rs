@@ -51,7 +51,7 @@ on_backends! { [opencl]
     fn a_modest_gpu_runs_whatever_the_cpu_does(_device: &Device) -> Result<()> {
         let Some([text]) = shim::on_opencl("fallback::uses_a_modest_gpu", ["modest"]) else { return Ok(()) };
         let (kernels, _algorithms) = text.split_once("algorithms").unwrap();
-        assert_eq!(warnings(kernels), ["thirds", "count", "reverse", "reverse", "add", "say", "churn", "double"]);
+        assert_eq!(warnings(kernels), ["thirds", "exchange", "count", "reverse", "reverse", "add", "say", "churn", "double"]);
         assert_eq!(Vec::from_iter(kernels.lines().filter_map(|line| line.strip_prefix("said "))), ["1", "2", "3"]);
         assert!(kernels.contains("uses `f64` at "), "{text}");
         Ok(())
@@ -108,6 +108,12 @@ fn missing_features(best: &Device, named: &Device) -> Result<()> {
         "`f64` at ",
         file!()
     );
+
+    // Each half's copy on the host has the other half's elements in its gaps.
+    let mut cells = best.upload_shaped([2, 2], &[3.0, 6.0, 9.0, 12.0])?;
+    let (left, right) = cells.strided_mut().split_at(1, 1)?;
+    crate::strided::exchange::<f64>(left, right).launch(best, Grid::per_element())?;
+    assert_eq!(cells.to_vec()?, [6.0, 3.0, 12.0, 9.0]);
 
     let mut total = 1;
     refused!(count(&mut total).launch(named, 9), Unsupported, "a 64-bit atomic at ", file!());

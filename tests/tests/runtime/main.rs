@@ -34,6 +34,7 @@ mod shapes;
 #[cfg(target_os = "linux")]
 mod shim;
 mod streams;
+mod strided;
 mod traits;
 
 use gpu_runtime::{Device, Result};

@@ -4,7 +4,7 @@ mod array;
 mod control_flow;
 mod convert;
 mod expect;
-pub(super) mod index;
+pub(crate) mod index;
 pub(super) mod option;
 pub(super) mod result;
 mod slice;

@@ -16,7 +16,7 @@ pub(super) type Arguments = SmallVec<[Argument; 32]>;
 pub(super) struct Staged {
     /// How hand-written code takes it.
     pub whole: Argument,
-    pub extents: [usize; 3],
+    pub extents: [usize; 4],
     /// For shared memory, its distance from the start of the launch's share.
     pub shared_offset: usize,
 }
@@ -40,7 +40,7 @@ pub(super) fn stage(
     for (index, operand) in operands.iter().enumerate() {
         let shared_offset = shared_bytes.next_multiple_of(16);
         let (whole, extents) = match *operand {
-            Operand::Value(ref value) => (Argument::Bytes(value.bytes()), [0; 3]),
+            Operand::Value(ref value) => (Argument::Bytes(value.bytes()), [0; 4]),
             Operand::Elements { place, bytes, extents, .. } => {
                 let address = match place {
                     _ if bytes == 0 => None,
@@ -52,7 +52,7 @@ pub(super) fn stage(
             Operand::Shared { bytes, len } => {
                 let bytes = bytes.next_multiple_of(4);
                 shared_bytes = shared_offset + bytes;
-                (Argument::Local(bytes.max(1)), [len, 0, 0])
+                (Argument::Local(bytes.max(1)), [len, 0, 0, 0])
             }
         };
         staged.push(Staged { whole, extents, shared_offset });

@@ -1,6 +1,7 @@
 //! Runs a launch on the CPU in a device's place, on host copies of its buffers.
 
 use gpu_compiler::Report;
+use gpu_intrinsics::__private::Axes;
 
 use super::Driver;
 use crate::{
@@ -18,7 +19,8 @@ struct HostCopy {
     memory: Memory,
     original: Address,
     bytes: usize,
-    mutable: bool,
+    /// The elements that may be written, and the size of one. Those between them may be another view's.
+    written: Option<(Axes<4>, usize)>,
 }
 
 impl HostCall {
@@ -26,7 +28,9 @@ impl HostCall {
     pub fn new(cpu: &dyn Backend, call: Call<'_>) -> Result<Self> {
         let (mut operands, mut copies) = (call.operands.to_vec(), Vec::new());
         let Entry::Kernel(program, _) = call.entry else { unreachable!("the CPU accepts no other entry") };
-        for (operand, parameter) in operands.iter_mut().zip(program.signature().parameters) {
+        for (index, (operand, parameter)) in
+            operands.iter_mut().zip(program.signature().parameters).enumerate()
+        {
             if let Operand::Elements { ref mut place, bytes, mutable, .. } = *operand
                 && let Place::Device(original) = *place
             {
@@ -34,7 +38,11 @@ impl HostCall {
                 let memory =
                     if bytes == 0 { Memory::empty(align) } else { cpu.allocate(bytes, align, false)? };
                 *place = Place::Host(memory.start);
-                copies.extend((bytes > 0).then_some(HostCopy { memory, original, bytes, mutable }));
+                let written = mutable.then(|| match Operand::axes(&call.operands[index..]) {
+                    Some((axes, _)) => (Axes::simplify([axes], 4)[0], parameter.element.size),
+                    None => (Axes::dense([1; 4]), bytes),
+                });
+                copies.extend((bytes > 0).then_some(HostCopy { memory, original, bytes, written }));
             }
         }
         Ok(Self { operands, copies })
@@ -42,8 +50,11 @@ impl HostCall {
 
     /// The bytes that go to the host, and those that come back.
     pub fn bytes(&self) -> [usize; 2] {
-        let written = self.copies.iter().filter(|copy| copy.mutable);
-        [self.copies.iter().map(|copy| copy.bytes).sum(), written.map(|copy| copy.bytes).sum()]
+        let written = self.copies.iter().filter_map(|copy| copy.written);
+        [
+            self.copies.iter().map(|copy| copy.bytes).sum(),
+            written.map(|(axes, size)| axes.count() * size).sum(),
+        ]
     }
 
     /// Queues filling the copies.
@@ -69,9 +80,15 @@ impl HostCall {
     /// # Safety
     /// As for `download`.
     pub unsafe fn upload<D: Driver>(&self, driver: &D, stream: &D::Stream) -> Result<()> {
-        // SAFETY: as in `download`, and these originals were lent for writing.
-        self.copies.iter().filter(|copy| copy.mutable).try_for_each(|copy| unsafe {
-            driver.copy(stream, Place::Host(copy.memory.start), Place::Device(copy.original), copy.bytes)
-        })
+        for copy in &self.copies {
+            let Some((axes, size)) = copy.written else { continue };
+            let (from, to) = (Place::Host(copy.memory.start), Place::Device(copy.original));
+            for run in axes.runs() {
+                let (start, bytes) = (run.start * size, run.len() * size);
+                // SAFETY: as in `download`, and these elements were lent for writing.
+                unsafe { driver.copy(stream, from.plus(start), to.plus(start), bytes) }?;
+            }
+        }
+        Ok(())
     }
 }

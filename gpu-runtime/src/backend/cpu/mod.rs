@@ -277,7 +277,7 @@ fn machine_code(
 fn size(operand: &Operand) -> usize {
     match *operand {
         Operand::Value(_) => 0,
-        Operand::Elements { bytes, extents: [x, y, z], .. } => bytes.max(x).max(y).max(z),
+        Operand::Elements { bytes, extents: [x, y, z, _], .. } => bytes.max(x).max(y).max(z),
         Operand::Shared { len, .. } => len,
     }
 }
@@ -285,7 +285,7 @@ fn size(operand: &Operand) -> usize {
 fn host_argument(operand: &Operand) -> HostArgument {
     let (address, extents) = match *operand {
         Operand::Value(ref value) => (value.bytes().cast_mut().cast(), [0; 3]),
-        Operand::Elements { place, extents, .. } => (place.address().pointer(), extents),
+        Operand::Elements { place, extents: [x, y, z, _], .. } => (place.address().pointer(), [x, y, z]),
         Operand::Shared { len, .. } => (std::ptr::null_mut(), [len, 0, 0]),
     };
     HostArgument { address, extents }
