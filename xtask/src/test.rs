@@ -127,6 +127,7 @@ impl Stage {
             Self::Nvrtc => {
                 let empty_cache = sh.create_temp_dir()?;
                 sh.set_var("GPU_CACHE_DIR", empty_cache.path());
+                sh.set_var("NVDISASM", tools::NVDISASM.install(sh)?);
                 for release in Nvrtc::value_variants() {
                     sh.set_var("GPU_NVRTC", release.wheel().install(sh)?);
                     sh.set_var("GPU_TESTS_NVRTC", release.to_possible_value().unwrap().get_name());
