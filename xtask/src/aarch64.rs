@@ -19,8 +19,8 @@ RUSTC_BOOTSTRAP=1 exec "$@" '-Zcrate-attr=feature(if_let_guard, push_mut, atomic
 pub fn run(sh: &Shell, rest: &[String]) -> Result<()> {
     select(sh)?;
     sh.set_var("GPU_TESTS_REQUIRE", "cpu_baseline,cpu_neon");
-    let suites = ["conformance", "runtime", "algorithms"].into_iter().flat_map(|suite| ["--test", suite]);
-    cmd!(sh, "cargo test --ignore-rust-version --no-fail-fast --quiet --package gpu-tests {suites...}")
+    cmd!(sh, "cargo test --ignore-rust-version --no-fail-fast --quiet --package gpu-tests --package gpu-crates-tests")
+        .args(crate::SUITES)
         // Most of the time under QEMU goes to generating code.
         .args(["--config", "profile.dev.package.gpu-compiler.opt-level=2"])
         .args(["--", "::cpu_", "--skip", "huge"])

@@ -14,21 +14,16 @@ pub fn pack(sh: &Shell) -> Result<()> {
 
     // Optimising the suites would only speed up their CPU code, which is most of their size and build time.
     // The benchmark is built alone, so that it gets none of the features that are for tests.
-    let (suites, benchmark) = (
-        ["--workspace", "--test", "conformance", "--test", "runtime", "--test", "algorithms"],
-        ["--release", "--package", "gpu-bench"],
-    );
-    let build = |targets: &[&str]| {
-        cmd!(sh, "cargo build {targets...} --message-format json-render-diagnostics").read()
-    };
-    let (messages, targets) =
-        ([build(&suites)?, build(&benchmark)?].join("\n"), [&suites[..], &benchmark].concat());
+    let build =
+        |targets: &[&str]| cmd!(sh, "cargo build {targets...} --message-format json-render-diagnostics");
+    let suites = build(&crate::SUITES).arg("--workspace").read()?;
+    let messages = [suites, build(&["--release", "--package", "gpu-bench"]).read()?].join("\n");
     let mut bytes = 0;
     for message in messages.lines() {
         let message: Value = serde_json::from_str(message)?;
         if let (Some(executable), Some(name)) =
             (message["executable"].as_str(), message["target"]["name"].as_str())
-            && targets.contains(&name)
+            && (message["profile"]["test"] == true || name == "gpu-bench")
         {
             let stripped = kit.join(name);
             cmd!(sh, "strip -o {stripped} {executable}").quiet().run()?;

@@ -27,6 +27,8 @@ step() {
 }
 step conformance --quiet "::$backend"
 step runtime --quiet "::$backend"
+step offload --quiet "::$backend"
+step crates --quiet "::$backend"
 step algorithms --quiet --include-ignored "::$backend"
 step gpu-bench --need-gpu "$backend" "$@"
 

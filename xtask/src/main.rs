@@ -24,6 +24,14 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use xshell::{Shell, cmd};
 
+/// The tests that run on each back end.
+const SUITES: [&str; 5] =
+    ["--test=conformance", "--test=runtime", "--test=algorithms", "--test=offload", "--test=crates"];
+
+/// Gives `cargo build` the features that the tests have, so that it builds no library again. Cargo takes those of
+/// dev-dependencies only if it builds a test or an example.
+const AS_FOR_TESTS: [&str; 2] = ["--workspace", "--example=devices"];
+
 /// Set-up, test and benchmark tasks. Whatever they install goes under target/tools.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]

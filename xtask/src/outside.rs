@@ -13,7 +13,7 @@ pub const DEVICES: [&str; 4] = ["cpu", "emulator", "opencl", "cuda"];
 /// With the checkout as the one dependency.
 pub fn run(sh: &Shell, no_skips: bool) -> Result<()> {
     let dependency = format!("gpu-runtime = {{ path = {:?} }}", crate::root().join("gpu-runtime"));
-    run_with(sh, &dependency, &["dev", "release", "abort"], no_skips)
+    run_with(sh, &dependency, &["dev", "release"], no_skips)
 }
 
 /// `dependencies` is that table of the manifest, and may go on to other tables.
@@ -28,6 +28,8 @@ pub fn run_with(sh: &Shell, dependencies: &str, profiles: &[&str], no_skips: boo
     sh.set_var("CARGO_TARGET_DIR", crate::target());
     sh.change_dir(home.path());
     sh.write_file("Cargo.toml", format!("{MANIFEST}{dependencies}\n"))?;
+
+    cmd!(sh, "cargo tree --quiet").ignore_stdout().run()?;
 
     for &profile in profiles {
         cmd!(sh, "cargo build --quiet --profile {profile}").run()?;
@@ -65,8 +67,7 @@ edition = "2024"
 [profile.dev]
 debug = "line-tables-only"
 
-[profile.abort]
-inherits = "dev"
+[profile.release]
 panic = "abort"
 
 [workspace]

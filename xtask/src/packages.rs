@@ -16,7 +16,8 @@ pub fn run(sh: &Shell, no_skips: bool) -> Result<()> {
     count_crates(sh)?;
     let folder = sh.create_temp_dir()?;
     outside::run_with(sh, &from_packages(sh, folder.path())?, &["dev"], no_skips)?;
-    outside::run_with(sh, &from_git(sh)?, &["dev"], no_skips)
+    // The sources are the same there, so it is enough that Cargo finds them all.
+    outside::run_with(sh, &from_git(sh)?, &[], no_skips)
 }
 
 fn count_crates(sh: &Shell) -> Result<()> {
@@ -27,12 +28,19 @@ fn count_crates(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// Unpacks the packages into `folder`, and gives the dependencies of a crate that takes them for a registry's.
+/// Unpacks the packages into `folder`, and gives the dependencies of a crate that takes them for a registry's. That
+/// crate also picks a version of cudarc's declarations that is not ours.
 fn from_packages(sh: &Shell, folder: &Path) -> Result<String> {
     // The user's crate is about to build them, which is all that verifying would do.
     let selection = CRATES.into_iter().flat_map(|name| ["--package", name]);
     cmd!(sh, "cargo package --quiet --allow-dirty --no-verify {selection...}").run()?;
-    let mut dependencies = format!("gpu-runtime = {VERSION:?}\n\n[patch.crates-io]\n");
+    let mut dependencies = format!(
+        r#"gpu-runtime = {{ version = {VERSION:?}, default-features = false, features = ["algorithms", "cuda", "opencl"] }}
+cudarc = {{ version = "0.19", default-features = false, features = ["cuda-13000"] }}
+
+[patch.crates-io]
+"#
+    );
     let _in_folder = sh.push_dir(folder);
     for name in CRATES {
         let (archive, unpacked) =
@@ -49,8 +57,7 @@ fn from_packages(sh: &Shell, folder: &Path) -> Result<String> {
     Ok(dependencies)
 }
 
-/// Commits the working tree to a repository of its own, and gives the dependencies of a crate that uses it. That
-/// crate also picks a version of cudarc's declarations that is not ours.
+/// Commits the working tree to a repository of its own, and gives the dependencies of a crate that uses it.
 fn from_git(sh: &Shell) -> Result<String> {
     let repository = crate::target().join("package/snapshot.git");
     sh.remove_path(&repository)?;
@@ -65,8 +72,5 @@ fn from_git(sh: &Shell) -> Result<String> {
 
     let path = repository.display().to_string().replace('\\', "/");
     let url = format!("file:///{}", path.trim_start_matches('/'));
-    Ok(format!(
-        r#"gpu-runtime = {{ git = {url:?}, default-features = false, features = ["algorithms", "cuda", "opencl"] }}
-cudarc = {{ version = "0.19", default-features = false, features = ["cuda-13000"] }}"#
-    ))
+    Ok(format!("gpu-runtime = {{ git = {url:?} }}"))
 }

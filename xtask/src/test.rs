@@ -54,7 +54,7 @@ enum Stage {
     Release,
     /// The suites on the CPU and the IR fuzzer, built for AArch64 and run under QEMU
     Aarch64,
-    /// Whole programs, from a crate outside the checkout: debug, release and `panic = "abort"`
+    /// Whole programs, from a crate outside the checkout: in debug, and in release with `panic = "abort"`
     Outside,
     /// Each example, small, on every back end
     Examples,
@@ -106,18 +106,12 @@ impl Stage {
         match self {
             Self::Dev => cargo_test(sh).arg("--").args(rest).run()?,
             Self::Release => {
-                let suites = [
-                    "--release",
-                    "--test",
-                    "conformance",
-                    "--test",
-                    "runtime",
-                    "--test",
-                    "algorithms",
-                    "--",
-                    "::cpu_",
-                ];
-                cargo_test(sh).args(suites).args(rest).run()?;
+                cargo_test(sh)
+                    .arg("--release")
+                    .args(crate::SUITES)
+                    .args(["--", "::cpu_"])
+                    .args(rest)
+                    .run()?;
             }
             Self::Aarch64 => aarch64::run(sh, rest)?,
             Self::Outside => outside::run(sh, options.no_skips)?,
@@ -136,7 +130,8 @@ impl Stage {
             }
             Self::Bench => {
                 let no_skips = options.no_skips.then_some("--no-skips");
-                cmd!(sh, "cargo run --quiet --package gpu-bench -- --check {no_skips...}").run()?;
+                cmd!(sh, "cargo build --quiet --bin gpu-bench").args(crate::AS_FOR_TESTS).run()?;
+                sh.cmd(crate::target().join("debug/gpu-bench")).arg("--check").args(no_skips).run()?;
             }
             Self::Sanitizers => {
                 ensure!(sh.var_os("CUDA_DOUBLE_LIBRARY").is_some(), "this needs the CUDA test double");

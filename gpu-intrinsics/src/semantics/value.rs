@@ -392,6 +392,7 @@ macro_rules! __plain_pointee {
         }
 
         const HAS_DESTRUCTOR: bool = {
+            #[allow(unused_imports, reason = "the type may have a destructor")]
             use $crate::__private::NoDestructor as _;
             $crate::__private::Destructor::<Self>::EXISTS
         };

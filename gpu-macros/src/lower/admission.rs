@@ -2,7 +2,9 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, Generics, Ident, Path, Type, spanned::Spanned, visit_mut::VisitMut};
+use syn::{
+    Expr, ExprMethodCall, GenericArgument, Generics, Ident, Path, Type, spanned::Spanned, visit_mut::VisitMut,
+};
 
 use super::{Lowering, Pair, any_token};
 use crate::{
@@ -66,15 +68,38 @@ impl Lowering<'_> {
     /// The `probe` of `init`, as the value of a `let` of that type.
     pub(super) fn admit_annotation(&mut self, ty: &Type, init: &Expr, probe: TokenStream) -> TokenStream {
         // These take any type that they are asked for. All else that makes a value has had its own admitted.
-        let is_any = |path: &Path| {
-            path.segments.last().is_some_and(|last| last.ident == "None" || last.ident == "default")
+        const OPEN: &str =
+            "None default from from_iter into try_into collect partition unzip sum product parse";
+        let maker = match bare(if let Expr::Call(call) = bare(init) { &call.func } else { init }) {
+            Expr::Path(name) => name.path.segments.last().map(|last| &last.ident),
+            Expr::MethodCall(call) if call.turbofish.is_none() => Some(&call.method),
+            _ => None,
         };
-        let check = match bare(if let Expr::Call(call) = bare(init) { &call.func } else { init }) {
-            Expr::Path(name) if is_any(&name.path) => "admitted",
-            _ => "expected",
-        };
+        let is_open = maker.is_some_and(|maker| OPEN.split(' ').any(|name| maker == name));
+        let check = if is_open { "admitted" } else { "expected" };
         let (span, check, gated) = (ty.span(), Ident::new(check, ty.span()), self.witness(ty.span()));
         quote_spanned!(span=> { #gated.see(()); #gated.and::<#ty>().#check().see(#probe) })
+    }
+
+    /// The `receiver` of a call, which is lost if that is to `collect` into a type that is not admitted. What follows it
+    /// goes after the call, which gives `result`.
+    pub(super) fn admit_collection(
+        &mut self,
+        call: &ExprMethodCall,
+        receiver: TokenStream,
+        result: &Ident,
+    ) -> [TokenStream; 2] {
+        let first = call.turbofish.as_ref().and_then(|turbofish| turbofish.args.first());
+        let Some(GenericArgument::Type(ty)) = first.filter(|_| call.method == "collect") else {
+            return [receiver, quote!()];
+        };
+        let (span, witness) = (ty.span(), self.witness(ty.span()));
+        // The result fills in any `_`.
+        let has_hole = any_token(ty.to_token_stream(), &mut |token| token.to_string() == "_");
+        [
+            quote_spanned!(span=> (*{ let _: __gpu::Witness<#ty> = #witness; #witness.admitted() }.pass(&(#receiver)))),
+            has_hole.then(|| quote!(let #result = #witness.see(#result);)).into_token_stream(),
+        ]
     }
 
     /// The place of a constant, which the witness sees, and the `live` reference to it unless its type is not admitted.

@@ -35,6 +35,7 @@ impl Lowering<'_> {
         values.insert(0, quote_spanned!(span=> __gpu::adjust(#place, #site.receiver(), #m)));
         let (twin, generics, result) =
             (names::twin(&call.method), turbofish(call.turbofish.as_ref()), names::hidden("returned"));
+        let [receiver, collected] = self.admit_collection(call, receiver, &result);
         let (arguments, signature) =
             (self.under_bounds(self.at(span, names::list(&values))), self.signature(&site, None));
         let import = is_operator(call).then(|| {
@@ -70,6 +71,7 @@ impl Lowering<'_> {
                 #before
                 let #result = #returned;
                 #closures
+                #collected
                 #after
                 #result
             }),

@@ -292,9 +292,9 @@ impl Crate {
                 (Some((name, receiver)), Marking::Unmarked) => {
                     self.unmarked.entry(ty.clone()).or_default().push(Inherent { name, receiver, scope })
                 }
-                (Some((name, _)), Marking::Marked) => _ = self.marked.insert((format!("{scope}{ty}"), name)),
+                (Some((name, _)), Marking::Marked) => self.marked.extend([(format!("{scope}{ty}"), name)]),
                 (None, _) if item.first().is_none_or(|word| is(word, "const") || is_mark(word, ';')) => {}
-                _ => _ = self.doubtful.insert(ty.clone()),
+                _ => self.doubtful.extend([ty.clone()]),
             }
         }
     }

@@ -33,11 +33,10 @@ pub struct Builder {
 impl Builder {
     pub fn new(sh: &Shell, options: &Options) -> Result<Self> {
         let is_optimised = options.release;
-        let large = options.large.then_some("--features=gpu-compiler/__all-large");
-        let mode = is_optimised.then_some("--release");
-        let format = "--message-format=json-render-diagnostics";
+        let targets: &[_] =
+            if is_optimised { &["--release", "--package=gpu-fuzz-harness"] } else { &crate::AS_FOR_TESTS };
         let messages =
-            cmd!(sh, "cargo build --quiet --package gpu-fuzz-harness {mode...} {large...} {format}")
+            cmd!(sh, "cargo build --quiet {targets...} --lib --message-format=json-render-diagnostics")
                 .quiet()
                 .read()?;
         let dependencies = crate::target().join(if is_optimised { "release/deps" } else { "debug/deps" });

@@ -33,7 +33,7 @@ pub struct Options {
     #[arg(long)]
     release: bool,
     /// Give each launch the variant that only large ones get otherwise
-    #[arg(long)]
+    #[arg(long, conflicts_with = "pack")]
     large: bool,
     /// How many kernels go into one executable
     #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u64).range(1..))]
@@ -44,7 +44,8 @@ pub struct Options {
     /// Stop after the first batch with a failure
     #[arg(long)]
     fail_fast: bool,
-    /// Run nothing, and leave one stripped executable of all the kernels here. It takes devices as arguments
+    /// Run nothing, and leave one stripped executable of all the kernels here. It takes devices as arguments, and
+    /// GPU_TESTS_ALL_LARGE=1 for --large
     #[arg(long, value_name = "PATH")]
     pack: Option<PathBuf>,
     /// Plant functions that are named like others instead, and check that each call is right or refused
@@ -103,6 +104,9 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
         return Ok(cmd!(sh, "strip -o {path} {executable}").run()?);
     }
 
+    if options.large {
+        sh.set_var("GPU_TESTS_ALL_LARGE", "1");
+    }
     let runners = Runner::all(sh, &options.on)?;
     let (mut tallies, mut shrunk) = (BTreeMap::<String, Tally>::new(), 0);
     for first in (options.seed..end).step_by(options.batch as usize) {

@@ -1,5 +1,7 @@
 //! What is taken from a launch, and the claims that follow from that alone.
 
+use std::{env, sync::LazyLock};
+
 use super::{Claim, Proof, Prover};
 use crate::{
     geometry::Geometry,
@@ -10,14 +12,15 @@ use crate::{
 };
 
 /// The threads from which a launch is worth a variant of its own.
-const LARGE: usize = threshold(1 << 16);
+const LARGE: usize = 1 << 16;
 /// The blocks, in all and along x, from which bundles of them still fill a GPU evenly.
-const MANY_BLOCKS: usize = threshold(1 << 14);
-const LONG_ROW: usize = threshold(16);
+const MANY_BLOCKS: usize = 1 << 14;
+const LONG_ROW: usize = 16;
 
-/// The fuzzer's launches are all small, so it has a build in which each counts as large.
-pub(crate) const fn threshold(least: usize) -> usize {
-    if cfg!(feature = "__all-large") { 1 } else { least }
+/// The fuzzer's launches are all small, so in this project's own builds a variable makes each count as large.
+pub(crate) fn threshold(least: usize) -> usize {
+    static ALL_LARGE: LazyLock<bool> = LazyLock::new(|| env::var_os("GPU_TESTS_ALL_LARGE").is_some());
+    if cfg!(feature = "__verify") && *ALL_LARGE { 1 } else { least }
 }
 
 /// All that a proof depends on.
@@ -68,7 +71,7 @@ impl Prover {
 impl LaunchInputs {
     /// Whether the launch is worth a variant of its own, where another would do.
     pub fn is_large(&self) -> bool {
-        self.geometry.threads.iter().product::<usize>() >= LARGE
+        self.geometry.threads.iter().product::<usize>() >= threshold(LARGE)
     }
 
     /// `is_streaming` says that a thread has little to do, and cannot fault.
@@ -84,7 +87,8 @@ impl LaunchInputs {
         if has_whole_blocks {
             return claims;
         }
-        let are_many = blocks[0] >= LONG_ROW && blocks.iter().product::<usize>() >= MANY_BLOCKS;
+        let are_many =
+            blocks[0] >= threshold(LONG_ROW) && blocks.iter().product::<usize>() >= threshold(MANY_BLOCKS);
         let mut unit = block;
         if self.target.capabilities.thread_coarsening && is_small && is_streaming && are_many {
             claims.push(Claim::Bundled(block[0]));
