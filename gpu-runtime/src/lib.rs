@@ -50,7 +50,9 @@ mod module;
 #[cfg(feature = "algorithms")]
 #[allow(missing_docs)]
 mod offload;
+mod process;
 mod profile;
+mod profiler;
 pub mod random;
 mod stream;
 mod timeline;
@@ -82,7 +84,8 @@ pub use memory::{
     StridedBufferView, StridedBufferViewMut,
 };
 pub use module::{Module, RawKernel, RawLaunch};
-pub use profile::{ActivityKind, Profile, ProfileRow, Profiler};
+pub use profile::{ActivityKind, Profile, ProfileRow};
+pub use profiler::Profiler;
 pub use stream::{Event, Readback, Scope, Stream};
 
 /// The names that most programs need.

@@ -2,6 +2,7 @@
 //!
 //! This layer deals in bytes and raw addresses, and trusts its caller for ranges, lifetimes and order.
 
+mod activity;
 mod command;
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 pub(crate) mod compiled;
@@ -12,7 +13,6 @@ mod info;
 mod launch_inputs;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
-pub(crate) mod process;
 mod script;
 
 use std::{any::Any, sync::Arc, time::Duration};

@@ -61,7 +61,7 @@ struct Shared {
 
 impl Device {
     pub(crate) fn new(backend: Arc<dyn Backend>) -> Self {
-        crate::profile::start_from_environment();
+        crate::profiler::start_from_environment();
         let block_limits = backend.info().max_block;
         let (timelines, spare_timelines, pinned_values, fallen_back) = Default::default();
         let shared = Arc::new(Shared { backend, timelines, spare_timelines, pinned_values, fallen_back });

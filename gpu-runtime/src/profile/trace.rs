@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// Past so many lanes, all are forgotten and named again as they come.
 const MAX_LANES: usize = 4096;
 
-pub(super) struct Trace {
+pub(crate) struct Trace {
     path: PathBuf,
     /// The first error ends the writing.
     file: io::Result<BufWriter<File>>,

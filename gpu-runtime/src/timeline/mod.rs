@@ -19,8 +19,9 @@ use gpu_compiler::Report;
 
 use crate::{
     Error, Result,
-    backend::{Command, Marker, Memory, Queue, process::Process},
+    backend::{Command, Marker, Memory, Queue},
     lock,
+    process::Process,
 };
 
 /// The most checkpoints that hold memory, and the most faults, that a stream collects between waits.

@@ -13,9 +13,8 @@ use std::{
 
 use super::{Point, Timeline};
 use crate::{
-    Result,
-    backend::process::{Process, at_exit},
-    lock,
+    Result, lock,
+    process::{Process, at_exit},
 };
 
 /// How long the thread stays with nothing to wait for, so that a loop of awaits starts only one.

@@ -28,12 +28,12 @@ use reporter::ReportSlot;
 
 use super::{
     Backend, Call, Code, Command, DeviceInfo, Memory, Operand, Prepared, Queue, RawModule, Transfer,
-    process::Process,
 };
 use crate::{
     Error, Result,
     kernel::Program,
     lock,
+    process::Process,
     profile::{self, Lane},
 };
 

@@ -18,11 +18,12 @@ use smallvec::SmallVec;
 
 use super::{
     Address, Api, Backend, BlockLimits, Call, Code, Command, DeviceInfo, DeviceKind, Entry, Memory, Operand,
-    Prepared, Queue, RawModule, Step, Transfer, append_report, launch_inputs::Operands, process::Process,
+    Prepared, Queue, RawModule, Step, Transfer, append_report, launch_inputs::Operands,
 };
 use crate::{
     Error, Result,
     kernel::Program,
+    process::Process,
     profile::{self, Activity, Lane},
 };
 

@@ -17,8 +17,8 @@ use std::{
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::{
-    backend::process::{Process, can_start},
     lock,
+    process::{Process, can_start},
 };
 
 /// How long a thread looks for news before it sleeps. Waking it takes about as long, and costs the waker too.

@@ -20,8 +20,9 @@ use super::{
 };
 use crate::{
     Error, Result,
-    backend::{Command, Marker, Queue, Step, append_report, own, process::Process},
+    backend::{Command, Marker, Queue, Step, append_report, own},
     lock,
+    process::Process,
     profile::Lane,
 };
 

@@ -15,7 +15,7 @@ use cudarc::driver::sys::{self, CUresult::*, *};
 use libloading::Library;
 
 use super::graph::KernelParameters;
-use crate::{Error, Result, backend::process::Process, setting};
+use crate::{Error, Result, process::Process, setting};
 
 const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// Where Linux distributions, WSL and NVIDIA's containers put the driver.

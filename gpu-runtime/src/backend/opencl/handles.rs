@@ -7,7 +7,7 @@ use opencl3::error_codes::{
     error_text,
 };
 
-use crate::{Error, Result, backend::process::Process};
+use crate::{Error, Result, process::Process};
 
 /// An error in a child that was forked after the first call, where a driver would wait for threads that are gone.
 pub(super) fn check_process() -> Result<()> {

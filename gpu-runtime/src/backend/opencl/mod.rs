@@ -26,9 +26,11 @@ use opencl3::{
 use super::{
     Api, Backend, BlockLimits, DeviceInfo, DeviceKind, Discovery,
     compiled::{Compiled, Limits},
+};
+use crate::{
+    Error, Result,
     process::{can_start, default_stack_bytes},
 };
-use crate::{Error, Result};
 
 /// The name of PoCL's platform.
 const POCL: &str = "Portable Computing Language";
