@@ -63,9 +63,9 @@ on_backends! { [cpu, emulator, cuda]
 }
 
 on_backends! { [emulator, cuda]
-    // The emulator has one compute unit, so from 17 tiles on a block takes several.
+    // The emulator has one compute unit, so from 9 tiles on a block counts several.
     fn a_block_takes_tile_after_tile(device: &Device) -> Result<()> {
-        let (rng, len) = (&mut Rng::with_seed(4), if is_fast(device) { 20_000_000 } else { 17 * 4096 - 5 });
+        let (rng, len) = (&mut Rng::with_seed(4), if is_fast(device) { 20_000_000 } else { 9 * 4096 - 5 });
         let keys = random(len, || if rng.bool() { u8::MAX } else { rng.u8(..) });
         tiled(|| check_sort_by_key(device, &keys))
     }

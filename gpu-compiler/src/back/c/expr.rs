@@ -111,6 +111,10 @@ impl Printer<'_> {
                 let symbol = symbol(op).unwrap_or_default();
                 Text(format!("{} {symbol} {}", self.compared(a, b), self.compared(b, a)), false)
             }
+            Expr::Compare(op, a, b) if self.is_voted_bit(value, a) => {
+                let (bit, symbol) = (self.text_of(a), symbol(op).unwrap_or_default());
+                Text(format!("{} {symbol} {}", self.opaque(bit, Type::U32).0, self.operand(b)), false)
+            }
             Expr::Binary(op, a, b) | Expr::Exact(op, a, b) | Expr::Compare(op, a, b) => self.infix(op, a, b),
             Expr::MulAdd(a, b, c) => self.call(&format!("fma{}", self.suffix(ty)), &[a, b, c]),
             Expr::Select(test, a, b) => {

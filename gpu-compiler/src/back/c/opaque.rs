@@ -5,13 +5,16 @@
 //! - Its compiler (13.0, 13.5) ends a loop after one pass if an exit compares an unsigned counter with the
 //!   value that it started from, as `start.checked_add(i)?` does.
 //!
-//! Those two go by the compiler's own macros, since it also serves OpenCL. [`Quirks`](crate::Quirks) has a third.
+//! - It spells a test of one bit as a shift, a mask and a comparison if a ballot takes it. The assembler, which is left to see the
+//!   mask, tests seven bits in one instruction.
+//!
+//! Those go by the compiler's own macros, since it also serves OpenCL. [`Quirks`](crate::Quirks) has one more.
 
 use std::collections::HashSet;
 
 use super::{Printer, expr::Text, type_name};
 use crate::{
-    ir::{Expr, ValueId},
+    ir::{Expr, ValueId, WarpOp},
     scalar::{Op, Type},
 };
 
@@ -20,7 +23,7 @@ const MAX_SEARCH: usize = 64;
 
 impl Printer<'_> {
     /// It costs no instruction, and is nothing at all to other compilers.
-    fn opaque(&mut self, text: Text, ty: Type) -> Text {
+    pub(super) fn opaque(&mut self, text: Text, ty: Type) -> Text {
         let (name, register) = if ty.size() == 8 { ("u64", 'l') } else { ("u32", 'r') };
         let body = [
             "#if defined(__CUDA_ARCH__) || defined(__NV_CL_C_VERSION)".into(),
@@ -43,6 +46,20 @@ impl Printer<'_> {
         let (text, ty) = (self.text_of(value), self.function[value].ty);
         let is_at_risk = !self.loops.is_empty() && !ty.is_signed() && self.is_offset_from(other, value);
         if is_at_risk { self.opaque(text, ty).0 } else { text.operand() }
+    }
+
+    /// Whether `test` compares one bit of a word, which is `masked`, for a ballot.
+    pub(super) fn is_voted_bit(&self, test: ValueId, masked: ValueId) -> bool {
+        let function = self.function;
+        let is_bit = |mask: ValueId| match function[mask].expr {
+            Expr::Binary(Op::Shl, one, _) => function.constant(one) == Some(1),
+            _ => function.constant(mask).is_some_and(u64::is_power_of_two),
+        };
+        let is_ballot = |value: &crate::ir::Value| matches!(value.expr, Expr::Warp(WarpOp::Ballot, vote, _) if vote == test);
+        matches!(function[masked].expr, Expr::Binary(Op::BitAnd, a, b) if is_bit(a) || is_bit(b))
+            && function[masked].ty == Type::U32
+            && self.capabilities.warp_instructions
+            && function.values.iter().any(is_ballot)
     }
 
     /// A variable's old value, as another's new one. No launch has an offset, but the compiler does not know that.

@@ -56,12 +56,9 @@ impl Pass {
         ((key >> self.shift).cast::<u32>() ^ (is_negative * self.flipped_if_negative)) as usize % DIGITS
     }
 
+    /// It also gives the bin of a digit.
     fn digit_of(self, bin: usize) -> usize {
         (bin ^ self.flipped as usize) % DIGITS
-    }
-
-    fn digit<K: Int>(self, key: K) -> usize {
-        self.digit_of(self.bin(key))
     }
 }
 
@@ -102,12 +99,14 @@ fn sort_bits<K: Int, V: DeviceCopy>(
     // Enough blocks to even out the load. Each adds a count for every digit to the scan.
     let span = match strategy {
         Strategy::Serial => long_span(on.device(), len, SERIAL_SPAN, 4),
-        Strategy::Tiled => long_span(on.device(), len, tile, 16),
+        Strategy::Tiled => long_span(on.device(), len, tile, 8),
     };
     let blocks = spans(len, span);
     let grid = Grid::new(blocks, strategy.threads());
     let (mut spare_keys, mut spare_values) = (on.temporary(len)?, on.temporary(len)?);
     let mut starts = on.temporary::<usize>(DIGITS * blocks)?;
+    let tiles = if strategy == Strategy::Tiled { spans(len, tile) } else { 0 };
+    let mut earlier = on.temporary::<u32>(DIGITS * tiles)?;
     let staged =
         if strategy == Strategy::Serial { starts.len() * serial::batch::<K, V>(span.min(len)) } else { 0 };
     let mut staged = (on.temporary(staged)?, on.temporary(staged)?);
@@ -118,20 +117,42 @@ fn sort_bits<K: Int, V: DeviceCopy>(
         let (keys, values, pass) = (from.0.as_view(), from.1.as_view(), pass(byte, span));
         let count = match strategy {
             Strategy::Serial => serial::count_digits(keys, pass, &mut *starts),
-            Strategy::Tiled => tiled::count_digits(keys, pass, &mut *starts),
+            Strategy::Tiled => tiled::count_digits::<K, V>(keys, pass, &mut *earlier, &mut *starts),
         };
         on.run(count, grid)?;
         run_scan(on, starts.as_view_mut(), Sum, Own::Excluded)?;
         let (starts, staged) = (&*starts, (&mut *staged.0, &mut *staged.1));
-        let distribute = match strategy {
-            Strategy::Serial => {
-                serial::distribute(keys, values, pass, starts, staged.0, staged.1, &mut to.0, &mut to.1)
-            }
-            Strategy::Tiled => {
-                tiled::distribute(keys, values, pass, starts, tile, origins, &mut to.0, &mut to.1)
-            }
-        };
-        on.run(distribute, grid)?;
+        let (sorted_keys, sorted_values, reach) = (&mut to.0, &mut to.1, len.next_power_of_two() - 1);
+        match strategy {
+            Strategy::Serial => on.run(
+                serial::distribute(
+                    keys,
+                    values,
+                    pass,
+                    starts,
+                    staged.0,
+                    staged.1,
+                    sorted_keys,
+                    sorted_values,
+                ),
+                grid,
+            ),
+            Strategy::Tiled => on.run(
+                tiled::distribute(
+                    keys,
+                    values,
+                    pass,
+                    &*earlier,
+                    starts,
+                    reach,
+                    tile,
+                    origins,
+                    sorted_keys,
+                    sorted_values,
+                ),
+                Grid::new(tiles, THREADS),
+            ),
+        }?;
         std::mem::swap(&mut from, &mut to);
     }
     if size_of::<K>() % 2 == 1 {
