@@ -9,8 +9,13 @@ use std::{
 use gpu_compiler::Element;
 
 use crate::{
-    __private::in_memory, BufferView, BufferViewMut, Launch, Pinned, Result, Stream, backend::Staging,
-    device::Kept, lock, memory::Access, prelude::*,
+    __private::in_memory,
+    BufferView, BufferViewMut, Launch, Pinned, Result, Stream,
+    backend::{Address, Staging},
+    device::Kept,
+    lock,
+    memory::{Access, Allocation},
+    prelude::*,
 };
 
 /// Dropping a buffer that queued work uses costs its stream a marker, which takes as long as a short kernel. So
@@ -71,11 +76,11 @@ fn wait_for_bytes(
     element: Element,
     algorithm: &mut dyn FnMut(Executor<'_>, Bytes<'_>) -> Result<()>,
 ) -> Result<Staging> {
-    let (mut result, value) =
-        (Buffer::allocate(device, [element.size], device.is_host())?, Staging::zeroed(element, 1));
+    let value = Staging::zeroed(element, 1);
     // SAFETY: it has that many bytes, which are zeros, and nothing else refers to them.
     let bytes = unsafe { std::slice::from_raw_parts_mut(value.start(), element.size) };
     if device.is_host() {
+        let mut result = Buffer::allocate(device, [element.size], true)?;
         algorithm(Executor::Waiting(device), result.as_view_mut())?;
         return result.copy_to(bytes).map(|()| value);
     }
@@ -83,10 +88,19 @@ fn wait_for_bytes(
     let suits = |kept: &Pinned<u8>| kept.len() == element.size;
     let mut pinned = Temporary::new(Some(device.pinned_values()), suits, || device.pinned(0, element.size))?;
     let stream = Stream::spare(device)?;
-    stream.scope(|scope| {
-        algorithm(Executor::Spare(&stream), result.as_view_mut())?;
-        scope.download(&result, &mut *pinned)
-    })?;
+    if device.backend().maps_pinned_memory() {
+        // The last kernel writes to the host itself, since a copy after it would take as long as another kernel.
+        let mapped = Allocation::borrowed(device.clone(), Address::new(pinned.as_mut_ptr()));
+        // SAFETY: the bytes are aligned as the driver allocates them, and nothing else uses them until `mapped` is dropped.
+        let result = unsafe { BufferViewMut::new(BufferView::at(&mapped, 0, [element.size])) };
+        stream.scope(|_| algorithm(Executor::Spare(&stream), result))?;
+    } else {
+        let mut result = Buffer::allocate(device, [element.size], false)?;
+        stream.scope(|scope| {
+            algorithm(Executor::Spare(&stream), result.as_view_mut())?;
+            scope.download(&result, &mut *pinned)
+        })?;
+    }
     bytes.copy_from_slice(&pinned);
     Ok(value)
 }

@@ -55,6 +55,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// be kept for reuse.
     fn pin(&self, bytes: usize, is_brief: bool) -> Result<Memory>;
 
+    /// Whether pinned memory is the device's too, at the same address.
+    fn maps_pinned_memory(&self) -> bool {
+        false
+    }
+
     /// Gives freed allocations that were kept for reuse back to the driver.
     fn release_cached_memory(&self);
 

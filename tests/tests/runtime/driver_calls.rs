@@ -35,7 +35,7 @@ fn counts_calls() -> Result<()> {
     // A call is between two that push and pop the context, but a queued launch only asks for the current one.
     // No launch here can fault, so no report is read.
     assert_cost([6, 1], || add(1, &mut values).launch(&device, 9000))?;
-    assert_cost([17, 1], || algorithms::sum(&values).map(|sum| assert_eq!(sum, 18_000)))?;
+    assert_cost([14, 1], || algorithms::sum(&values).map(|sum| assert_eq!(sum, 18_000)))?;
     assert_cost([2, 0], || add(1, &mut values).enqueue(&stream, 9000))?;
 
     let mut graph = Graph::new(&device);

@@ -155,6 +155,8 @@ pub(crate) struct Limits {
     pub static_shared_bytes: usize,
     /// As [`Backend::block_stack_bytes`](crate::backend::Backend::block_stack_bytes).
     pub block_stack_bytes: Option<usize>,
+    /// As [`Backend::maps_pinned_memory`](crate::backend::Backend::maps_pinned_memory).
+    pub maps_pinned_memory: bool,
 }
 
 /// Source to compile.

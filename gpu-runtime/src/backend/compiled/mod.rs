@@ -141,6 +141,10 @@ impl<D: Driver> Backend for Compiled<D> {
         if is_brief { self.pinned_pool.take(bytes, pin) } else { pin() }
     }
 
+    fn maps_pinned_memory(&self) -> bool {
+        self.driver.limits().maps_pinned_memory
+    }
+
     fn release_cached_memory(&self) {
         self.pool.clear();
         self.pinned_pool.clear();

@@ -120,6 +120,7 @@ impl Cuda {
                 parameter_bytes: 4096,
                 static_shared_bytes,
                 block_stack_bytes: None,
+                maps_pinned_memory: attribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING)? != 0,
             },
             nvrtc,
             target,

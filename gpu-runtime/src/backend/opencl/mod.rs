@@ -184,6 +184,7 @@ fn describe(id: String, device: Device) -> opencl3::Result<(DeviceInfo, Limits, 
         subnormals: floats & cl::CL_FP_DENORM != 0,
     };
     let limits = Limits {
+        maps_pinned_memory: false,
         // OpenCL names no limit, but drivers count threads in 32 bits, and NVIDIA's has CUDA's limits.
         blocks: [u32::MAX as usize / info.max_block.extent.x.max(2), 65535, 65535],
         parameter_bytes: device.max_parameter_size()?,
