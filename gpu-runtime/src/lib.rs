@@ -69,10 +69,10 @@ pub use gpu_compiler::{Fault, FaultKind};
 pub use gpu_cpu::Isa;
 pub use gpu_intrinsics::{
     Atomic, AtomicAdd, AtomicInt, ConstantSlice, DeviceCopy, Dim3, Float, Int, Parameter, Scalar,
-    SharedSlice, StridedView, StridedViewMut, View2, View2Mut, View3, View3Mut, atomic_add, atomic_and,
-    atomic_compare_exchange, atomic_dec, atomic_exchange, atomic_inc, atomic_load, atomic_max, atomic_min,
-    atomic_or, atomic_store, atomic_sub, atomic_xor, block, block_dim, block_idx, global_id, global_size,
-    grid_dim, lane_id, memory_fence, mma, shared, sync_threads, thread_idx, warp, warp_size,
+    SharedSlice, StridedView, StridedViewMut, View2, View2Mut, View3, View3Mut, Widen, atomic_add,
+    atomic_and, atomic_compare_exchange, atomic_dec, atomic_exchange, atomic_inc, atomic_load, atomic_max,
+    atomic_min, atomic_or, atomic_store, atomic_sub, atomic_xor, block, block_dim, block_idx, global_id,
+    global_size, grid_dim, lane_id, memory_fence, mma, shared, sync_threads, thread_idx, warp, warp_size,
 };
 pub use gpu_macros::{DeviceCopy, device, kernel};
 #[cfg(feature = "algorithms")]

@@ -30,6 +30,8 @@ mod reinterpret;
 mod text;
 mod try_from;
 mod wide;
+#[warn(missing_docs)]
+pub(crate) mod widen;
 mod wrappers;
 
 pub use self::{

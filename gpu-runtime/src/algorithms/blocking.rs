@@ -208,7 +208,7 @@ pub fn transpose<'a, T: DeviceCopy>(
 /// Overwrites `product` with the matrix product of `a` and `b`. Integers wrap.
 ///
 /// For `f32` and `f64`, an element's terms are added in order by `mul_add`, so all devices give the same
-/// bits.
+/// bits. For transposed factors, batches, half precision or thin shapes, take [`gemm`](super::gemm).
 pub fn matmul<'a, T: Scalar>(
     a: impl Argument<'a, View2<'a, T>>,
     b: impl Argument<'a, View2<'a, T>>,

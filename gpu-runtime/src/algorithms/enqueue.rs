@@ -14,6 +14,7 @@
 //! # Ok::<(), gpu_runtime::Error>(())
 //! ```
 
+pub use super::matmul::enqueue_gemm as gemm;
 use super::{
     Combine, Map, Max, Min, Sum,
     axis::{Find, Fold, run_copy, run_layer_norm, run_reduce_axis, run_softmax},

@@ -68,6 +68,7 @@ pub(crate) mod strategy;
 mod transpose;
 
 pub use blocking::*;
+pub use matmul::{Epilogue, gemm};
 pub use operation::{Combine, Map, Max, Min, Sum};
 
 use crate::{Error, Result};

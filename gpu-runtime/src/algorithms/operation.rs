@@ -154,7 +154,7 @@ fn nan_or<T: Scalar>(integer: T) -> T {
 /// Leaves an element as it is.
 #[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
-pub(super) struct Same;
+pub struct Same;
 
 #[device]
 impl<T: DeviceCopy> Map<T> for Same {

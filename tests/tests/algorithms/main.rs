@@ -8,6 +8,7 @@ mod elementwise;
 mod huge;
 mod matrices;
 mod misuse;
+mod products;
 mod reductions;
 mod scans;
 mod selection;

@@ -245,7 +245,9 @@ unsafe fn launch(call: Call<'_>, engine: Engine, pool: &dyn Fn() -> Pool) -> Res
         return Err(runs_only_rust());
     };
     let arguments: SmallVec<[HostArgument; 12]> = operands.iter().map(host_argument).collect();
-    let identity = std::ptr::from_ref(program).addr();
+    // One kernel may have short launches and long ones in turn, so those of each magnitude count as a kernel of their own.
+    let magnitude = operands.iter().map(size).max().unwrap_or(0).checked_ilog2().unwrap_or(0);
+    let identity = std::ptr::from_ref(program).addr() + magnitude as usize;
     if let Some(code) = prepared.code::<gpu_cpu::MachineCode>() {
         // SAFETY: the caller vouches for the operands, and the code was chosen for them.
         let job = unsafe { CompiledJob::new(code, geometry, &arguments) };
