@@ -15,6 +15,7 @@ pub mod partial_evaluation;
 pub mod predication;
 pub mod spin_loops;
 pub mod structure;
+pub mod unit_strides;
 pub mod warp_check_elimination;
 mod widening;
 
@@ -85,6 +86,9 @@ pub fn specialise(mut function: Function, target: Target, proof: &Proof, observe
         (proof.has(Claim::FullWarps), target.capabilities.warp_instructions);
     if has_full_warps {
         divergence_checks::run(&mut function, true);
+    }
+    if unit_strides::run(&mut function, proof) {
+        after("unit_strides", Stage::Structured, &function, observer);
     }
     check_elimination::run(&mut function, proof);
     after("check_elimination", Stage::Structured, &function, observer);

@@ -5,7 +5,7 @@ use std::{marker::PhantomData, rc::Rc, sync::Arc};
 use super::lend::{Behind, Itself, Lend, Lends, Referent, Through};
 use crate::{
     __private::{Parameter, Value, Whole, argument, shared_value, value},
-    Buffer, BufferView, BufferViewMut, DeviceCopy, Pinned, View2, View3,
+    Buffer, BufferView, BufferViewMut, DeviceCopy, Pinned, StridedBufferView, StridedView, View2, View3,
     memory::Bindings,
 };
 
@@ -55,6 +55,8 @@ captures! {
     [P: Parameter<ParameterKind = Whole>] P: Itself, P, shared_value;
     ['v, T: DeviceCopy] View2<'v, T>: Through<Itself>, View2<'static, T>, shared_value;
     ['v, T: DeviceCopy] View3<'v, T>: Through<Itself>, View3<'static, T>, shared_value;
+    ['v, T: DeviceCopy, const N: usize] StridedView<'v, T, N>: Through<Itself>, StridedView<'static, T, N>, shared_value;
+    [T: DeviceCopy, const N: usize] StridedBufferView<'_, T, N>: Through<Itself>, StridedView<'static, T, N>, |view, to| view.push(false, to);
     [T: DeviceCopy] [T]: Referent, &'static [T], argument::<&[T]>;
     [T: DeviceCopy] Vec<T>: Referent, &'static [T], argument::<&[T]>;
     [] str: Referent, &'static str, value::<&str>;

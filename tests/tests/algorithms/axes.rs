@@ -1,13 +1,19 @@
 //! Reductions along an axis, softmax and layer normalisation, and strided views as any algorithm's arguments.
 
-use gpu_runtime::{Graph, StridedView, StridedViewMut};
+use gpu_runtime::{Api, Graph, Isa, StridedView, StridedViewMut};
 
 use crate::support::*;
 
 /// Shapes whose last axis is empty, short, one block's or in pieces, with few rows and with many.
-fn shapes(span: usize) -> [[usize; 3]; 6] {
-    let long = if span == TILED_SPAN { 33_000 } else { 32_800 };
-    [[2, 3, 0], [0, 3, 5], [2, 3, 7], [2, 17, 70], [1, 1, long], [1, 16, 1030]]
+fn shapes(device: &Device, span: usize) -> Vec<[usize; 3]> {
+    let mut shapes =
+        vec![[2, 3, 0], [0, 3, 5], [2, 3, 7], [2, 3, 99], [1, 16, if span == TILED_SPAN { 130 } else { 40 }]];
+    // These take long where threads run one at a time.
+    if device.info().api != Api::Emulator && Device::cpu_with(Isa::Baseline).is_ok_and(|slow| *device != slow)
+    {
+        shapes.extend([[1, 1, 33_000], [1, 16, 1030]]);
+    }
+    shapes
 }
 
 /// The rows of an array that has its last axis last in memory, and of one that has it first.
@@ -48,7 +54,7 @@ fn softmax(row: &[f32]) -> Vec<f64> {
 on_every_backend! {
     fn the_first_greatest_of_each_row_is_found(device: &Device) -> Result<()> {
         each_strategy(device, |rng, span| {
-            for shape @ [planes, count, len] in shapes(span).into_iter().filter(|shape| shape[2] > 0) {
+            for shape @ [planes, count, len] in shapes(device, span).into_iter().filter(|shape| shape[2] > 0) {
                 let mut values = random(planes * count * len, || if rng.bool() { f32::NAN } else { rng.i8(..).into() });
                 values.iter_mut().skip(len).take(len).for_each(|value| *value = f32::NAN);
                 let first = |row: &[f32]| {
@@ -67,7 +73,7 @@ on_every_backend! {
 
     fn softmax_takes_masks_and_keeps_nan_to_its_row(device: &Device) -> Result<()> {
         each_strategy(device, |rng, span| {
-            for shape @ [planes, count, len] in shapes(span) {
+            for shape @ [planes, count, len] in shapes(device, span) {
                 let mut values = random(planes * count * len, || 500.0 + 9.0 * rng.f32());
                 // The first row is masked in whole pieces, the second in all, and the next two have one odd element.
                 values.iter_mut().take(2 * len).skip(len / 3).for_each(|value| *value = f32::NEG_INFINITY);
@@ -84,7 +90,7 @@ on_every_backend! {
 
     fn layer_norm_keeps_a_small_variance_of_large_numbers(device: &Device) -> Result<()> {
         each_strategy(device, |rng, span| {
-            for shape @ [planes, count, len] in shapes(span) {
+            for shape @ [planes, count, len] in shapes(device, span) {
                 let values = Vec::from_iter((0..planes * count * len).map(|i| 300.0 + rng.f32() + (i % len) as f32 / len as f32));
                 let [weight, bias] = [(); 2].map(|()| random(len, || rng.f32()));
                 let normalise = |row: &[f32]| {
@@ -106,7 +112,7 @@ on_every_backend! {
 
 on_backends! { [cpu, emulator]
     fn any_axis_is_summed_into_any_view(device: &Device) -> Result<()> {
-        let (shape, values) = ([2, 3, 70, 4], integers::<u32>(&mut Rng::with_seed(1), 1680));
+        let (shape, values) = ([2, 3, 99, 2], integers::<u32>(&mut Rng::with_seed(1), 1188));
         let (array, buffer) = (ndarray::Array::from_shape_vec(shape, values.clone()).unwrap(), device.upload_shaped(shape, &values)?);
         for axis in 0..4 {
             let expected = array.fold_axis(ndarray::Axis(axis), 0u32, |sum, &term| sum.wrapping_add(term));
@@ -129,11 +135,11 @@ on_backends! { [cpu, emulator]
 
     fn softmax_works_in_place_between_gaps(device: &Device) -> Result<()> {
         each_strategy(device, |rng, _| {
-            let values = random(3 * 90, || rng.f32());
-            let mut buffer = device.upload_shaped([3, 90], &values)?;
-            enqueue::softmax_in_place(&device.stream()?, buffer.strided_mut().slice_axis(1, ..80)?)?;
-            let row = |row: &[f32]| [softmax(&row[..80]), row[80..].iter().map(|&x| x.into()).collect()].concat();
-            buffer.to_vec().map(|output| assert_close(&output, &Vec::from_iter(values.chunks(90).flat_map(row)), 0.0))
+            let values = random(3 * 110, || rng.f32());
+            let mut buffer = device.upload_shaped([3, 110], &values)?;
+            enqueue::softmax_in_place(&device.stream()?, buffer.strided_mut().slice_axis(1, ..100)?)?;
+            let row = |row: &[f32]| [softmax(&row[..100]), row[100..].iter().map(|&x| x.into()).collect()].concat();
+            buffer.to_vec().map(|output| assert_close(&output, &Vec::from_iter(values.chunks(110).flat_map(row)), 0.0))
         })
     }
 }

@@ -58,6 +58,26 @@ on_every_backend! {
     }
 }
 
+#[kernel]
+fn double(input: StridedView<u32, 1>, output: &mut [u32]) {
+    output[global_id().x] = 2 * input[global_id().x];
+}
+
+on_backends! { [cpu_avx2, cpu_neon, opencl]
+    fn code_for_a_stride_of_one_serves_no_other(device: &Device) -> Result<()> {
+        let (input, mut output) = (device.upload(&Vec::from_iter(0..1 << 17))?, device.zeros(1 << 16)?);
+        let mut products = Vec::new();
+        for step in [1, 2] {
+            let launch = double(input.strided().step_axis(0, step)?, &mut output);
+            products.push(launch.cuda_source_for(1 << 16)?.matches(" * ").count());
+            launch.launch(device, 1 << 16)?;
+            assert!(output.to_vec()?.into_iter().eq((0..1 << 16).map(|i| 2 * i * step as u32)));
+        }
+        assert!(products[0] < products[1], "{products:?}");
+        Ok(())
+    }
+}
+
 #[test]
 fn a_launch_proves_the_checks_of_each_axis_away() -> Result<()> {
     #[kernel]

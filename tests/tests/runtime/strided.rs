@@ -116,6 +116,19 @@ on_backends! { [cpu, opencl]
 }
 
 #[test]
+fn closures_capture_views() -> Result<()> {
+    let (device, host) = (Device::cpu(), numbers(6));
+    let buffer = device.upload_shaped([2, 3], &host)?;
+    let (turned, column) = (buffer.t(), StridedView::new(&host, [3, 2]).index_axis(1, 1));
+    let sum = gpu_runtime::offload!(
+        &device,
+        (0..3usize).into_par_iter().map(|i| turned[[i, 1]] * column[i]).sum::<u32>()
+    )?;
+    assert_eq!(sum, 3 + 4 * 3 + 5 * 5);
+    Ok(())
+}
+
+#[test]
 fn reshaping_splits_any_axis_and_merges_only_neighbours() -> Result<()> {
     let buffer = Device::cpu().upload_shaped([2, 3, 8], &numbers(48))?;
     let view = buffer.strided().slice_axis(2, 2..6)?;

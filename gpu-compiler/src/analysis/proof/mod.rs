@@ -43,6 +43,8 @@ pub enum Claim {
     Fits(ValueId, Type),
     /// An operation on `i32`s does not overflow.
     Exact(ValueId),
+    /// This integer argument, which a thread's position along x is multiplied by, is 1.
+    UnitStride(ValueId),
     /// The driver takes the grid in one piece, and all its coordinates fit an `i32`.
     SmallGrid,
     /// The blocks end where the grid does along this axis.
@@ -182,6 +184,14 @@ impl Prover {
         let mut checks = self.claims.iter().filter(|claim| matches!(claim, Claim::Passes(_)));
         let is_streaming = self.survey.is_streaming && checks.all(|&check| proof.has(check));
         proof.0.extend(launch.claims(has_whole_blocks, self.survey.has_warps, is_streaming));
+        if launch.is_large() { self.with_unit_strides(proof, launch) } else { proof }
+    }
+
+    /// Adds the claims that remove no check, and only make the code faster.
+    pub fn with_unit_strides(&self, mut proof: Proof, launch: &LaunchInputs) -> Proof {
+        let ones = self.survey.inputs.iter().zip(&launch.inputs).filter(|&(_, &word)| word == 1);
+        let strides = ones.map(|(&(value, _), _)| value).filter(|value| self.survey.strides.contains(value));
+        proof.0.extend(strides.map(Claim::UnitStride));
         proof
     }
 

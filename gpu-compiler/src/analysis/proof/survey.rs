@@ -39,6 +39,8 @@ pub struct Survey {
     matter: Vec<bool>,
     /// Those of them that the host knows.
     pub inputs: Vec<(ValueId, Input)>,
+    /// The fields of arguments that multiply something which differs between neighbouring threads.
+    pub strides: HashSet<ValueId>,
     pub followers: HashMap<ValueId, Follower>,
     /// The parameters whose scalars a thread may take several at a time, if their start is aligned.
     pub grouped: BTreeSet<usize>,
@@ -71,6 +73,7 @@ impl Survey {
             grouped: grouped.filter_map(|address| Some(argument(function, address)?.0)).collect(),
             matter: vec![false; function.values.len()],
             inputs: Vec::new(),
+            strides: strides(function, &assigned),
             followers: HashMap::new(),
             is_streaming: is_streaming(function),
             has_warps,
@@ -149,6 +152,28 @@ impl Survey {
             }
         }
     }
+}
+
+fn strides(function: &Function, assigned: &HashMap<ValueId, Vec<ValueId>>) -> HashSet<ValueId> {
+    let (mut follows_x, mut strides) = (HashSet::new(), HashSet::new());
+    for (value, ir::Value { expr, .. }) in (0..).map(ValueId).zip(&function.values) {
+        // A loop's counter differs if its start does.
+        let mut sources =
+            expr.operands().into_iter().chain(assigned.get(&value).into_iter().flatten().copied());
+        if matches!(expr, Expr::Coordinate(Coordinate::ThreadIdx | Coordinate::GlobalId, 0))
+            || (expr.is_pure() || *expr == Expr::Phi) && sources.any(|source| follows_x.contains(&source))
+        {
+            follows_x.insert(value);
+        }
+        if let Expr::Binary(Op::Mul, a, b) = *expr {
+            let is_field = |value| matches!(Input::of(function, value), Some(Input::Field { .. }));
+            let pairs = [(a, b), (b, a)].into_iter();
+            strides.extend(pairs.filter_map(|(index, stride)| {
+                (follows_x.contains(&index) && is_field(stride)).then_some(stride)
+            }));
+        }
+    }
+    strides
 }
 
 fn is_streaming(function: &Function) -> bool {

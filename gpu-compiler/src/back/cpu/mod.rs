@@ -124,7 +124,7 @@ impl Kernel {
 
     /// What holds for a launch. It implies [`general_proof`](Self::general_proof).
     pub fn prove(&self, launch: &LaunchInputs) -> Proof {
-        self.prover.prove(launch, true).without_geometry()
+        self.prover.with_unit_strides(self.prover.prove(launch, true).without_geometry(), launch)
     }
 
     pub fn general_proof(&self) -> &Proof {

@@ -59,12 +59,9 @@ fn softmax<T: Float, const IN_PLACE: bool, W: Team>(
     let apart = if IN_PLACE { None } else { Some(piece.row_of(input)) };
     let row = apart.unwrap_or(result.as_view());
     let measure = || {
-        let greatest = piece.fold(T::NEG_INFINITY, |column| row[column], |a, b| a.max(b));
+        let greatest = piece.fold(T::NEG_INFINITY, |so_far, column| so_far.max(row[column]), |a, b| a.max(b));
         let shift = shift_for(greatest);
-        Exponentials {
-            greatest,
-            sum: piece.fold(T::ZERO, |column| (row[column] - shift).exp(), |a, b| a + b),
-        }
+        Exponentials { greatest, sum: piece.sum(|column| (row[column] - shift).exp()) }
     };
     let join = |a: Exponentials<T>, b: Exponentials<T>| {
         let greatest = a.greatest.max(b.greatest);
@@ -134,8 +131,8 @@ fn layer_norm<T: Float, W: Team>(
     // The mean comes first, as the difference of two large sums would lose a small variance.
     let measure = || {
         let count = piece.columns().len().cast::<T>();
-        let mean = piece.fold(T::ZERO, |column| row[column], |a, b| a + b) / count;
-        let squares = piece.fold(T::ZERO, |column| (row[column] - mean) * (row[column] - mean), |a, b| a + b);
+        let mean = piece.sum(|column| row[column]) / count;
+        let squares = piece.sum(|column| (row[column] - mean) * (row[column] - mean));
         Moments { count, mean, squares }
     };
     let join = |a: Moments<T>, b: Moments<T>| {

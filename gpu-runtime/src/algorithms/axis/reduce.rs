@@ -17,7 +17,8 @@ pub(in super::super) trait Reduction<T>: DeviceCopy {
 
     fn takes_empty_rows(&self) -> bool;
     fn empty(&self) -> Self::Total;
-    fn term(&self, column: usize, value: T) -> Self::Total;
+    /// Takes in an element that comes after all those of `total`.
+    fn extend(&self, total: Self::Total, column: usize, value: T) -> Self::Total;
     fn join(&self, left: Self::Total, right: Self::Total) -> Self::Total;
     fn result(&self, total: Self::Total) -> Self::Output;
 }
@@ -57,8 +58,8 @@ impl<T: DeviceCopy, F: Map<T>, O: Combine<F::Output>> Reduction<T> for Fold<F, O
         self.op.identity()
     }
 
-    fn term(&self, _: usize, value: T) -> F::Output {
-        self.map.apply(value)
+    fn extend(&self, total: F::Output, _: usize, value: T) -> F::Output {
+        self.op.combine(total, self.map.apply(value))
     }
 
     fn join(&self, left: F::Output, right: F::Output) -> F::Output {
@@ -85,11 +86,13 @@ impl<T: Scalar, O: Combine<T>> Reduction<T> for Find<O> {
     }
 
     fn empty(&self) -> (usize, T) {
-        (usize::MAX, self.0.identity())
+        // If no element is better than the identity, they all tie, and the first wins.
+        (0, self.0.identity())
     }
 
-    fn term(&self, column: usize, value: T) -> (usize, T) {
-        (column, value)
+    fn extend(&self, total: (usize, T), column: usize, value: T) -> (usize, T) {
+        let best = self.0.combine(total.1, value);
+        (if (best == value) & (best != total.1) { column } else { total.0 }, best)
     }
 
     fn join(&self, left: (usize, T), right: (usize, T)) -> (usize, T) {
@@ -158,7 +161,8 @@ fn reduce_rows<T: DeviceCopy, R: Reduction<T>, W: Team>(
 ) {
     let piece = Piece::<W>::own(pass);
     let (row, join) = (piece.row_of(input), |left, right| reduction.join(left, right));
-    let measure = || piece.fold(reduction.empty(), |column| reduction.term(column, row[column]), join);
+    let measure =
+        || piece.fold(reduction.empty(), |total, column| reduction.extend(total, column, row[column]), join);
     if let Some(total) = piece.total(totals, measure, join)
         && W::leads()
     {

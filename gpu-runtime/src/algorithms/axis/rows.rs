@@ -50,7 +50,7 @@ impl Plan {
             (view.shape(), view.strides());
         // The shortest row for a block, a block's threads, the threads that fill a device, and the least work for one.
         let (shortest, block, enough, least) = match strategy {
-            Strategy::Serial => (2 * WARP, WARP, 1 << 12, 512),
+            Strategy::Serial => (3 * WARP, WARP, 1 << 12, 512),
             Strategy::Tiled => (WARP, (len / 8).next_power_of_two().clamp(WARP, THREADS), 1 << 17, 64),
         };
         let is_shared = may_reorder && len >= shortest && (along < across || neighbours < WARP / 2);
@@ -182,16 +182,20 @@ impl<W: Team> Piece<W> {
         start..self.pass.shape[3].min(start + self.pass.piece_len)
     }
 
-    /// Combines the terms of all columns of the piece, for the whole team.
+    /// Each thread adds its columns of the piece in rising order, and then the whole team gets all these totals combined.
     pub fn fold<A: DeviceCopy>(
         &self,
         identity: A,
-        term: impl Fn(usize) -> A,
+        add: impl Fn(A, usize) -> A,
         combine: impl Fn(A, A) -> A,
     ) -> A {
         let mut total = identity;
-        W::share(self.columns(), |column| total = combine(total, term(column)));
+        W::share(self.columns(), |column| total = add(total, column));
         W::gather(total, combine)
+    }
+
+    pub fn sum<T: Float>(&self, term: impl Fn(usize) -> T) -> T {
+        self.fold(T::ZERO, |sum, column| sum + term(column), |a, b| a + b)
     }
 
     /// The total of the whole row, from `measure` of each piece. The first of two launches only leaves that in `totals`.

@@ -37,6 +37,7 @@ pub fn run(
     let holders =
         (0..function.values.len() as u32).map(|value| proof.holder(function, ValueId(value))).collect();
     let mut function = function.clone();
+    passes::unit_strides::run(&mut function, proof);
     ir::visit_blocks(&mut function.body, &mut |block| {
         block.retain(
             |statement| !matches!(*statement, Stmt::Check { note, .. } if proof.has(Claim::Passes(note))),
