@@ -1,6 +1,6 @@
 //! Builds pure values: each distinct one once, folded and simplified.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::{
     ir::{Address, Expr, Function, ValueId},
@@ -11,12 +11,12 @@ use crate::{
 pub struct Folder {
     pub function: Function,
     pub site: Site,
-    known: HashMap<(Expr, Type), ValueId>,
+    known: FxHashMap<(Expr, Type), ValueId>,
 }
 
 impl Folder {
     pub fn new(function: Function, site: Site) -> Self {
-        Self { function, site, known: HashMap::new() }
+        Self { function, site, known: FxHashMap::default() }
     }
 
     pub fn word(&mut self, word: Word, ty: Type) -> ValueId {

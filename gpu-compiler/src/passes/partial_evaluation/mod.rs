@@ -8,7 +8,9 @@
 mod jump_threading;
 mod unrolling;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fold::Folder;
 use crate::analysis::points_to;
@@ -29,7 +31,7 @@ type Body = (Vec<Stmt>, Vec<(Cells, usize)>);
 /// `is_for_cpu` adds what is otherwise left to a C compiler. Jumps are threaded, and a short loop whose exits are all
 /// decided here is written out, so that its arrays can dissolve too.
 pub fn run(trace: Function, is_for_cpu: bool) -> Function {
-    let mut in_memory = HashSet::new();
+    let mut in_memory = FxHashSet::default();
     loop {
         let start = Function {
             allocations: trace.allocations.clone(),
@@ -45,11 +47,11 @@ pub fn run(trace: Function, is_for_cpu: bool) -> Function {
             state: State::default(),
             out: Vec::new(),
             exits: Vec::new(),
-            carried: HashMap::new(),
+            carried: FxHashMap::default(),
             is_for_cpu,
-            rolled: HashSet::new(),
+            rolled: FxHashSet::default(),
             touched: None,
-            pointed_to: HashSet::new(),
+            pointed_to: FxHashSet::default(),
             stored_allocations: Vec::new(),
             moves: Vec::new(),
         };
@@ -64,10 +66,10 @@ pub fn run(trace: Function, is_for_cpu: bool) -> Function {
 /// What is known at a point, with a log by which leaving a region forgets it.
 #[derive(Default)]
 struct State {
-    cells: HashMap<Cell, ValueId>,
-    in_scope: HashSet<ValueId>,
+    cells: FxHashMap<Cell, ValueId>,
+    in_scope: FxHashSet<ValueId>,
     /// Tests that are known to hold.
-    facts: HashSet<ValueId>,
+    facts: FxHashSet<ValueId>,
     log: Vec<Change>,
 }
 
@@ -131,19 +133,19 @@ struct Evaluator<'a> {
     folder: Folder,
     /// What each of the trace's values has become.
     values: Vec<Option<ValueId>>,
-    in_memory: &'a mut HashSet<(AllocationId, Type)>,
+    in_memory: &'a mut FxHashSet<(AllocationId, Type)>,
     state: State,
     out: Vec<Stmt>,
     exits: Vec<Exits<'a>>,
     /// Kept between passes over an outer loop, so that nested loops do not take exponential time.
-    carried: HashMap<Label, BTreeMap<Cell, Carried>>,
+    carried: FxHashMap<Label, BTreeMap<Cell, Carried>>,
     is_for_cpu: bool,
     /// The loops that have turned out not to suit unrolling.
-    rolled: HashSet<Label>,
+    rolled: FxHashSet<Label>,
     /// The cells that have been accessed, while a loop is being unrolled.
     touched: Option<Vec<Cell>>,
     /// The allocations that a reference has been made to.
-    pointed_to: HashSet<AllocationId>,
+    pointed_to: FxHashSet<AllocationId>,
     /// What has been stored in variables that are in memory, and may be an allocation.
     stored_allocations: Vec<ValueId>,
     /// An edge's assignments are known only at its region's end, so until `finish` it holds an index here.
@@ -536,7 +538,7 @@ impl<'a> Evaluator<'a> {
             }
         });
         if self.is_for_cpu {
-            unrolling::relabel(&mut self.out, &mut HashMap::new(), &mut 0);
+            unrolling::relabel(&mut self.out, &mut FxHashMap::default(), &mut 0);
         }
         let mut function = Function { body: self.out, ..self.folder.function };
         function.points_to = points_to::find(&function, &self.stored_allocations);

@@ -1,6 +1,6 @@
 //! Writes out a short loop whose last pass is known, so that the arrays that it indexes can dissolve.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Evaluator;
 use crate::ir::{self, Label, Region, Stmt};
@@ -18,7 +18,7 @@ impl<'a> Evaluator<'a> {
         }
         self.open(region, rest);
         let (edges, outer) = (self.edge_counts(), self.touched.take());
-        let mut touched = HashSet::new();
+        let mut touched = FxHashSet::default();
         let ends = self.passes(region, &mut touched);
         self.touched = outer.map(|outer| outer.into_iter().chain(touched).collect());
         if ends {
@@ -31,7 +31,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates one pass after another while that is worth it, and returns whether the loop has ended.
-    fn passes(&mut self, region: &'a Region, touched: &mut HashSet<super::Cell>) -> bool {
+    fn passes(&mut self, region: &'a Region, touched: &mut FxHashSet<super::Cell>) -> bool {
         let (edges, first) = (self.edge_counts(), self.out.len());
         for pass in 0..=MAX_PASSES {
             self.touched = Some(Vec::new());
@@ -58,7 +58,7 @@ impl<'a> Evaluator<'a> {
 }
 
 /// Gives each copy of a region a label of its own.
-pub(super) fn relabel(block: &mut [Stmt], latest: &mut HashMap<Label, Label>, count: &mut u32) {
+pub(super) fn relabel(block: &mut [Stmt], latest: &mut FxHashMap<Label, Label>, count: &mut u32) {
     for statement in block {
         match statement {
             Stmt::Exit { label, .. } => *label = latest[label],
