@@ -5,6 +5,7 @@
 mod arguments;
 mod axes;
 mod elementwise;
+mod gpt2;
 mod huge;
 mod matrices;
 mod misuse;
