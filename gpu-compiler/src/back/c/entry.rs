@@ -44,6 +44,27 @@ pub(super) struct EntryPoint {
     pub shared_bytes: usize,
 }
 
+/// A pointer in a form that shows its alignment, which lets the compiler join neighbouring accesses into one.
+///
+/// NVRTC 12 ignores the usual hint, and 13 gives up the read-only cache for it. Both see through a mask, but may then no longer
+/// know that a pointer is the only one to its memory, which matters if it is written through.
+fn aligned(pointer: &str, is_writable: bool, before: &mut String) -> String {
+    let hint =
+        |pointer: &str| format!("__builtin_assume_aligned((const void*){pointer}, {})", Proof::ALIGNMENT);
+    if is_writable {
+        return hint(pointer);
+    }
+    if !before.contains("#define ALIGNED") {
+        let mask =
+            format!("__cvta_global_to_generic(__cvta_generic_to_global(p) & ~{}ull)", Proof::ALIGNMENT - 1);
+        *before += &format!(
+            "#ifdef __CUDA_ARCH__\n#define ALIGNED(p) {mask}\n#else\n#define ALIGNED(p) {}\n#endif\n\n",
+            hint("p")
+        );
+    }
+    format!("ALIGNED({pointer})")
+}
+
 impl Printer<'_> {
     /// Whether a thread can see what another one writes, other than by a race.
     fn threads_communicate(&self) -> bool {
@@ -105,13 +126,10 @@ impl Printer<'_> {
                         .push(format!("{pointer} {name} = ({pointer})({name}_memory + {name}_offset);"));
                 } else {
                     add(format!("{pointer} {restrict}{name}"), Slot::Pointer { parameter });
-                    // This lets the compiler join neighbouring accesses into one, but costs it the read-only cache.
-                    entry.prologue.extend(self.variant.proof.has(Claim::Aligned(parameter)).then(|| {
-                        format!(
-                            "{name} = ({pointer})__builtin_assume_aligned((const void*){name}, {});",
-                            Proof::ALIGNMENT
-                        )
-                    }));
+                    if self.variant.proof.has(Claim::Aligned(parameter)) {
+                        let start = aligned(&name, allocation.is_writable(), &mut entry.before);
+                        entry.prologue.push(format!("{name} = ({pointer}){start};"));
+                    }
                 }
                 if let Passing::Global { rank, .. } = passing { rank.into() } else { 1 }
             }

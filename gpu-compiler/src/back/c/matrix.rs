@@ -1,12 +1,14 @@
 //! Matrix operations, as PTX's `wmma` instructions. Each leaves its results in the thread's array [`RESULTS`].
 
+use std::collections::HashSet;
+
 use super::{Printer, dialect::Space, memory::space, type_name};
 use crate::{
     ir::{
-        Address, AllocationKind, FRAGMENT_WORDS, MatrixInput, MatrixOp, MatrixOrder, MatrixRole, TILE,
+        Address, AllocationKind, Expr, FRAGMENT_WORDS, MatrixInput, MatrixOp, MatrixOrder, MatrixRole, TILE,
         ValueId,
     },
-    scalar::Type,
+    scalar::{Op, Type},
 };
 
 pub const RESULTS: &str = "fragment";
@@ -150,7 +152,7 @@ impl Printer<'_> {
         at: Address,
         stride: ValueId,
     ) {
-        let (offset, stride) = (self.expr(at.offset), self.expr(stride));
+        let (offset, stride) = (self.operand(at.offset), self.expr(stride));
         let mut text = format!("{RESULTS}[{FRAGMENT_WORDS}] = ");
         let (mut targets, mut otherwise) =
             (self.function.targets(at, input.scalar(), false), "0".to_string());
@@ -163,9 +165,18 @@ impl Printer<'_> {
             );
             self.used.indexed.insert(id);
             self.used.tiled.insert(id);
-            // The compiler can decide the test of alignment only if it is told this.
-            let is_aligned = self.function[id].kind == AllocationKind::Shared;
-            let call = format!("{helper}({RESULTS}, (const u8*)&{first}, {is_aligned}, {offset}, {stride})");
+            let start = format!("(const u8*)&{first} + {offset}");
+            // NVRTC 12 seldom finds out by itself that it can drop the test, and the code for other tiles with it.
+            let excess = match self.function[id].kind {
+                AllocationKind::Shared
+                    if self.is_multiple(at.offset, ALIGNMENT as u64, &mut HashSet::new()) =>
+                {
+                    "0".into()
+                }
+                AllocationKind::Shared => offset.clone(),
+                _ => format!("(u64)({start})"),
+            };
+            let call = format!("{helper}({RESULTS}, {start}, {excess}, {stride})");
             if is_chosen {
                 text += &format!("{} == {}u ? {call} : ", self.operand(at.allocation), id.0);
             } else {
@@ -175,14 +186,38 @@ impl Printer<'_> {
         self.line(format!("{text}{otherwise};"));
     }
 
-    /// The helper that loads a fragment if the instruction's rules allow it, and returns whether they do.
+    /// Whether sums and products show an integer to be a multiple of a power of two. It is enough that a variable stays one.
+    fn is_multiple(&self, value: ValueId, of: u64, assumed: &mut HashSet<(ValueId, u64)>) -> bool {
+        let function = self.function;
+        if of == 1 || !assumed.insert((value, of)) {
+            return true;
+        }
+        match function[value].expr {
+            Expr::Const(word) => word % of == 0,
+            Expr::Cast(a) => function[a].ty.is_integer() && self.is_multiple(a, of, assumed),
+            Expr::Binary(Op::Add | Op::Sub, a, b)
+            | Expr::Exact(Op::Add | Op::Sub, a, b)
+            | Expr::Select(_, a, b) => self.is_multiple(a, of, assumed) && self.is_multiple(b, of, assumed),
+            Expr::Binary(Op::Mul, a, b) | Expr::Exact(Op::Mul, a, b) => {
+                let zeros = function.constant(b).map_or(0, u64::trailing_zeros);
+                self.is_multiple(a, of >> zeros.min(of.ilog2()), assumed)
+            }
+            Expr::Phi => self
+                .assignments
+                .get(&value)
+                .is_some_and(|all| all.iter().all(|&next| self.is_multiple(next, of, assumed))),
+            _ => false,
+        }
+    }
+
+    /// The helper that loads a fragment if the instruction's rules allow it, and returns whether they do. The start is `excess`
+    /// bytes past a multiple of [`ALIGNMENT`].
     fn loader(&mut self, input: MatrixInput, role: MatrixRole, order: MatrixOrder, space: Space) -> String {
         // PTX wants a tile to start at a multiple of the size of one instruction's fragment.
         let alignment = (size_of::<u32>() * input.words() * input.depth() / TILE).max(STRIDE_ALIGNMENT);
         let multiple = STRIDE_ALIGNMENT / input.size();
         let mut body = vec![
-            "const u8* at = start + offset;".into(),
-            format!("if ((is_aligned ? offset : (u64)at) % {alignment} != 0) return false;"),
+            format!("if (excess % {alignment} != 0) return false;"),
             format!(
                 "if (stride % {multiple} != 0 || stride < {TILE} || stride > {MAX_STRIDE}) return false;"
             ),
@@ -191,7 +226,7 @@ impl Printer<'_> {
         body.push("return true;".into());
         let memory = if space == Space::Shared { "shared" } else { "global" };
         let name = format!("load_{role:?}_{order:?}_{input:?}_{memory}").to_lowercase();
-        self.helper(name, "bool", "u32* d, const u8* start, bool is_aligned, u64 offset, u64 stride", &body)
+        self.helper(name, "bool", "u32* d, const u8* at, u64 excess, u64 stride", &body)
     }
 
     fn multiply(&mut self, input: MatrixInput, a: MatrixOrder, b: MatrixOrder) -> String {
