@@ -1,7 +1,7 @@
 //! Matrix tiles, against products in plain Rust.
 
 use gpu_runtime::{
-    View2, View2Mut,
+    SharedSlice, View2, View2Mut,
     mma::{Accumulator, ColumnMajor, Input, Layout, MatrixA, MatrixB, RowMajor, Tf32},
 };
 use half::{bf16, f16};
@@ -111,6 +111,29 @@ fn layer(a: View2<f32>, b: &[f16], mut out: View2Mut<f16>, halved: &mut [f32]) {
     });
 }
 
+/// `max(q * kᵀ, 0) * v + bias` for 16 queries a warp. The keys take turns in two buffers, and the second warp skips a tile of them.
+#[kernel]
+fn attend([q, k, v]: [&[bf16]; 3], bias: &[f32], out: &mut [f32], mut scores: SharedSlice<f32>) {
+    let (warp, mut buffers) = (thread_idx().y, (shared::<[bf16; 256]>(), shared::<[bf16; 256]>()));
+    let queries = MatrixA::load(&q[warp * 256..], 16, RowMajor);
+    let mut total = Accumulator::<bf16>::load(bias, 0, RowMajor);
+    for first in (0..k.len()).step_by(256) {
+        std::mem::swap(&mut buffers.0, &mut buffers.1);
+        for i in (thread_rank()..256).step_by(64) {
+            buffers.0[i] = k[first + i];
+        }
+        sync_threads();
+        if warp == 0 || first != 256 {
+            let (own, mut products) = (&mut scores[warp * 256..], Accumulator::splat(0.0));
+            products.add_product(queries, MatrixB::<bf16, _>::load(buffers.0, 16, ColumnMajor));
+            products.store(own, 16, RowMajor);
+            let weights = MatrixA::from_fn(|row, column| bf16::from_f32(own[row * 16 + column].max(0.0)));
+            total.add_product(weights, MatrixB::load(&v[first..], 16, RowMajor));
+        }
+    }
+    total.store(&mut out[warp * 256..], 16, RowMajor);
+}
+
 #[kernel]
 fn misuse(case: &u32, a: &[i8], sums: &mut [i32]) {
     let (case, lane) = (*case, lane_id());
@@ -120,11 +143,8 @@ fn misuse(case: &u32, a: &[i8], sums: &mut [i32]) {
     if case == 6 && lane == 9 {
         return;
     }
-    Accumulator::<i8>::load(&sums[start..], stride, RowMajor).store(
-        sums,
-        if case == 7 { 15 } else { 16 },
-        RowMajor,
-    ); // !
+    let tile = Accumulator::<i8>::load(&sums[start..], stride, RowMajor); // !
+    tile.store(sums, if case == 7 { 15 } else { 16 }, RowMajor); // !
     if case == 8 {
         _ = MatrixA::<i8>::load(&[a[0]; 256], 16, RowMajor); // !
     }
@@ -171,7 +191,7 @@ on_every_backend! {
     }
 }
 
-// Without instructions, the types differ only in how an element is converted.
+// Without instructions these add little to the tests above, and OpenCL is slow to compile them.
 on_backends! {
     [emulator, cuda]
 
@@ -180,6 +200,21 @@ on_backends! {
         check_product::<bf16, _, _>(device, RowMajor, RowMajor)?;
         check_product::<Tf32, _, _>(device, ColumnMajor, ColumnMajor)?;
         check_product::<Tf32, _, _>(device, RowMajor, RowMajor)
+    }
+
+    fn one_product_feeds_the_next(device: &Device) -> Result<()> {
+        let numbers = Vec::from_iter(noise().take(3 * 768).map(|bits| (bits % 5) as f32 - 2.0));
+        let (halves, mut out) = (Vec::from_iter(numbers.iter().map(|&x| bf16::from_f32(x))), [0.0; 512]);
+        let factors = [0, 1, 2].map(|part| &halves[part * 768..][..768]);
+        attend(factors, &numbers[..16], &mut out, 512).launch(device, Grid::new(1, (32, 2)))?;
+        let at = |part: usize, row: usize, column: usize| numbers[part * 768 + row * 16 + column];
+        for (index, got) in out.into_iter().enumerate() {
+            let (row, column) = (index / 16, index % 16);
+            let weight = |key| (0..16).map(|i| at(0, row, i) * at(1, key, i)).sum::<f32>().max(0.0);
+            let keys = (0..48).filter(|key| row < 16 || key / 16 != 1);
+            assert_eq!(got, numbers[column] + keys.map(|key| weight(key) * at(2, key, column)).sum::<f32>());
+        }
+        Ok(())
     }
 }
 

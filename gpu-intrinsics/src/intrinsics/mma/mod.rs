@@ -120,7 +120,10 @@ impl<T: Input> Accumulator<T> {
         Self::from_fn(|row: usize, column: usize| *element_in::<T::Sum, L>(elements, stride, row, column))
     }
 
-    /// Adds the matrix product of `a` and `b`. Integers wrap, and floats are within a bound of the exact result.
+    /// Adds the matrix product of `a` and `b`. Integers wrap.
+    ///
+    /// Tensor cores choose the order and the rounding of float additions. Each new element is within 2^-18 × (|c| + Σ |a·b|) of
+    /// the exact one, unless that overflows or subnormal numbers take part. Other devices add the terms in order, by `mul_add`.
     pub fn add_product<A: Layout, B: Layout>(&mut self, a: MatrixA<T, A>, b: MatrixB<T, B>) {
         self.0 = multiply_tiles::<T, A, B>(a.0, b.0, self.0);
     }
