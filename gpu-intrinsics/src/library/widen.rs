@@ -2,7 +2,7 @@
 
 use gpu_macros::library;
 
-use crate::{DeviceCopy, Scalar};
+use crate::{DeviceCopy, Scalar, mma::Input};
 
 /// An element that is computed with as a [`Scalar`]: any scalar as itself, and with the feature `half`, `f16` and
 /// `bf16` as `f32`.
@@ -14,6 +14,9 @@ use crate::{DeviceCopy, Scalar};
 pub trait Widen: DeviceCopy {
     /// The type of sums and products.
     type Wide: Scalar;
+    /// A half itself, for code that has only this bound. For any other type it means nothing.
+    #[doc(hidden)]
+    type Tile: Input<Element = Self::Tile> + Widen;
 
     /// The same number.
     fn widen(value: Self) -> Self::Wide;
@@ -26,6 +29,7 @@ pub trait Widen: DeviceCopy {
 #[diagnostic::do_not_recommend]
 impl<T: Scalar> Widen for T {
     type Wide = T;
+    type Tile = i8;
 
     fn widen(value: T) -> T {
         value
@@ -42,6 +46,7 @@ macro_rules! halves {
         #[library(host)]
         impl Widen for $ty {
             type Wide = f32;
+            type Tile = Self;
 
             fn widen(value: Self) -> f32 {
                 value.to_f32()

@@ -212,6 +212,26 @@ on_backends! { [cpu, emulator]
     }
 }
 
+on_backends! { [cuda]
+    // The factors are used as they are, or copied for their depth, their columns, their padding or their order.
+    fn halves_take_the_tensor_cores(device: &Device) -> Result<()> {
+        let (rng, mut cases) = (&mut Rng::with_seed(4), vec![
+            ([1, 1, 130, 96, 24], "rrr"),
+            ([2, 2, 9, 32, 13], "rcr"),
+            ([1, 2, 17, 32, 9], "crp"),
+            ([2, 1, 9, 33, 131], "prg"),
+            ([1, 1, 9, 0, 9], "rrr"),
+        ]);
+        if is_fast(device) {
+            cases.extend([([1, 1, 520, 256, 392], "rrr"), ([2, 3, 140, 300, 150], "ccc")]);
+            check_gemm::<bf16, bf16, bf16>(device, rng, cases[0], |x| x, |a, b, c, epilogue| algorithms::gemm(a, b, c, epilogue))?;
+        }
+        cases.into_iter().try_for_each(|case| {
+            check_gemm::<f16, f16, f16>(device, rng, case, |x| x, |a, b, c, epilogue| algorithms::gemm(a, b, c, epilogue))
+        })
+    }
+}
+
 on_backends! { [emulator]
     // The emulator has one compute unit, so two of them get the large tiles.
     fn large_tiles(device: &Device) -> Result<()> {

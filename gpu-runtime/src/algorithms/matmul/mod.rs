@@ -1,6 +1,6 @@
 //! Matrix products.
 //!
-//! `layout` turns the arguments into a batch of products. `panels` computes those on a CPU, and `tiles` or `thin` on a GPU.
+//! `layout` turns the arguments into a batch of products. `panels` computes those on a CPU, and `tiles`, `thin` or `tensor` on a GPU.
 //! Shapes, strides and factors are values to these kernels, so that few of them are compiled.
 
 mod epilogue;
@@ -8,6 +8,7 @@ mod layout;
 mod panels;
 mod plan;
 mod product;
+mod tensor;
 mod thin;
 mod tiles;
 
@@ -37,6 +38,7 @@ use crate::{
 ///
 /// The result has the same bits on every run on one device. With more than 8 rows and columns, the sums of `f32` or `f64`
 /// factors are those of [`matmul`](super::matmul), on every device. A thinner product may add its terms in another order.
+/// Two factors of one type of half go to a CUDA GPU's tensor cores, whose sums are only within [a bound](crate::mma::Accumulator::add_product).
 ///
 /// ```
 /// use gpu_runtime::{algorithms::{self, Epilogue}, device_fn, prelude::*};
@@ -127,6 +129,8 @@ where
         panels::run(on, operands, IN_ORDER)
     } else if const { !IN_ORDER } && operands.layout.shape.rows <= THIN {
         thin::run(on, operands)
+    } else if const { tensor::takes::<A, B>() } && on.device().has_tensor_cores::<A::Tile>() {
+        tensor::run::<A::Tile, S, A, B, C, F>(on, operands)
     } else {
         tiles::run(on, operands)
     }

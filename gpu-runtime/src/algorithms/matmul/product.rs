@@ -16,8 +16,8 @@ use crate::{
 /// The layout says where the elements are, counted from each argument's first.
 pub(super) struct Operands<'a, S, A, B, C, F> {
     pub layout: Layout,
-    a: BufferView<'a, A>,
-    b: BufferView<'a, B>,
+    pub a: BufferView<'a, A>,
+    pub b: BufferView<'a, B>,
     c: StridedBufferViewMut<'a, C, 4>,
     bias: Option<BufferView<'a, C>>,
     alpha: S,
@@ -55,6 +55,17 @@ impl<'a, S: Scalar, A: DeviceCopy, B: DeviceCopy, C: DeviceCopy, F: DeviceCopy> 
     pub fn transposed(self) -> Operands<'a, S, B, A, C, F> {
         let Self { layout, a, b, c, bias, alpha, beta, then } = self;
         Operands { layout: layout.transposed(), a: b, b: a, c, bias, alpha, beta, then }
+    }
+
+    /// The same product, of factors that hold the same numbers.
+    pub fn with_factors<T>(
+        self,
+        layout: Layout,
+        a: BufferView<'a, T>,
+        b: BufferView<'a, T>,
+    ) -> Operands<'a, S, T, T, C, F> {
+        let Self { c, bias, alpha, beta, then, .. } = self;
+        Operands { layout, a, b, c, bias, alpha, beta, then }
     }
 
     pub fn argument<'p>(self) -> impl Argument<'a, Product<'p, S, A, B, C, F>> {
