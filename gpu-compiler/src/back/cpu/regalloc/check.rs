@@ -1,7 +1,9 @@
 //! Checks an allocation symbolically, knowing nothing of how it was made: on every path, each operand's location holds
 //! that operand.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
 
 use super::{Allocation, Location, Step, bank};
 use crate::back::cpu::{
@@ -18,8 +20,8 @@ enum Cell {
 
 #[derive(Clone, Default, PartialEq)]
 struct Knowledge {
-    /// The values that each cell is known to equal.
-    cells: HashMap<Cell, BTreeSet<Reg>>,
+    /// Each cell, with each value that it is known to equal.
+    facts: FxHashSet<(Cell, Reg)>,
     /// The values that are undefined, which any cell will do for.
     undefined: BTreeSet<Reg>,
 }
@@ -34,6 +36,8 @@ pub fn check(routine: &Routine, allocation: &Allocation, isa: &dyn InstructionSe
     let (checker, mut entries) =
         (Checker { routine, allocation, isa }, vec![None::<Knowledge>; routine.blocks.len()]);
     entries[0] = Some(Knowledge::default());
+    let mut ways_in = vec![0; routine.blocks.len()];
+    routine.blocks.iter().flat_map(|block| block.end.edges()).for_each(|edge| ways_in[edge.target] += 1);
     // What is known only shrinks, so an operand that is missing now is missing in the end too.
     let mut work = BTreeSet::from([0]);
     while let Some(index) = work.pop_first() {
@@ -50,9 +54,10 @@ pub fn check(routine: &Routine, allocation: &Allocation, isa: &dyn InstructionSe
             let mut known = known.clone();
             checker.run(&mut known, &[], copies)?;
             known.rename(&routine.blocks[edge.target].parameters, &edge.arguments);
-            let merged =
-                Some(entries[edge.target].as_ref().map_or(known.clone(), |earlier| earlier.meet(&known)));
-            if std::mem::replace(&mut entries[edge.target], merged) != entries[edge.target] {
+            let earlier = entries[edge.target].take().filter(|_| ways_in[edge.target] > 1);
+            entries[edge.target] =
+                Some(if let Some(earlier) = &earlier { earlier.meet(&known) } else { known });
+            if entries[edge.target] != earlier {
                 work.insert(edge.target);
             }
         }
@@ -62,37 +67,27 @@ pub fn check(routine: &Routine, allocation: &Allocation, isa: &dyn InstructionSe
 
 impl Knowledge {
     fn rename(&mut self, parameters: &[Reg], arguments: &[Option<Reg>]) {
-        let rename = |values: &mut BTreeSet<Reg>, if_missing: bool| {
-            let holds =
-                |argument: &Option<Reg>| argument.map_or(if_missing, |argument| values.contains(&argument));
-            let new: Vec<_> = parameters
-                .iter()
-                .zip(arguments)
-                .filter(|(_, argument)| holds(argument))
-                .map(|(&parameter, _)| parameter)
-                .collect();
-            values.retain(|value| !parameters.contains(value));
-            values.extend(new);
-        };
-        if !parameters.is_empty() {
-            self.cells.values_mut().for_each(|values| rename(values, false));
-            rename(&mut self.undefined, true);
+        if parameters.is_empty() {
+            return;
         }
+        let pairs = || parameters.iter().copied().zip(arguments.iter().copied());
+        let mut facts = FxHashSet::default();
+        for &(cell, value) in &self.facts {
+            facts.extend((!parameters.contains(&value)).then_some((cell, value)));
+            facts
+                .extend(pairs().filter(|pair| pair.1 == Some(value)).map(|(parameter, _)| (cell, parameter)));
+        }
+        let kept = self.undefined.iter().copied().filter(|value| !parameters.contains(value));
+        let unset = pairs()
+            .filter(|(_, argument)| argument.is_none_or(|argument| self.undefined.contains(&argument)));
+        *self = Self { facts, undefined: kept.chain(unset.map(|(parameter, _)| parameter)).collect() };
     }
 
     fn meet(&self, other: &Self) -> Self {
-        let mut cells = HashMap::<_, BTreeSet<_>>::new();
-        for (one, other) in [(self, other), (other, self)] {
-            for (cell, values) in &one.cells {
-                let agrees = |value: &&Reg| {
-                    other.undefined.contains(value)
-                        || other.cells.get(cell).is_some_and(|values| values.contains(value))
-                };
-                cells.entry(*cell).or_default().extend(values.iter().filter(agrees));
-            }
-        }
-        cells.retain(|_, values| !values.is_empty());
-        Self { cells, undefined: &self.undefined & &other.undefined }
+        let mut facts = self.facts.clone();
+        facts.retain(|fact| other.facts.contains(fact) || other.undefined.contains(&fact.1));
+        facts.extend(other.facts.iter().filter(|(_, value)| self.undefined.contains(value)));
+        Self { facts, undefined: &self.undefined & &other.undefined }
     }
 }
 
@@ -112,18 +107,22 @@ impl Checker<'_> {
         }
     }
 
-    fn contents(&self, known: &Knowledge, class: Class, location: Location) -> BTreeSet<Reg> {
-        self.cell(class, location)
-            .map_or_else(|fixed| [fixed].into(), |cell| known.cells.get(&cell).cloned().unwrap_or_default())
+    fn contents(&self, known: &Knowledge, class: Class, location: Location) -> Vec<Reg> {
+        match self.cell(class, location) {
+            Ok(cell) => known.facts.iter().filter(|fact| fact.0 == cell).map(|fact| fact.1).collect(),
+            Err(fixed) => vec![fixed],
+        }
     }
 
     fn operands(&self, known: &Knowledge, inst: &Inst, locations: &Operands<Location>) -> Result<(), String> {
         for (reg, location) in
             inst.operands.iter().zip(locations).filter_map(|(reg, location)| reg.zip(*location))
         {
-            if !known.undefined.contains(&reg)
-                && !self.contents(known, self.routine[reg].class, location).contains(&reg)
-            {
+            let is_there = match self.cell(self.routine[reg].class, location) {
+                Ok(cell) => known.facts.contains(&(cell, reg)),
+                Err(fixed) => fixed == reg,
+            };
+            if !is_there && !known.undefined.contains(&reg) {
                 return Err(format!("{inst} does not find {reg:?} in {location:?}"));
             }
         }
@@ -143,16 +142,16 @@ impl Checker<'_> {
                     if let (true, Ok(cell)) =
                         (inst.opcode.writes_early(), self.cell(inst.class, Location::Register(number)))
                     {
-                        known.cells.remove(&cell);
+                        known.facts.retain(|fact| fact.0 != cell);
                     }
                     self.operands(known, inst, &operands)?;
-                    known.cells.values_mut().for_each(|values| _ = values.remove(&reg));
-                    (inst.class, Location::Register(number), [reg].into())
+                    known.facts.retain(|fact| fact.1 != reg);
+                    (inst.class, Location::Register(number), vec![reg])
                 }
             };
-            known
-                .cells
-                .insert(self.cell(class, to).map_err(|fixed| format!("{fixed:?} is overwritten"))?, values);
+            let cell = self.cell(class, to).map_err(|fixed| format!("{fixed:?} is overwritten"))?;
+            known.facts.retain(|fact| fact.0 != cell);
+            known.facts.extend(values.into_iter().map(|value| (cell, value)));
         }
         Ok(())
     }
