@@ -28,6 +28,8 @@ pub struct CompiledJob<'a> {
     extent: [usize; 3],
     unit: [usize; 3],
     outcome: Outcome,
+    /// It is 0 if there is no shared memory, and otherwise no other job has it.
+    number: u64,
 }
 
 // SAFETY: only the generated code touches the arguments' memory, by accesses that may race.
@@ -63,7 +65,11 @@ impl<'a> CompiledJob<'a> {
             }
             Walk::Blocks => (geometry.blocks, [1; 3]),
         };
-        Self { code, geometry, arguments, extent, unit, outcome: Outcome::new(code.signature.name) }
+        static JOBS: AtomicU64 = AtomicU64::new(1);
+        let has_shared = code.code.shared_bytes > 0
+            || code.signature.parameters.iter().any(|parameter| parameter.passing == Passing::Shared);
+        let number = if has_shared { JOBS.fetch_add(1, Relaxed) } else { 0 };
+        Self { code, geometry, arguments, extent, unit, outcome: Outcome::new(code.signature.name), number }
     }
 
     #[inline(always)]
@@ -79,10 +85,11 @@ impl<'a> CompiledJob<'a> {
     /// Runs some units on the calling thread; any number of threads may run disjoint ranges at once. Returns early once
     /// any unit has faulted.
     pub fn run(&self, units: Range<usize>) {
-        thread_local!(static KEPT: Cell<Vec<Line>> = const { Cell::new(Vec::new()) });
+        // The memory, with the number of the job that had it last.
+        thread_local!(static KEPT: Cell<(Vec<Line>, u64)> = const { Cell::new((Vec::new(), 0)) });
 
-        let mut memory = KEPT.try_with(Cell::take).unwrap_or_default();
-        match self.frame(&mut memory) {
+        let (mut memory, last_job) = KEPT.try_with(Cell::take).unwrap_or_default();
+        match self.frame(&mut memory, last_job == self.number) {
             Some(frame) => {
                 self.walk(frame, units);
                 self.add_copies(frame);
@@ -94,7 +101,7 @@ impl<'a> CompiledJob<'a> {
             ),
         }
         if memory.len() <= KEPT_LINES {
-            _ = KEPT.try_with(|kept| kept.set(memory));
+            _ = KEPT.try_with(|kept| kept.set((memory, self.number)));
         }
     }
 
@@ -104,7 +111,7 @@ impl<'a> CompiledJob<'a> {
     }
 
     /// Lays out the code's own data, the frame, and the launch's shared slices and copies, between two margins.
-    fn frame(&self, memory: &mut Vec<Line>) -> Option<Frame> {
+    fn frame(&self, memory: &mut Vec<Line>, is_same_job: bool) -> Option<Frame> {
         let (code, parameters) = (&self.code.code, self.code.signature.parameters);
         let is_own = |index: usize| {
             parameters[index].passing == Passing::Shared || self.code.variant.has_copy_of(index)
@@ -123,10 +130,13 @@ impl<'a> CompiledJob<'a> {
         }
         let frame = Frame(memory.as_mut_ptr().cast::<u8>().wrapping_add(frame::MARGIN + code.data_bytes));
         let mut slice = frame.0.wrapping_add(own);
-        // SAFETY: both are inside `memory`. Zeroing keeps what one launch left, padding included, from the next.
-        unsafe {
-            frame.0.sub(code.shared_bytes).write_bytes(0, code.shared_bytes);
-            slice.write_bytes(0, slices);
+        // Zeroing keeps what one launch left, padding included, from the next. Copies must start as zeros each time.
+        if !is_same_job || self.code.variant.copies != 0 {
+            // SAFETY: both are inside `memory`.
+            unsafe {
+                frame.0.sub(code.shared_bytes).write_bytes(0, code.shared_bytes);
+                slice.write_bytes(0, slices);
+            }
         }
         for (index, &HostArgument { address, extents }) in self.arguments.iter().enumerate() {
             let field = frame::argument(index);
