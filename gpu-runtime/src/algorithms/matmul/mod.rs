@@ -1,12 +1,13 @@
 //! Matrix products.
 //!
-//! `layout` turns the arguments into a batch of products. `panels` computes those on a CPU, and `tiles`, `thin` or `tensor` on a GPU.
-//! Shapes, strides and factors are values to these kernels, so that few of them are compiled.
+//! `layout` turns the arguments into a batch of products. `panels` computes those on the CPU, `plain` on a CPU through
+//! OpenCL, and `tiles`, `thin` or `tensor` on a GPU. Shapes, strides and factors are values to these kernels, so that few of
+//! them are compiled.
 
 mod epilogue;
 mod layout;
 mod panels;
-mod plan;
+mod plain;
 mod product;
 mod tensor;
 mod thin;
@@ -126,7 +127,7 @@ where
     } else if operands.layout.wants_transposing() {
         run::<IN_ORDER, S, B, A, C, F>(on, operands.transposed())
     } else if Strategy::of(on.device()) == Strategy::Serial {
-        panels::run(on, operands, IN_ORDER)
+        if on.device().is_host() { panels::run(on, operands, IN_ORDER) } else { plain::run(on, operands) }
     } else if const { !IN_ORDER } && operands.layout.shape.rows <= THIN {
         thin::run(on, operands)
     } else if const { tensor::takes::<A, B>() } && on.device().has_tensor_cores::<A::Tile>() {

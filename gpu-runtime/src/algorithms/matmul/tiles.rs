@@ -196,16 +196,15 @@ fn add_up<
     copy
 }
 
-/// Counts to 4 or to a multiple of 8. NVIDIA's compiler would not unroll so long a body, and so not load ahead.
+/// Counts to 4, 8 or 16. NVIDIA's compiler would not unroll so long a body, and so not load ahead.
 #[device]
 fn unrolled(count: usize, mut visit: impl FnMut(usize)) {
-    let mut four = |first: usize| (visit(first), visit(first + 1), visit(first + 2), visit(first + 3));
-    for part in 0..count.div_ceil(8) {
-        four(8 * part);
-        if count > 4 {
-            four(8 * part + 4);
+    let mut four = |first: usize| {
+        if first < count {
+            _ = (visit(first), visit(first + 1), visit(first + 2), visit(first + 3));
         }
-    }
+    };
+    _ = (four(0), four(4), four(8), four(12));
 }
 
 /// A thread's part in copying `a`, or the transpose of `b`. Both have a row for each sum, and a column for each term.

@@ -1,6 +1,6 @@
 //! How a CPU divides a product, so that what a block works on stays in its core's caches.
 
-use super::layout::{Layout, Shape, THIN};
+use super::super::layout::{Layout, Shape, THIN};
 use crate::{Api, Isa, prelude::*};
 
 /// The rows whose sums are in registers at once. With two vectors of columns they fill AVX2's, and with four AVX-512's.
@@ -11,16 +11,17 @@ pub(super) const SLAB_ROWS: usize = 48;
 /// The columns whose dot products are under way at once.
 pub(super) const DOTS: usize = 4;
 
-/// What a block may take of the second-level cache, less what the generated code may need for itself.
+/// What a block may take of the second-level cache, and how much of that aligning its three parts may waste.
 const MAX_BYTES: usize = 256 << 10;
 const SPARE_BYTES: usize = 256;
 /// The terms that are added in registers. A strip of `b` of this depth stays in the first-level cache.
 const DEPTH: usize = 128;
-/// So does `b` itself, if its rows are no further apart than this.
+/// A tile has as many rows as would fill the room at this width. That leaves half for the panel.
+const TILE_WIDTH: usize = 256;
+/// With rows that are no further apart, `b` suits the caches as well as a copy would.
 const NARROW_BYTES: usize = 512;
-/// For so few rows a copy of `b` does not pay. The processor prefetches it along so many of its rows at once.
-const FEW_ROWS: usize = 128;
-const SHORT_DEPTH: usize = 32;
+/// The processor prefetches any other `b` along so many of its rows at once.
+const SHORT_DEPTH: usize = 64;
 /// The most sums of a tile of one row, and the most columns of one with dot products. Both stay in the first-level cache.
 const ROW_BYTES: usize = 16 << 10;
 const DOTS_COLUMNS: usize = 128;
@@ -29,7 +30,8 @@ const DOTS_COLUMNS: usize = 128;
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
 #[repr(u8)]
 pub(super) enum Method {
-    /// From the factors themselves. That is for a `b` with dense rows that is small, or used too seldom to be worth a copy.
+    /// From the factors themselves. That is for a `b` with dense rows that is small, or used too seldom to be
+    /// worth a copy.
     InPlace,
     /// From `a` itself and a copy of `b`.
     CopyB,
@@ -73,14 +75,16 @@ impl Plan {
         let (method, most_depth) = match layout.b {
             [.., 1] if rows == 1 => (Method::Row, depth),
             [.., row, _] if keeps_b && row * size <= NARROW_BYTES => (Method::InPlace, DEPTH),
-            _ if keeps_b && rows <= FEW_ROWS => (Method::InPlace, SHORT_DEPTH),
+            // The narrower a strip is, the fewer rows it takes for a copy to pay.
+            _ if keeps_b && rows <= strip * size => (Method::InPlace, SHORT_DEPTH),
             [.., 1, _] if rows <= THIN && !is_in_order => (Method::Dots, room / 8 / rows),
-            _ => (if keeps_a { Method::CopyB } else { Method::CopyBoth }, DEPTH),
+            _ if keeps_a => (Method::CopyB, DEPTH),
+            _ => (Method::CopyBoth, DEPTH),
         };
 
         // Where there are too few columns for all cores, they share the rows.
         let shares = info.compute_units.div_ceil(shape.products() * columns.div_ceil(2 * strip)).max(1);
-        let most_rows = (room / 256).min(rows.div_ceil(shares).max(SLAB_ROWS));
+        let most_rows = (room / TILE_WIDTH).min(rows.div_ceil(shares).max(SLAB_ROWS));
         let tile_rows = if matches!(method, Method::Row | Method::Dots) {
             rows
         } else {
