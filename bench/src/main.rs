@@ -69,7 +69,7 @@ enum Against {
     Sass,
     /// The cost of a small launch
     Launch,
-    /// `gpu_runtime::algorithms` against rayon and matrixmultiply, and on a GPU against CUB and cuBLAS
+    /// `gpu_runtime::algorithms` against rayon, gemm and matrixmultiply, and on a GPU against CUB and cuBLAS
     Algorithms,
     /// `offload!` against the same expressions in rayon, and against hand-written kernels on each device
     Offload,

@@ -1,4 +1,4 @@
-//! The CPU device against rayon and `matrixmultiply`, on the same threads.
+//! The CPU device against rayon, on the same threads.
 
 use std::{hint::black_box, time::Duration};
 
@@ -16,18 +16,14 @@ const CHUNK: usize = 1 << 16;
 
 pub fn print(table: &Table) -> Result<()> {
     let device = Device::cpu();
-    table.start(&format!(
-        "Algorithms on {device}, {}, against rayon and matrixmultiply",
-        device.info().description
-    ));
+    table.start(&format!("Algorithms on {device}, {}, against rayon", device.info().description));
     let (integers, floats) = (host::copy(&table.integers()), host::copy(&whole_floats(table.len, 1)));
     let wrapping = |values: &[u32]| values.par_iter().copied().reduce(|| 0, u32::wrapping_add);
     let chunked = |values: &[u32]| values.par_chunks(CHUNK).map(wrapping_sum).reduce(|| 0, u32::wrapping_add);
     sum(table, &device, "sum of u32", &integers, [wrapping, chunked])?;
     sum(table, &device, "sum of f32", &floats, [|values| values.par_iter().sum(), sum_in_columns])?;
     scan(table, &device, &integers)?;
-    sort(table, &device, &integers)?;
-    matmul(table, &device, if table.rounds == 0 { 203 } else { 1024 })
+    sort(table, &device, &integers)
 }
 
 fn time_of<R>(work: impl FnOnce() -> R) -> Result<Duration> {
@@ -113,31 +109,4 @@ fn sort(table: &Table, device: &Device, keys: &[u32]) -> Result<()> {
         time_of(|| sorted.par_sort_unstable())
     };
     table.row("sort of u32", 1.5, &mut ours, &mut [&mut peer])
-}
-
-/// Gives each of rayon's threads a band of rows.
-fn sgemm(n: usize, a: &[f32], b: &[f32], product: &mut [f32]) {
-    let (band, step) = (n * n.div_ceil(rayon::current_num_threads()), n as isize);
-    product.par_chunks_mut(band).zip(a.par_chunks(band)).for_each(|(product, a)| {
-        let (rows, a, b, product) = (a.len() / n, a.as_ptr(), b.as_ptr(), product.as_mut_ptr());
-        // SAFETY: `b` has `n` rows of `n`, and each band `rows` of them.
-        unsafe { matrixmultiply::sgemm(rows, n, n, 1.0, a, step, 1, b, step, 1, 0.0, product, step, 1) }
-    });
-}
-
-fn matmul(table: &Table, device: &Device, n: usize) -> Result<()> {
-    let [a, b, mut expected] =
-        [whole_floats(n * n, 1), whole_floats(n * n, 2), vec![0.0; n * n]].map(|matrix| host::copy(&matrix));
-    let (left, right) = (device.upload_shaped([n, n], &a)?, device.upload_shaped([n, n], &b)?);
-    let mut product = device.zeros_shaped([n, n])?;
-    algorithms::matmul(&left, &right, &mut product)?;
-    sgemm(n, &a, &b, &mut expected);
-    ensure!(product.to_vec()? == expected[..], "the product differs");
-    let mut ours = || timed(|| algorithms::matmul(&left, &right, &mut product));
-    table.row(
-        &format!("matmul of {n}²"),
-        0.5,
-        &mut ours,
-        &mut [&mut || time_of(|| sgemm(n, &a, &b, &mut expected))],
-    )
 }

@@ -11,11 +11,12 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use cudarc::driver::{CudaStream, DevicePtr, sys::CUstream};
 use gpu_runtime::{
-    BufferView, Stream,
-    algorithms::{self, enqueue},
+    BufferView, Stream, Widen,
+    algorithms::{self, Epilogue, enqueue},
     interop,
     prelude::*,
 };
+use half::f16;
 use libloading::Library;
 
 use super::{Table, whole_floats};
@@ -33,6 +34,7 @@ enum Algorithm {
     Scan,
     Sort,
     Matmul,
+    HalfMatmul,
 }
 
 type Peer = unsafe extern "C" fn(Algorithm, CUstream, c_int, u64, u64, u64) -> c_int;
@@ -64,7 +66,10 @@ impl Peers {
         self.sum(table)?;
         self.scan(table)?;
         self.sort(table)?;
-        [table.len.isqrt() / 4, table.len.isqrt()].into_iter().try_for_each(|n| self.matmul(table, n))
+        let side = table.len.isqrt();
+        self.gemm::<f32>(table, Algorithm::Matmul, side / 4, 0.75)?;
+        self.gemm::<f32>(table, Algorithm::Matmul, side, 0.85)?;
+        self.gemm::<f16>(table, Algorithm::HalfMatmul, side, 0.5)
     }
 
     fn address<T: DeviceCopy, const N: usize>(&self, view: BufferView<'_, T, N>) -> Result<u64> {
@@ -92,7 +97,7 @@ impl Peers {
     }
 
     /// Runs the peer, and compares its result with ours.
-    fn check<T: Scalar, const N: usize>(
+    fn check<T: DeviceCopy + PartialEq, const N: usize>(
         &self,
         peer: impl Fn() -> Result<()>,
         results: [&Buffer<T, N>; 2],
@@ -157,20 +162,32 @@ impl Peers {
             stream.copy::<u32, 1, 1>(&unsorted, &mut expected)?;
             self.time(1, &sort)
         };
-        table.row("sort of u32", 0.5, &mut ours, &mut [&mut peer])
+        table.row("sort of u32", 0.9, &mut ours, &mut [&mut peer])
     }
 
-    fn matmul(&self, table: &Table, n: usize) -> Result<()> {
+    /// `T` is the algorithm's element.
+    fn gemm<T: Widen<Wide = f32> + PartialEq>(
+        &self,
+        table: &Table,
+        algorithm: Algorithm,
+        n: usize,
+        target: f64,
+    ) -> Result<()> {
         let (stream, device) = (&self.ours, self.ours.device());
-        let matrix = |seed| device.upload_shaped([n, n], &whole_floats(n * n, seed));
+        let matrix = |seed| {
+            device
+                .upload_shaped([n, n], &Vec::from_iter(whole_floats(n * n, seed).into_iter().map(T::narrow)))
+        };
         let (a, b, mut product, expected) = (matrix(1)?, matrix(2)?, matrix(3)?, matrix(4)?);
         let addresses =
             [self.address(a.as_view())?, self.address(b.as_view())?, self.address(expected.as_view())?];
-        // SAFETY: each is a square matrix of this size.
-        let peer = unsafe { self.bind(Algorithm::Matmul, n, addresses) };
-        enqueue::matmul(stream, &a, &b, &mut product)?;
-        self.check(&peer, [&product, &expected]).context("matmul")?;
-        let mut ours = || self.time(BATCH / 4, || Ok(enqueue::matmul(stream, &a, &b, &mut product)?));
-        table.row(&format!("matmul of {n}²"), 0.5, &mut ours, &mut [&mut || self.time(BATCH / 4, &peer)])
+        // SAFETY: each is a square matrix of this size, with the algorithm's elements.
+        let peer = unsafe { self.bind(algorithm, n, addresses) };
+        let multiply = |product: &mut Buffer<T, 2>| enqueue::gemm(stream, &a, &b, product, Epilogue::new());
+        let name = format!("f{} product, {n}²", 8 * size_of::<T>());
+        multiply(&mut product)?;
+        self.check(&peer, [&product, &expected]).context(name.clone())?;
+        let mut ours = || self.time(BATCH / 4, || Ok(multiply(&mut product)?));
+        table.row(&name, target, &mut ours, &mut [&mut || self.time(BATCH / 4, &peer)])
     }
 }

@@ -2,6 +2,7 @@
 
 mod cpu;
 mod gpu;
+mod products;
 
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ pub type Side<'a> = &'a mut dyn FnMut() -> Result<Duration>;
 pub fn print(gpu: Option<&Device>, rounds: usize) -> Result<()> {
     let table = Table::new(rounds);
     cpu::print(&table)?;
+    products::print(&table)?;
     match gpu.ok_or_else(|| anyhow::anyhow!("there is no CUDA GPU")).and_then(gpu::Peers::build) {
         Ok(peers) => peers.print(&table),
         Err(error) => {
@@ -38,15 +40,22 @@ impl Table {
     }
 
     pub fn start(&self, title: &str) {
+        self.start_without_size(&format!("{title}, at {} elements", self.len));
+    }
+
+    fn start_without_size(&self, title: &str) {
         if self.rounds == 0 {
             return println!("checking answers: {title}");
         }
-        println!("\n{title}, at {} elements", self.len);
-        println!("{}    target", Times::HEADING);
+        println!("\n{title}\n{}    target", Times::HEADING);
     }
 
-    /// Lets the sides take turns. Of several peers, the fastest over all rounds counts.
     pub fn row(&self, name: &str, target: f64, ours: Side<'_>, peers: &mut [Side<'_>]) -> Result<()> {
+        self.speed(name, target, ours, peers).map(drop)
+    }
+
+    /// Lets the sides take turns, and prints a row if there are any rounds. Of several peers, the fastest over all rounds counts.
+    fn speed(&self, name: &str, target: f64, ours: Side<'_>, peers: &mut [Side<'_>]) -> Result<Option<f64>> {
         let (mut own, mut theirs) = (Vec::new(), vec![Vec::new(); peers.len()]);
         for _ in 0..self.rounds {
             own.push(best_of_turn(ours)?);
@@ -55,10 +64,10 @@ impl Table {
             }
         }
         let fastest = theirs.into_iter().min_by_key(|times| times.iter().sum::<Duration>());
-        if let Some(peer) = fastest.filter(|_| self.rounds > 0) {
-            println!("{}{target}", Times { ours: own, peer }.row(name));
-        }
-        Ok(())
+        let Some(peer) = fastest.filter(|_| self.rounds > 0) else { return Ok(None) };
+        let times = Times { ours: own, peer };
+        println!("{}{target}", times.row(name));
+        Ok(Some(times.speed().median))
     }
 
     fn integers(&self) -> Vec<u32> {

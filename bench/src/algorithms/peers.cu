@@ -4,7 +4,7 @@
 #include <cub/cub.cuh>
 #include <cublas_v2.h>
 
-enum Algorithm { SUM, SUM_TO_HOST, SCAN, SORT, MATMUL };
+enum Algorithm { SUM, SUM_TO_HOST, SCAN, SORT, MATMUL, HALF_MATMUL };
 
 static const size_t STORAGE_BYTES = 64 << 20;
 
@@ -36,6 +36,13 @@ extern "C" int peer(Algorithm algorithm, cudaStream_t stream, int n, void* a, vo
         return cublasSetStream(blas, stream)
             || cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, (const float*)b, n, (const float*)a, n,
                            &zero, (float*)c, n);
+    }
+    case HALF_MATMUL: {
+        // Tensor cores, with sums in f32.
+        const float one = 1, zero = 0;
+        return cublasSetStream(blas, stream)
+            || cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, b, CUDA_R_16F, n, a, CUDA_R_16F, n, &zero,
+                            c, CUDA_R_16F, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
     }
     }
     return -1;
