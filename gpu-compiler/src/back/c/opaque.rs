@@ -1,12 +1,11 @@
-//! Hides values from a driver's optimiser where it would otherwise go wrong.
+//! Hides values from a driver's optimiser where it would otherwise go wrong, or make slow code.
 //!
 //! - NVIDIA's assembler (13.0) does not wrap a 16-bit negation, so `-i16::MIN` comes out as 32768. Any result
 //!   of 16 bits may turn out to be a negation, so none is left for it to compute in 16 bits.
 //! - Its compiler (13.0, 13.5) ends a loop after one pass if an exit compares an unsigned counter with the
 //!   value that it started from, as `start.checked_add(i)?` does.
-//!
-//! - It spells a test of one bit as a shift, a mask and a comparison if a ballot takes it. The assembler, which is left to see the
-//!   mask, tests seven bits in one instruction.
+//! - That compiler also spells a test of one bit as a shift, a mask and a comparison if a ballot takes it. Left with
+//!   the mask, the assembler tests seven bits in one instruction.
 //!
 //! Those go by the compiler's own macros, since it also serves OpenCL. [`Quirks`](crate::Quirks) has one more.
 
