@@ -17,7 +17,7 @@ pub struct Options {
     /// The OpenCL drivers to compare with [default: system,intel, or with --avx2 intel]
     #[arg(long, value_delimiter = ',')]
     opencl: Vec<OpenCl>,
-    /// Hold the CPU device, the rayon loops and Intel's runtime to AVX2
+    /// Hold the CPU device, the peers in Rust and Intel's runtime to AVX2
     #[arg(long)]
     avx2: bool,
     /// Time a debug build
@@ -35,7 +35,8 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
         "only Intel's runtime can be held to AVX2"
     );
     let (release, folder) = if options.debug { (None, "debug") } else { (Some("--release"), "release") };
-    cmd!(sh, "cargo build {release...} --package gpu-bench").run()?;
+    let without_avx512 = options.avx2.then_some("--no-default-features");
+    cmd!(sh, "cargo build {release...} --package gpu-bench --features gemm {without_avx512...}").run()?;
     if options.avx2 {
         sh.set_var("GPU_CPU_ISA", "avx2");
         sh.set_var(INTEL_TARGET, "core-avx2");
