@@ -38,8 +38,9 @@ use crate::{
 /// added up as `f32`.
 ///
 /// The result has the same bits on every run on one device. With more than 8 rows and columns, the sums of `f32` or `f64`
-/// factors are those of [`matmul`](super::matmul), on every device. A thinner product may add its terms in another order.
-/// Two factors of one type of half go to a CUDA GPU's tensor cores, whose sums are only within [a bound](crate::mma::Accumulator::add_product).
+/// factors are those of [`matmul`](fn@super::matmul), on every device. A thinner product may add its terms in another order.
+/// Two factors of one type of half go to a CUDA GPU's tensor cores, whose sums are only within
+/// [a bound](crate::mma::Accumulator::add_product).
 ///
 /// ```
 /// use gpu_runtime::{algorithms::{self, Epilogue}, device_fn, prelude::*};
