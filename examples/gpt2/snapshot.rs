@@ -93,7 +93,10 @@ pub fn tokenizer(folder: &Path) -> Result<Tokenizer> {
     }
     let vocabulary: Value = read(folder, "vocab.json", |bytes| Ok(serde_json::from_str(text(bytes)?)?))?;
     let merges: Vec<String> = read(folder, "merges.txt", |bytes| {
-        let lines = text(bytes)?.lines().filter(|line| !line.is_empty() && !line.starts_with("#version"));
+        let lines = text(bytes)?
+            .lines()
+            .map(str::trim_ascii)
+            .filter(|line| !line.is_empty() && !line.starts_with("#version"));
         Ok(lines.map(Into::into).collect())
     })?;
     let entries = vocabulary.as_object().map_or(0, |entries| entries.len());
