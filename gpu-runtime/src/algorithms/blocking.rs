@@ -309,7 +309,7 @@ pub fn argmax_axis<'a, T: Scalar, const N: usize, const M: usize>(
     )))
 }
 
-/// [`reduce`](fn@reduce) along an axis. `output` is as for [`sum_axis`].
+/// [`reduce`] along an axis. `output` is as for [`sum_axis`].
 pub fn reduce_axis<'a, T: DeviceCopy, const N: usize, const M: usize>(
     input: impl Argument<'a, StridedView<'a, T, N>>,
     axis: usize,
