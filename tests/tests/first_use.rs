@@ -180,6 +180,7 @@ mod near {
 
     #[device]
     pub trait Length {
+        #[expect(dead_code, reason = "the type's own `len` hides it")]
         fn len(&self) -> usize;
     }
 

@@ -35,7 +35,7 @@ const LOCAL_RANKS: [(&str, &str); 8] = [
 ];
 
 pub fn run(sh: &Shell, no_skips: bool) -> Result<()> {
-    cmd!(sh, "cargo build --quiet --workspace --examples").run()?;
+    cmd!(sh, "cargo build --quiet --examples").args(crate::TESTED).run()?;
     let pictures = sh.create_temp_dir()?;
     let _in_pictures = sh.push_dir(pictures.path());
     let mut present = Vec::new();
@@ -65,7 +65,7 @@ pub fn run(sh: &Shell, no_skips: bool) -> Result<()> {
 /// Checks that one rank and four give the same bits.
 pub fn run_with_mpi(sh: &Shell) -> Result<()> {
     cmd!(sh, "mpirun --version").quiet().output().context("Open MPI is not installed")?;
-    cmd!(sh, "cargo build --quiet --workspace --example heat --features gpu-examples/mpi").run()?;
+    cmd!(sh, "cargo build --quiet --example heat --features gpu-examples/mpi").args(crate::TESTED).run()?;
     let pictures = sh.create_temp_dir()?;
     let _in_pictures = sh.push_dir(pictures.path());
     let checksum = |ranks: usize| {

@@ -16,7 +16,7 @@ pub fn pack(sh: &Shell) -> Result<()> {
     // The benchmark is built alone, so that it gets none of the features that are for tests.
     let build =
         |targets: &[&str]| cmd!(sh, "cargo build {targets...} --message-format json-render-diagnostics");
-    let suites = build(&crate::SUITES).arg("--workspace").read()?;
+    let suites = build(&crate::SUITES).args(crate::TESTED).read()?;
     let messages = [suites, build(&["--release", "--package", "gpu-bench"]).read()?].join("\n");
     let mut bytes = 0;
     for message in messages.lines() {

@@ -24,13 +24,16 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use xshell::{Shell, cmd};
 
+/// All packages but the example whose tokenizer and download take minutes to build. Its model is among the tests.
+const TESTED: [&str; 2] = ["--workspace", "--exclude=gpu-gpt2"];
+
 /// The tests that run on each back end.
 const SUITES: [&str; 5] =
     ["--test=conformance", "--test=runtime", "--test=algorithms", "--test=offload", "--test=crates"];
 
 /// Gives `cargo build` the features that the tests have, so that it builds no library again. Cargo takes those of
 /// dev-dependencies only if it builds a test or an example.
-const AS_FOR_TESTS: [&str; 2] = ["--workspace", "--example=devices"];
+const AS_FOR_TESTS: [&str; 3] = [TESTED[0], TESTED[1], "--example=devices"];
 
 /// Set-up, test and benchmark tasks. Whatever they install goes under target/tools.
 #[derive(Parser)]

@@ -186,9 +186,9 @@ fn oclgrind(sh: &Shell, rest: &[String]) -> Result<()> {
     Ok(cargo_test(sh).args(["--test", "emulator", "--", "--skip", "warps::"]).args(skips).args(rest).run()?)
 }
 
-/// Always for the whole workspace, so that all stages agree on features and share their builds.
+/// Always for the same packages, so that all stages agree on features and share their builds.
 fn cargo_test(sh: &Shell) -> Cmd<'_> {
-    cmd!(sh, "cargo test --workspace --no-fail-fast --quiet")
+    cmd!(sh, "cargo test --no-fail-fast --quiet").args(crate::TESTED)
 }
 
 fn conformance<'a>(sh: &'a Shell, cargo: &[String], filter: &str) -> Cmd<'a> {
