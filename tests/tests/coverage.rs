@@ -11,7 +11,7 @@ fn assert_all_called(library: &str, tests: &[&str]) {
 
 #[test]
 fn every_integer_method() {
-    let tests = [include_str!("conformance/integers.rs"), include_str!("conformance/strict.rs")];
+    let tests = [include_str!("conformance/integers.rs"), include_str!("conformance/number_methods.rs"), include_str!("conformance/strict.rs"), include_str!("conformance/text.rs")];
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int.rs"), &tests);
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int_checked.rs"), &tests);
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int_sign.rs"), &tests);
@@ -22,6 +22,7 @@ fn every_integer_method() {
 fn every_float_method() {
     let tests = [
         include_str!("conformance/floats.rs"),
+        include_str!("conformance/number_methods.rs"),
         include_str!("conformance/transcendentals.rs"),
         include_str!("conformance/strict.rs"),
     ];

@@ -98,7 +98,7 @@ impl Lowering<'_> {
         let has_hole = any_token(ty.to_token_stream(), &mut |token| token.to_string() == "_");
         [
             quote_spanned!(span=> (*{ let _: __gpu::Witness<#ty> = #witness; #witness.admitted() }.pass(&(#receiver)))),
-            has_hole.then(|| quote!(let #result = #witness.see(#result);)).into_token_stream(),
+            has_hole.then(|| quote!(let #result = #witness.if_admitted().see(#result);)).into_token_stream(),
         ]
     }
 

@@ -24,7 +24,7 @@ use crate::{
     memory::{Binding, Bindings},
 };
 
-/// A closure as a kernel has it: a list of parameters, and in `C` its [`Code`].
+/// A closure as a kernel has it: a list of parameters, and in `C` its `Code`.
 #[device]
 #[derive(Clone, Copy)]
 pub struct DeviceClosure<E, C>(E, PhantomData<C>);
@@ -218,7 +218,7 @@ impl<A, B> Takes<(A, B)> for (A, (B, ())) {
     }
 }
 
-/// The list of parameters in a [`Code`].
+/// The list of parameters in a `Code`.
 pub trait Signed {
     type Parameters: Value + 'static;
 }

@@ -105,7 +105,14 @@ fn wrappers(a: i64, b: i64) -> [i64; 10] {
     ]
 }
 
+#[device]
+#[allow(deprecated, clippy::legacy_numeric_constants, reason = "older code has them")]
+fn old_names(a: u32, b: u32) -> [u32; 3] {
+    [u32::max_value() - a, i16::min_value() as u32, (a as f32).abs_sub(b as f32) as u32]
+}
+
 like_rust! {
+    deprecated_methods_still_work: old_names, u32 => u32, small_pairs();
     try_from_checks_the_range: conversions, i64 => i64, limits();
     wrappers_have_their_operators: wrappers, i64 => i64, limits();
     transmute_keeps_the_bytes: transmuted, u64 => u64, noise().zip(noise().skip(7)).take(300).collect();

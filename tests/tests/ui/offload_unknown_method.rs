@@ -1,5 +1,5 @@
-use gpu_runtime::{offload, prelude::*};
+use gpu_runtime::offload;
 
 fn main() {
-    let _ = offload!(&Device::cpu(), (0..9u32).into_par_iter().flat_map(|n| 0..n).sum::<u32>());
+    let _ = offload!(&gpu_runtime::Device::cpu(), (0..9u32).into_par_iter().flat_map(|n| 0..n).sum::<u32>());
 }
