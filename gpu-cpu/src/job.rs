@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gpu_compiler::{FaultKind, Geometry, Passing, Program, Report};
-use gpu_intrinsics::__private::Entry;
+use gpu_intrinsics::in_kernels::Entry;
 
 use crate::{
     emulator::{Checks, Emulator},

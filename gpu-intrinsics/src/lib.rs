@@ -25,13 +25,13 @@ pub use semantics::{ConstantSlice, DeviceCopy, Parameter, SharedSlice};
 
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]
-pub mod __private {
+pub mod in_kernels {
     pub use gpu_compiler::{Element, FaultKind, FloatMode, scalar::op};
 
     pub use gpu_macros::check_defaults;
 
     pub use crate::{
-        __plain_pointee as plain_pointee,
+        __plain_place_type as plain_place_type,
         intrinsics::strided::{Axes, range_on_axis},
         library::methods,
         semantics::*,

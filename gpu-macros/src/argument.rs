@@ -72,7 +72,7 @@ impl<'a> Literal<'a> {
         let (fields, all_given, allow) =
             (names::list(fields.collect::<Vec<_>>()), names::list(&given), names::allow_lints());
         quote! {
-            #root::__private::Compound::<#variant, _, _>::new(#fields, |#whole, #all_given| {
+            #root::in_kernels::Compound::<#variant, _, _>::new(#fields, |#whole, #all_given| {
                 #allow
                 let _ = #whole.see(#literal);
             })

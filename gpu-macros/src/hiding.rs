@@ -338,7 +338,7 @@ pub fn list_defaults(definition: &ItemTrait) -> TokenStream {
             ($root:path; $($rest:tt)*) => {
                 const _: () = {
                     use $root as __root;
-                    __root::__private::check_defaults! { [#(#defaults)*] $root; $($rest)* }
+                    __root::in_kernels::check_defaults! { [#(#defaults)*] $root; $($rest)* }
                 };
             };
         }

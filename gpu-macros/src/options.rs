@@ -89,6 +89,6 @@ impl Options {
     /// The module that generated code uses.
     pub fn private(&self) -> TokenStream {
         let root = &self.root;
-        quote!(#root::__private)
+        quote!(#root::in_kernels)
     }
 }

@@ -100,8 +100,8 @@ pub mod prelude {
 
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]
-pub mod __private {
-    pub use gpu_intrinsics::__private::*;
+pub mod in_kernels {
+    pub use gpu_intrinsics::in_kernels::*;
 
     #[cfg(feature = "algorithms")]
     pub use crate::algorithms::strategy::Strategy;

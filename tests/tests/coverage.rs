@@ -11,7 +11,12 @@ fn assert_all_called(library: &str, tests: &[&str]) {
 
 #[test]
 fn every_integer_method() {
-    let tests = [include_str!("conformance/integers.rs"), include_str!("conformance/number_methods.rs"), include_str!("conformance/strict.rs"), include_str!("conformance/text.rs")];
+    let tests = [
+        include_str!("conformance/integers.rs"),
+        include_str!("conformance/number_methods.rs"),
+        include_str!("conformance/strict.rs"),
+        include_str!("conformance/text.rs"),
+    ];
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int.rs"), &tests);
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int_checked.rs"), &tests);
     assert_all_called(include_str!("../../gpu-intrinsics/src/library/int_sign.rs"), &tests);

@@ -35,7 +35,7 @@ fn fault(case: &str, errors: &str) -> Option<&'static str> {
         Some("the first error is at the attribute")
     } else if errors.lines().any(names_twin) {
         Some("an error's message shows a generated name")
-    } else if first.replace("gpu_runtime::__private::", "").replace("<__Kernel as", "").contains("__") {
+    } else if first.replace("<__Kernel as", "").contains("__") {
         Some("the first error shows a generated name")
     } else if errors.split_whitespace().any(|word| word.starts_with('/') && word.ends_with(".rs")) {
         Some("an error shows an absolute path")

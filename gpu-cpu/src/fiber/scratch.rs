@@ -6,7 +6,7 @@ use std::{
 };
 
 use gpu_compiler::Passing;
-use gpu_intrinsics::__private::Mark;
+use gpu_intrinsics::in_kernels::Mark;
 
 use crate::launch::{Launch, Line};
 

@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use gpu_compiler::scalar::{AtomicOp, Type, Word, eval};
-use gpu_intrinsics::__private::Prim;
+use gpu_intrinsics::in_kernels::Prim;
 
 /// Evaluates `$body` with `$plain` and `$atomic` as the integer types of `T`'s size.
 macro_rules! by_size {

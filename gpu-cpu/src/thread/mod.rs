@@ -12,7 +12,7 @@ use gpu_compiler::{
     ir::{Coordinate, Shuffle},
     scalar::{AtomicOp, Op, Operation, Type, Word, eval},
 };
-use gpu_intrinsics::__private::{
+use gpu_intrinsics::in_kernels::{
     Code, Direct, Distance, Entry, Frame, Machine, Mark, Prim, Storage, Val, Value, in_memory, invoke,
     mark_of, write_host_values,
 };

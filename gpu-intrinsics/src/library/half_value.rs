@@ -7,7 +7,9 @@ use half::{bf16, f16};
 use super::operators::NeedsImport;
 use crate::{
     DeviceCopy,
-    semantics::{Direct, Handle, LeftOperand, Machine, MachineExt, Place, Pointee, Storage, Val, Value, ops},
+    semantics::{
+        Direct, Handle, LeftOperand, Machine, MachineExt, Place, PlaceType, Storage, Val, Value, ops,
+    },
 };
 
 /// `f16` or `bf16`.
@@ -62,11 +64,11 @@ macro_rules! halves {
 
         // SAFETY: it is not a reference.
         #[inline_all]
-        unsafe impl Pointee for $ty {
-            crate::__plain_pointee!();
+        unsafe impl PlaceType for $ty {
+            crate::__plain_place_type!();
             type SequenceItem = Self;
 
-            fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+            fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
                 a: Place<M, Self, A>,
                 b: Place<M, U, B>,
                 m: &mut M,

@@ -8,7 +8,7 @@ use gpu_compiler::scalar::{Type, op};
 use gpu_macros::{inline_all, library};
 
 use crate::semantics::{
-    Direct, Distance, Handle, Layout, Machine, Place, Pointee, Prim, Storage, Val, Value, slot, stride,
+    Direct, Distance, Handle, Layout, Machine, Place, PlaceType, Prim, Storage, Val, Value, slot, stride,
     unspecified,
 };
 
@@ -59,11 +59,11 @@ impl<T: Copy, W: Copy> Layout for Words<T, W> {
 }
 
 // SAFETY: it is not a reference.
-unsafe impl<T: Copy, W: Prim> Pointee for Words<T, W> {
-    crate::__plain_pointee!();
+unsafe impl<T: Copy, W: Prim> PlaceType for Words<T, W> {
+    crate::__plain_place_type!();
     type SequenceItem = Self;
 
-    fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+    fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
         _: Place<M, Self, A>,
         _: Place<M, U, B>,
         _: &mut M,

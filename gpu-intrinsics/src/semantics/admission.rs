@@ -3,9 +3,9 @@
 //! Every use of such a type would fail a bound in the live copy. So the probe asks about it first, by a method that only
 //! the other types have. The fallback returns a type `Lost` that nothing infers, after which rustc says no more.
 
-use super::{Pointee, Witness, any, witness};
+use super::{PlaceType, Witness, any, witness};
 
-impl<T: Pointee + ?Sized> Witness<T> {
+impl<T: PlaceType + ?Sized> Witness<T> {
     #[inline(always)]
     pub fn admitted(self) -> Self {
         self

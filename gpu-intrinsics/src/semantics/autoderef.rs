@@ -1,6 +1,6 @@
 //! `Deref`, and the places that Rust reaches through it by itself: fields, elements, receivers and coercions.
 //!
-//! A type's own impl of [`Pointee`] cannot know the `Target`. So a `#[device]` impl adds inherent functions that take
+//! A type's own impl of [`PlaceType`] cannot know the `Target`. So a `#[device]` impl adds inherent functions that take
 //! the place of those of [`NoDeref`], and that describe the target when they run.
 
 use std::{any::TypeId, any::type_name, ops};
@@ -8,8 +8,8 @@ use std::{any::TypeId, any::type_name, ops};
 use gpu_macros::inline_all;
 
 use super::{
-    Access, Code, ConstantSlice, Distance, Handle, Indirect, Key, Machine, Place, Pointee, SharedSlice, Size,
-    Val, Value, Witness, aggregate, borrow, deref, ops::Index, peel, referent, run, witness,
+    Access, Code, ConstantSlice, Distance, Handle, Indirect, Key, Machine, Place, PlaceType, SharedSlice,
+    Size, Val, Value, Witness, aggregate, borrow, deref, ops::Index, peel, referent, run, witness,
 };
 
 /// The mirror of `Deref`.
@@ -18,7 +18,7 @@ use super::{
     note = "if it is yours, put `#[device]` on its impl of `Deref`"
 )]
 #[inline_all]
-pub trait Deref: ops::Deref<Target: Pointee> + Value {
+pub trait Deref: ops::Deref<Target: PlaceType> + Value {
     fn target_place<M: Machine, H: Handle<M>>(
         place: Place<M, Self, H>,
         access: Access,
@@ -43,7 +43,7 @@ macro_rules! references {
     )*};
 }
 
-references!([T: Pointee + ?Sized] &T, [T: Pointee + ?Sized] &mut T, [T: Value] ConstantSlice<'_, T>, [T: Value] SharedSlice<'_, T>);
+references!([T: PlaceType + ?Sized] &T, [T: PlaceType + ?Sized] &mut T, [T: Value] ConstantSlice<'_, T>, [T: Value] SharedSlice<'_, T>);
 
 /// What a type has for each of `Deref` and `DerefMut`, unless it has a `#[device]` impl of that.
 #[inline_all]
@@ -68,19 +68,19 @@ super::place::copy!([M: Machine] Address<M>);
 
 #[inline_all]
 impl<M: Machine> Address<M> {
-    fn of<T: Pointee + ?Sized, H: Handle<M>>(place: Place<M, T, H>, m: &mut M) -> Self {
+    fn of<T: PlaceType + ?Sized, H: Handle<M>>(place: Place<M, T, H>, m: &mut M) -> Self {
         Self(place.handle.pointer(m), place.len(m))
     }
 
-    fn place<T: Pointee + ?Sized>(self) -> Place<M, T, Indirect<M>> {
-        Place::new(Indirect(self.0), T::PointeeSize::keep::<M>(self.1))
+    fn place<T: PlaceType + ?Sized>(self) -> Place<M, T, Indirect<M>> {
+        Place::new(Indirect(self.0), T::PlaceTypeSize::keep::<M>(self.1))
     }
 }
 
 /// What the built-in coercions keep of a type: its elements' type, or if it is no sequence its own.
 #[inline]
-fn core_of<T: Pointee + ?Sized>() -> (TypeId, bool) {
-    let item = typeid::of::<<T::Peeled as Pointee>::SequenceItem>();
+fn core_of<T: PlaceType + ?Sized>() -> (TypeId, bool) {
+    let item = typeid::of::<<T::Peeled as PlaceType>::SequenceItem>();
     (item, item == typeid::of::<T::Peeled>())
 }
 
@@ -96,13 +96,13 @@ pub struct Target<M: Machine> {
 
 #[inline_all]
 impl<M: Machine> Target<M> {
-    fn of<T: Pointee + ?Sized, H: Handle<M>>(place: Place<M, T, H>, m: &mut M) -> Self {
+    fn of<T: PlaceType + ?Sized, H: Handle<M>>(place: Place<M, T, H>, m: &mut M) -> Self {
         Self {
             whole: Address::of(place, m),
             peeled: Address::of(peel(place, m), m),
             name: type_name::<T::Peeled>(),
             core: core_of::<T>(),
-            field: find_field::<M, <T::Peeled as Pointee>::SequenceItem>,
+            field: find_field::<M, <T::Peeled as PlaceType>::SequenceItem>,
             deref: T::Peeled::own_target::<M>,
         }
     }
@@ -116,7 +116,7 @@ impl<M: Machine> Target<M> {
     }
 
     /// Goes on to the first target of the kind of `T`.
-    fn until<T: Pointee + ?Sized>(mut self, writes: bool, m: &mut M) -> Address<M> {
+    fn until<T: PlaceType + ?Sized>(mut self, writes: bool, m: &mut M) -> Address<M> {
         while self.core != core_of::<T>() {
             match self.next(writes, m) {
                 Ok(next) => self = next,
@@ -137,7 +137,7 @@ fn refuse<M: Machine>(ty: &str, writes: bool, m: &mut M) {
 
 /// The target, by the code of a `#[device]` impl of either trait.
 #[inline_all]
-pub fn target_by<M: Machine, T: Value + ops::Deref<Target: Pointee>, C: Code<M>>(
+pub fn target_by<M: Machine, T: Value + ops::Deref<Target: PlaceType>, C: Code<M>>(
     pointer: M::Ptr,
     _code: impl FnOnce() -> C,
     m: &mut M,
@@ -149,13 +149,13 @@ pub fn target_by<M: Machine, T: Value + ops::Deref<Target: Pointee>, C: Code<M>>
 
 /// Whether making a `B` of an `A` goes through a `Deref` impl. A recorder also notices one that is not marked.
 #[inline(always)]
-pub(super) fn is_overloaded<M: Machine, A: Pointee + ?Sized, B: Value>() -> bool {
+pub(super) fn is_overloaded<M: Machine, A: PlaceType + ?Sized, B: Value>() -> bool {
     (const { M::RECORDS || A::Peeled::HAS_OWN_DEREF }) && core_of::<A>() != core_of::<B>()
 }
 
 /// Makes that `B`.
 #[inline_all]
-pub(super) fn overloaded<M: Machine, A: Pointee + ?Sized, H: Handle<M>, B: Value>(
+pub(super) fn overloaded<M: Machine, A: PlaceType + ?Sized, H: Handle<M>, B: Value>(
     place: Place<M, A, H>,
     m: &mut M,
 ) -> Val<M, B> {
@@ -201,7 +201,7 @@ const fn position<T: Value>(key: Key) -> Option<usize> {
 }
 
 /// What stands before the dot of a field, and the module in which it does.
-pub struct Base<M: Machine, T: Pointee + ?Sized, H>(pub Place<M, T, H>, pub &'static str);
+pub struct Base<M: Machine, T: PlaceType + ?Sized, H>(pub Place<M, T, H>, pub &'static str);
 
 #[inline_all]
 impl<M: Machine, T: Deref, H: Handle<M>> Base<M, T, H> {
@@ -214,7 +214,7 @@ impl<M: Machine, T: Deref, H: Handle<M>> Base<M, T, H> {
     ) -> Place<M, F, Indirect<M>> {
         if const { !T::Peeled::HAS_OWN_DEREF } {
             let whole = Indirect(peel(self.0, m).handle.pointer(m));
-            return own_field::<KEY, M, <T::Peeled as Pointee>::SequenceItem, _, F>(whole, self.1, m);
+            return own_field::<KEY, M, <T::Peeled as PlaceType>::SequenceItem, _, F>(whole, self.1, m);
         }
         let mut target = Target::of(self.0, m);
         loop {
@@ -261,10 +261,10 @@ fn own_field<const KEY: Key, M: Machine, T: Value, H: Handle<M>, F: Value>(
 
 /// The two sides of `base[index]`. Each `resolve` gives them back, with the place that has the elements. rustc
 /// tries them in the order in which they stand here.
-pub struct Indexing<M: Machine, T: Pointee + ?Sized, H, I: Value>(pub Place<M, T, H>, pub Val<M, I>);
+pub struct Indexing<M: Machine, T: PlaceType + ?Sized, H, I: Value>(pub Place<M, T, H>, pub Val<M, I>);
 
 #[inline_all]
-impl<M: Machine, T: Pointee<Peeled: Index<I>> + ?Sized, H, I: Value> Indexing<M, T, H, I> {
+impl<M: Machine, T: PlaceType<Peeled: Index<I>> + ?Sized, H, I: Value> Indexing<M, T, H, I> {
     pub fn resolve(self, _: Access, _: &mut M) -> (Place<M, T, H>, Val<M, I>) {
         (self.0, self.1)
     }
@@ -274,7 +274,7 @@ macro_rules! indexing {
     ($($(#[$doc:meta])* $name:ident[$($receiver:tt)*], $ty:ty;)*) => {$(
         $(#[$doc])*
         pub trait $name<M: Machine, I: Value> {
-            type Elements: Pointee + ?Sized;
+            type Elements: PlaceType + ?Sized;
 
             fn resolve($($receiver)* self, access: Access, m: &mut M) -> (Place<M, Self::Elements, Indirect<M>>, Val<M, I>);
         }
@@ -282,9 +282,9 @@ macro_rules! indexing {
         #[inline_all]
         impl<M: Machine, T: Value, H: Handle<M>, I: Value> $name<M, I> for Indexing<M, T, H, I>
         where
-            $ty: Deref<Target: Pointee<Peeled: Index<I>>>,
+            $ty: Deref<Target: PlaceType<Peeled: Index<I>>>,
         {
-            type Elements = <<$ty as ops::Deref>::Target as Pointee>::Peeled;
+            type Elements = <<$ty as ops::Deref>::Target as PlaceType>::Peeled;
 
             fn resolve($($receiver)* self, access: Access, m: &mut M) -> (Place<M, Self::Elements, Indirect<M>>, Val<M, I>) {
                 (Target::of(self.0, m).until::<Self::Elements>(access.writes, m).place(), Val(self.1.0))
@@ -301,10 +301,10 @@ indexing! {
 }
 
 /// There are none, which the caller then reports.
-pub trait NotIndexing<M: Machine, T: Pointee + ?Sized, H, I: Value> {
+pub trait NotIndexing<M: Machine, T: PlaceType + ?Sized, H, I: Value> {
     fn resolve(&mut self, _: Access, _: &mut M) -> (Place<M, T, H>, Val<M, I>) {
         super::any()
     }
 }
 
-impl<M: Machine, T: Pointee + ?Sized, H, I: Value> NotIndexing<M, T, H, I> for Indexing<M, T, H, I> {}
+impl<M: Machine, T: PlaceType + ?Sized, H, I: Value> NotIndexing<M, T, H, I> for Indexing<M, T, H, I> {}

@@ -4,7 +4,7 @@ use gpu_compiler::scalar::Operation;
 use gpu_macros::inline_all;
 
 use super::{
-    Direct, Handle, Indirect, Machine, Mark, Place, Pointee, Primitive, Slot, Val, Value, Witness, read,
+    Direct, Handle, Indirect, Machine, Mark, Place, PlaceType, Primitive, Slot, Val, Value, Witness, read,
     stride,
 };
 
@@ -72,7 +72,7 @@ pub fn constant_place<M: Machine, T: Value>(
 }
 
 /// A type whose constants can be patterns.
-pub trait Matched: Pointee {
+pub trait Matched: PlaceType {
     #[inline]
     fn is_matched_by<M: Machine, H: Handle<M>>(&self, place: Place<M, Self, H>, m: &mut M) -> M::Reg<bool> {
         Self::places_equal(place, self.static_place(m), m)

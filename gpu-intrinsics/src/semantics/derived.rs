@@ -12,8 +12,8 @@ use gpu_compiler::scalar::{Op, op};
 use gpu_macros::inline_all;
 
 use super::{
-    Code, Direct, Handle, Indirect, Key, Machine, MachineExt, Place, Pointee, Val, Value, aggregate, assign,
-    borrow, build, field, inspect, is_variant, only_payload, ops, read, run, slot, witness,
+    Code, Direct, Handle, Indirect, Key, Machine, MachineExt, Place, PlaceType, Val, Value, aggregate,
+    assign, borrow, build, field, inspect, is_variant, only_payload, ops, read, run, slot, witness,
 };
 
 /// The operations of a type that has no `#[device]` impl of them. Such an impl adds inherent functions of the
@@ -62,7 +62,7 @@ pub fn refuse_mixed_equality<M: Machine, A: ?Sized, B: ?Sized>(m: &mut M) -> boo
 
 /// Whether `==` between the two may be a user's impl that following their references would pass over, as one for
 /// `&V == V` or for `[V; 2] == V` is.
-pub(super) const fn may_be_mixed<A: Pointee, B: Pointee>() -> bool {
+pub(super) const fn may_be_mixed<A: PlaceType, B: PlaceType>() -> bool {
     let (a, b) = (A::Peeled::IS_DECLARED, B::Peeled::IS_DECLARED);
     a != b || (a && A::REFERENCE_DEPTH != B::REFERENCE_DEPTH)
 }

@@ -16,7 +16,7 @@
 
 use std::{any::type_name, marker::PhantomData};
 
-use super::{Call, Key, Machine, Pointee, Witness};
+use super::{Call, Key, Machine, PlaceType, Witness};
 
 /// What kernels take the names of `std`'s macros, derives and traits to mean.
 pub mod standard {
@@ -59,7 +59,7 @@ pub enum OtherType {}
 #[derive(Clone, Copy)]
 pub struct Method<const KEY: Key, L>(pub L);
 
-impl<const KEY: Key, T: Pointee, const RECEIVER: u8> Lookup for Method<KEY, Witness<OwnType<T, RECEIVER>>> {
+impl<const KEY: Key, T: PlaceType, const RECEIVER: u8> Lookup for Method<KEY, Witness<OwnType<T, RECEIVER>>> {
     fn announce<M: Machine>(m: &mut M) {
         refuse_inherent::<M>(
             T::UNMARKED_FUNCTIONS,
@@ -198,7 +198,7 @@ pub type TraitFunction = (Key, &'static str, &'static str);
 /// Starts the twin of a default method. An impl that is not marked may override the method on the host alone, so
 /// that stops the build.
 #[inline(always)]
-pub fn inherit<T: Pointee + ?Sized, const IS_GENERIC: usize, K: Marking, M: Machine>(
+pub fn inherit<T: PlaceType + ?Sized, const IS_GENERIC: usize, K: Marking, M: Machine>(
     _: impl FnOnce() -> K,
     path: TraitFunction,
     m: &mut M,
@@ -212,7 +212,7 @@ pub fn inherit<T: Pointee + ?Sized, const IS_GENERIC: usize, K: Marking, M: Mach
 /// Starts a twin whose impl cannot ask rustc what else `T` has of the same name. Unless the call names the trait, the
 /// source has to rule that out.
 #[inline(always)]
-pub fn require_qualified<T: Pointee + ?Sized, M: Machine>(path: TraitFunction, m: &mut M) {
+pub fn require_qualified<T: PlaceType + ?Sized, M: Machine>(path: TraitFunction, m: &mut M) {
     if const { M::RECORDS } {
         rule_out(path, T::Peeled::UNMARKED_FUNCTIONS, type_name::<T::Peeled>(), m);
     }

@@ -14,7 +14,7 @@ use gpu_compiler::{
 use gpu_macros::inline_all;
 
 use super::{
-    Distance, Handle, Machine, MachineExt, Place, Pointee, Primitive, Val, Value, Variants, build, conjure,
+    Distance, Handle, Machine, MachineExt, Place, PlaceType, Primitive, Val, Value, Variants, build, conjure,
     inspect, peel, stride,
 };
 
@@ -83,7 +83,7 @@ pub trait DisplayAndDebug: Display + Debug {}
 
 impl<T: Display + Debug> DisplayAndDebug for T {}
 
-impl<T: Pointee + ?Sized> Style<T> for Loosely {
+impl<T: PlaceType + ?Sized> Style<T> for Loosely {
     type Shown = Box<dyn DisplayAndDebug>;
 
     #[inline]
@@ -101,7 +101,7 @@ impl<T: Pointee + ?Sized> Style<T> for Loosely {
 
 /// An array or a slice of enums has one as its `SequenceItem` too.
 #[inline]
-fn is_enum<T: Pointee + ?Sized>() -> bool {
+fn is_enum<T: PlaceType + ?Sized>() -> bool {
     T::SequenceItem::VARIANT_TABLE.is_enum && typeid::of::<T>() == typeid::of::<T::SequenceItem>()
 }
 
@@ -112,7 +112,7 @@ fn variant_name(table: &Variants, tag: Word) -> impl DisplayAndDebug + use<> {
 }
 
 /// A scalar is its own tag, and a 128-bit integer has its upper half's type there.
-type Register<T> = <<T as Pointee>::SequenceItem as Value>::VariantTag;
+type Register<T> = <<T as PlaceType>::SequenceItem as Value>::VariantTag;
 
 /// One argument of a format string.
 pub struct Argument<M: Machine, T: Value, S>(Val<M, T>, PhantomData<S>);
@@ -195,7 +195,7 @@ impl<M: Machine, T: Value, S: Style<T::Peeled>, Rest: Formatted<M>> Formatted<M>
 }
 
 #[inline(always)]
-const fn word_count<T: Pointee + ?Sized>(spare: usize) -> usize {
+const fn word_count<T: PlaceType + ?Sized>(spare: usize) -> usize {
     if T::IS_STRING_SLICE { 1 + spare } else { 1 + T::IS_WIDE_INTEGER as usize }
 }
 

@@ -10,7 +10,7 @@ use gpu_compiler::scalar::{Op, Operation, op};
 use gpu_macros::inline_all;
 
 use super::{
-    Access, Code, Direct, Frame, Handle, Indirect, Machine, MachineExt, Message, Place, Pointee, Prim,
+    Access, Code, Direct, Frame, Handle, Indirect, Machine, MachineExt, Message, Place, PlaceType, Prim,
     Primitive, Val, Value, Witness, borrow, code_of, inspect, peel, read, referent, retype, run,
 };
 
@@ -296,7 +296,7 @@ macro_rules! overrides {
     note = "derive `PartialOrd` or put `#[device]` on its impl, for the type and for those of its fields"
 )]
 #[inline_all]
-pub trait PartialOrd<B: Pointee + ?Sized = Self>: Pointee {
+pub trait PartialOrd<B: PlaceType + ?Sized = Self>: PlaceType {
     /// Whether `order_places` is the machine's own comparison, so that there is no code.
     const ORDER_IS_BUILT_IN: bool = false;
 
@@ -384,7 +384,7 @@ macro_rules! primitives {
 primitives!(bool char u8 i8 u16 i16 u32 i32 u64 i64 u128 i128 usize isize f32 f64);
 
 #[inline_all]
-impl<A: PartialOrd<B> + ?Sized, B: Pointee + ?Sized> PartialOrd<&B> for &A {
+impl<A: PartialOrd<B> + ?Sized, B: PlaceType + ?Sized> PartialOrd<&B> for &A {
     const ORDER_IS_BUILT_IN: bool = A::ORDER_IS_BUILT_IN;
 
     fn partial_cmp_places<M: Machine, H: Handle<M>, G: Handle<M>>(
@@ -421,13 +421,13 @@ pub fn order<O: Operation, M: Machine, A: PartialOrd<B> + Value, B: Value>(
     note = "put `#[device]` on the `Index` impl"
 )]
 #[inline_all]
-pub trait Index<I: Value>: Pointee {
+pub trait Index<I: Value>: PlaceType {
     /// Whether `IndexMut` does just what `Index` does.
     const INDEX_MUT_IS_ALIKE: bool = false;
 
     operator_code!();
 
-    fn index_place<M: Machine, H: Handle<M>, Out: Pointee + ?Sized>(
+    fn index_place<M: Machine, H: Handle<M>, Out: PlaceType + ?Sized>(
         place: Place<M, Self, H>,
         index: Val<M, I>,
         m: &mut M,
@@ -449,10 +449,10 @@ pub trait IndexMut<I: Value>: Index<I> {
 #[inline_all]
 pub fn index<
     M: Machine,
-    T: Pointee<Peeled: Index<I>> + ?Sized,
+    T: PlaceType<Peeled: Index<I>> + ?Sized,
     H: Handle<M>,
     I: Value,
-    Out: Pointee + ?Sized,
+    Out: PlaceType + ?Sized,
 >(
     place: Place<M, T, H>,
     index: Val<M, I>,
@@ -472,10 +472,10 @@ pub fn index<
 #[inline_all]
 pub fn index_mut<
     M: Machine,
-    T: Pointee<Peeled: IndexMut<I>> + ?Sized,
+    T: PlaceType<Peeled: IndexMut<I>> + ?Sized,
     H: Handle<M>,
     I: Value,
-    Out: Pointee + ?Sized,
+    Out: PlaceType + ?Sized,
 >(
     place: Place<M, T, H>,
     index: Val<M, I>,

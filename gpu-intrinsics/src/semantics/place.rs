@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use gpu_macros::inline_all;
 
-use super::{Distance, Machine, Pointee, Prim, Size, Slot, Val, Value, Witness, coerce, witness};
+use super::{Distance, Machine, PlaceType, Prim, Size, Slot, Val, Value, Witness, coerce, witness};
 
 /// Where a place is.
 pub trait Handle<M: Machine>: Copy {
@@ -31,9 +31,9 @@ pub struct Direct<M: Machine>(pub M::Local);
 pub struct Indirect<M: Machine>(pub M::Ptr);
 
 /// A place of type `T`.
-pub struct Place<M: Machine, T: Pointee + ?Sized, H> {
+pub struct Place<M: Machine, T: PlaceType + ?Sized, H> {
     pub handle: H,
-    pub len: <T::PointeeSize as Size>::Len<M>,
+    pub len: <T::PlaceTypeSize as Size>::Len<M>,
     ty: PhantomData<Witness<T>>,
 }
 
@@ -53,7 +53,7 @@ macro_rules! copy {
 }
 pub(super) use copy;
 
-copy!([M: Machine] Direct<M>, [M: Machine] Indirect<M>, [M: Machine, T: Pointee + ?Sized, H: Copy] Place<M, T, H>);
+copy!([M: Machine] Direct<M>, [M: Machine] Indirect<M>, [M: Machine, T: PlaceType + ?Sized, H: Copy] Place<M, T, H>);
 
 #[inline_all]
 impl<M: Machine> Handle<M> for Direct<M> {
@@ -130,14 +130,14 @@ impl<M: Machine> Handle<M> for Indirect<M> {
 }
 
 #[inline_all]
-impl<M: Machine, T: Pointee + ?Sized, H: Handle<M>> Place<M, T, H> {
-    pub fn new(handle: H, len: <T::PointeeSize as Size>::Len<M>) -> Self {
+impl<M: Machine, T: PlaceType + ?Sized, H: Handle<M>> Place<M, T, H> {
+    pub fn new(handle: H, len: <T::PlaceTypeSize as Size>::Len<M>) -> Self {
         Self { handle, len, ty: PhantomData }
     }
 
     /// The length of an array or a slice.
     pub fn len(self, m: &mut M) -> M::Reg<usize> {
-        T::PointeeSize::len(self.len, T::FIXED_LEN, m)
+        T::PlaceTypeSize::len(self.len, T::FIXED_LEN, m)
     }
 }
 
@@ -202,7 +202,7 @@ pub fn assign<M: Machine, A: Value, T: Value, H: Handle<M>>(
 
 /// Follows every reference, as a field access, an index or a pattern does.
 #[inline_all]
-pub fn peel<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
+pub fn peel<M: Machine, T: PlaceType + ?Sized, H: Handle<M>>(
     place: Place<M, T, H>,
     m: &mut M,
 ) -> Place<M, T::Peeled, T::PeeledHandle<M, H>> {
@@ -211,7 +211,7 @@ pub fn peel<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
 
 /// Passes a place as a method's receiver, or binds it in a pattern.
 #[inline_all]
-pub fn adjust<M: Machine, A: Pointee + ?Sized, H: Handle<M>, T: Value>(
+pub fn adjust<M: Machine, A: PlaceType + ?Sized, H: Handle<M>, T: Value>(
     place: Place<M, A, H>,
     _to: Witness<T>,
     m: &mut M,

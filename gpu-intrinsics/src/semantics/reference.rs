@@ -7,7 +7,7 @@ use gpu_macros::inline_all;
 
 use super::Span;
 use super::{
-    Direct, Distance, Handle, Indirect, Layout, Machine, Place, Pointee, Size, Storage, Thin, Val, Value,
+    Direct, Distance, Handle, Indirect, Layout, Machine, Place, PlaceType, Size, Storage, Thin, Val, Value,
     Variable, build, inspect, place::copy,
 };
 use crate::{ConstantSlice, SharedSlice};
@@ -27,34 +27,34 @@ impl<S: Storage, Z: Size> Layout for ReferenceCells<S, Z> {
 
 /// A type that is held as a reference is.
 pub trait Reference: Value {
-    type Referent: Pointee + ?Sized;
+    type Referent: PlaceType + ?Sized;
 }
 
 #[inline_all]
-fn len_handle<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(reference: H, m: &mut M) -> H {
-    let local = const { ReferenceCells::<M::Cells, T::PointeeSize>::OFFSETS[1] };
+fn len_handle<M: Machine, T: PlaceType + ?Sized, H: Handle<M>>(reference: H, m: &mut M) -> H {
+    let local = const { ReferenceCells::<M::Cells, T::PlaceTypeSize>::OFFSETS[1] };
     reference.field(Distance { memory: local, local }, m)
 }
 
 #[inline_all]
-fn follow<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
+fn follow<M: Machine, T: PlaceType + ?Sized, H: Handle<M>>(
     reference: H,
     m: &mut M,
 ) -> Place<M, T, Indirect<M>> {
     let pointer = reference.load_pointer(m);
     let len = len_handle::<M, T, H>(reference, m);
-    Place::new(Indirect(pointer), T::PointeeSize::load(len, m))
+    Place::new(Indirect(pointer), T::PlaceTypeSize::load(len, m))
 }
 
 #[inline_all]
-fn point<M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
+fn point<M: Machine, T: PlaceType + ?Sized, H: Handle<M>>(
     reference: H,
     at: Place<M, T, Indirect<M>>,
     m: &mut M,
 ) {
     reference.store_pointer(at.handle.0, m);
     let len = len_handle::<M, T, H>(reference, m);
-    T::PointeeSize::store(at.len, len, m);
+    T::PlaceTypeSize::store(at.len, len, m);
 }
 
 /// `*place`
@@ -94,7 +94,7 @@ pub fn refer<M: Machine, R: Reference, H: Handle<M>>(
 
 /// `&place`
 #[inline_all]
-pub fn borrow<'a, M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
+pub fn borrow<'a, M: Machine, T: PlaceType + ?Sized, H: Handle<M>>(
     place: Place<M, T, H>,
     m: &mut M,
 ) -> Val<M, &'a T> {
@@ -103,7 +103,7 @@ pub fn borrow<'a, M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
 
 /// `&mut place`
 #[inline_all]
-pub fn borrow_mut<'a, M: Machine, T: Pointee + ?Sized, H: Handle<M>>(
+pub fn borrow_mut<'a, M: Machine, T: PlaceType + ?Sized, H: Handle<M>>(
     place: Place<M, T, H>,
     m: &mut M,
 ) -> Val<M, &'a mut T> {
@@ -118,10 +118,10 @@ macro_rules! references {
 
         // SAFETY: there is one more reference to follow than in the referent.
         #[inline_all]
-        unsafe impl<$($generics)*> Pointee for $ty {
-            type PointeeSize = Thin;
-            type Peeled = <$referent as Pointee>::Peeled;
-            type PeeledHandle<M: Machine, H: Handle<M>> = <$referent as Pointee>::PeeledHandle<M, Indirect<M>>;
+        unsafe impl<$($generics)*> PlaceType for $ty {
+            type PlaceTypeSize = Thin;
+            type Peeled = <$referent as PlaceType>::Peeled;
+            type PeeledHandle<M: Machine, H: Handle<M>> = <$referent as PlaceType>::PeeledHandle<M, Indirect<M>>;
             type SequenceItem = Self;
 
             const REFERENCE_DEPTH: usize = <$referent>::REFERENCE_DEPTH + 1;
@@ -142,12 +142,12 @@ macro_rules! references {
                 }
             }
 
-            fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+            fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
                 a: Place<M, Self, A>,
                 b: Place<M, U, B>,
                 m: &mut M,
             ) -> M::Reg<bool> {
-                Pointee::places_equal(Self::peel_place(a, m), U::peel_place(b, m), m)
+                PlaceType::places_equal(Self::peel_place(a, m), U::peel_place(b, m), m)
             }
 
             fn static_place<M: Machine>(&self, m: &mut M) -> Place<M, Self, Indirect<M>> {
@@ -159,7 +159,7 @@ macro_rules! references {
         #[inline_all]
         unsafe impl<$($generics)*> Value for $ty {
             type OnMachine<S: Storage> = S::Block<Self::CellLayout<S>>;
-            type CellLayout<S: Storage> = ReferenceCells<S, <$referent as Pointee>::PointeeSize>;
+            type CellLayout<S: Storage> = ReferenceCells<S, <$referent as PlaceType>::PlaceTypeSize>;
             type VariantTag = u8;
 
             const HAS_HOST_LAYOUT: bool = false;
@@ -179,11 +179,11 @@ macro_rules! references {
 
             fn matches_place<M: Machine, H: Handle<M>>(&self, place: H, m: &mut M) -> M::Reg<bool> {
                 let constant = <$referent>::static_place(self, m);
-                Pointee::places_equal(follow::<M, $referent, H>(place, m), constant, m)
+                PlaceType::places_equal(follow::<M, $referent, H>(place, m), constant, m)
             }
 
             fn from_pointer<M: Machine>(pointer: M::Ptr, len: M::Reg<usize>, m: &mut M) -> Val<M, Self> {
-                let len = <$referent as Pointee>::PointeeSize::keep::<M>(len);
+                let len = <$referent as PlaceType>::PlaceTypeSize::keep::<M>(len);
                 refer(Place::new(Indirect(pointer), len), m)
             }
         }
@@ -191,8 +191,8 @@ macro_rules! references {
 }
 
 references! {
-    impl[T: Pointee + ?Sized] &T => T, false;
-    impl[T: Pointee + ?Sized] &mut T => T, true;
+    impl[T: PlaceType + ?Sized] &T => T, false;
+    impl[T: PlaceType + ?Sized] &mut T => T, true;
     impl[T: Value] ConstantSlice<'_, T> => [T], false;
     impl[T: Value] SharedSlice<'_, T> => [T], true;
     impl[T: Value] Span<&[T]> => [T], false;

@@ -4,13 +4,13 @@ use gpu_compiler::scalar::{Operation, Type, Word, op};
 use gpu_macros::inline_all;
 
 use super::{
-    Direct, Handle, Machine, Place, Pointee, Prim, Storage, Val, Value, Witness, ops, refuse_mixed_equality,
+    Direct, Handle, Machine, Place, PlaceType, Prim, Storage, Val, Value, Witness, ops, refuse_mixed_equality,
 };
 
 /// A number, a `bool` or a `char`. It is a [`Prim`], or a 128-bit integer that the library makes of two.
 ///
 /// Users' generic code sees these names through `Scalar`, so they are unlike any of theirs.
-pub trait Primitive: Value + Pointee<Peeled = Self> + Operand + Copy + Send + Sync + 'static {
+pub trait Primitive: Value + PlaceType<Peeled = Self> + Operand + Copy + Send + Sync + 'static {
     /// The type of its register, or of its upper half's.
     const SCALAR_TYPE: Type;
 
@@ -43,12 +43,12 @@ macro_rules! scalars {
     ($($ty:ty: $scalar:ident),*) => {$(
         // SAFETY: a scalar is not a reference.
         #[inline_all]
-        unsafe impl Pointee for $ty {
-            crate::__plain_pointee!();
+        unsafe impl PlaceType for $ty {
+            crate::__plain_place_type!();
             type SequenceItem = Self;
             const IS_SCALAR: bool = true;
 
-            fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+            fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
                 a: Place<M, Self, A>,
                 b: Place<M, U, B>,
                 m: &mut M,

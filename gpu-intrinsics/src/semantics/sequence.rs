@@ -9,7 +9,7 @@ use gpu_compiler::{
 use gpu_macros::inline_all;
 
 use super::{
-    Direct, Fat, Handle, Indirect, Layout, Machine, MachineExt, On, Place, Pointee, Storage, Thin, Val,
+    Direct, Fat, Handle, Indirect, Layout, Machine, MachineExt, On, Place, PlaceType, Storage, Thin, Val,
     Value, Variable, Witness, assign, build, coerce, inspect, ops, place::copy, retype, stride, table,
     witness,
 };
@@ -24,7 +24,7 @@ impl<C: Copy, const N: usize> Layout for ArrayCells<C, N> {
     const OFFSETS: &'static [usize] = &[];
 }
 
-/// The items of [`Pointee`] that arrays and slices share.
+/// The items of [`PlaceType`] that arrays and slices share.
 macro_rules! sequence {
     () => {
         type Peeled = Self;
@@ -37,7 +37,7 @@ macro_rules! sequence {
         }
 
         #[inline(always)]
-        fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+        fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
             a: Place<M, Self, A>,
             b: Place<M, U, B>,
             m: &mut M,
@@ -49,8 +49,8 @@ macro_rules! sequence {
 
 // SAFETY: a slice is not a reference.
 #[inline_all]
-unsafe impl<T: Value> Pointee for [T] {
-    type PointeeSize = Fat;
+unsafe impl<T: Value> PlaceType for [T] {
+    type PlaceTypeSize = Fat;
     sequence!();
 
     fn static_place<M: Machine>(&self, m: &mut M) -> Place<M, Self, Indirect<M>> {
@@ -60,8 +60,8 @@ unsafe impl<T: Value> Pointee for [T] {
 
 // SAFETY: an array is not a reference, and has `N` elements.
 #[inline_all]
-unsafe impl<T: Value, const N: usize> Pointee for [T; N] {
-    type PointeeSize = Thin;
+unsafe impl<T: Value, const N: usize> PlaceType for [T; N] {
+    type PlaceTypeSize = Thin;
     const FIXED_LEN: usize = N;
     sequence!();
 
@@ -139,7 +139,7 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
 pub type SlicePlace<M, T> = Place<M, [T], Indirect<M>>;
 
 #[inline_all]
-fn unsize<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
+fn unsize<M: Machine, S: PlaceType + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     m: &mut M,
 ) -> SlicePlace<M, S::SequenceItem> {
@@ -190,7 +190,7 @@ fn slices_equal<M: Machine, A: Value, B: Value>(
 impl<T: Value> ops::Index<usize> for [T] {
     const INDEX_MUT_IS_ALIKE: bool = true;
 
-    fn index_place<M: Machine, H: Handle<M>, Out: Pointee + ?Sized>(
+    fn index_place<M: Machine, H: Handle<M>, Out: PlaceType + ?Sized>(
         place: Place<M, Self, H>,
         index: Val<M, usize>,
         m: &mut M,
@@ -211,7 +211,7 @@ where
 {
     const INDEX_MUT_IS_ALIKE: bool = <[T] as ops::Index<I>>::INDEX_MUT_IS_ALIKE;
 
-    fn index_place<M: Machine, H: Handle<M>, Out: Pointee + ?Sized>(
+    fn index_place<M: Machine, H: Handle<M>, Out: PlaceType + ?Sized>(
         place: Place<M, Self, H>,
         index: Val<M, I>,
         m: &mut M,
@@ -258,7 +258,7 @@ pub fn set_element<M: Machine, A: Value, T: Value, const N: usize>(
 
 /// Whether a slice pattern with `count` elements fits, with a `..` or without.
 #[inline_all]
-pub fn has_len<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
+pub fn has_len<M: Machine, S: PlaceType + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     count: usize,
     rest: bool,
@@ -276,7 +276,7 @@ fn len_minus<M: Machine>(len: M::Reg<usize>, count: usize, m: &mut M) -> M::Reg<
 
 /// The element of a slice pattern that has `before` others in front of it.
 #[inline_all]
-pub fn from_start<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
+pub fn from_start<M: Machine, S: PlaceType + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     before: usize,
     m: &mut M,
@@ -286,7 +286,7 @@ pub fn from_start<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
 
 /// The element of a slice pattern that has `after` others behind it.
 #[inline_all]
-pub fn from_end<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
+pub fn from_end<M: Machine, S: PlaceType + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     after: usize,
     m: &mut M,
@@ -297,7 +297,7 @@ pub fn from_end<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
 
 /// The `..` of a slice pattern.
 #[inline_all]
-pub fn between<M: Machine, S: Pointee + ?Sized, H: Handle<M>>(
+pub fn between<M: Machine, S: PlaceType + ?Sized, H: Handle<M>>(
     place: Place<M, S, H>,
     before: usize,
     after: usize,

@@ -9,7 +9,7 @@ use std::{
 use gpu_compiler::Passing;
 use gpu_macros::inline_all;
 
-use super::{Borrowed, DeviceCopy, Indirect, Machine, Place, Pointee, Size, Val, lent, refer};
+use super::{Borrowed, DeviceCopy, Indirect, Machine, Place, PlaceType, Size, Val, lent, refer};
 
 /// A read-only slice in constant memory, which is fastest when all threads read the same element.
 #[derive(Clone, Copy, Debug)]
@@ -83,12 +83,12 @@ impl<R: Deref> Deref for Span<R> {
 /// # Safety
 /// It must be held as one `Element`, or with a `RANK` of 1 as a slice of them.
 #[doc(hidden)]
-pub unsafe trait Lendable: Pointee {
+pub unsafe trait Lendable: PlaceType {
     type Element: DeviceCopy;
     const RANK: u8;
 
     fn as_elements(pointer: *mut Self) -> *mut [Self::Element];
-    fn operand_len<M: Machine>(index: usize, m: &mut M) -> <Self::PointeeSize as Size>::Len<M>;
+    fn operand_len<M: Machine>(index: usize, m: &mut M) -> <Self::PlaceTypeSize as Size>::Len<M>;
 }
 
 /// What a parameter can refer to mutably.

@@ -90,10 +90,10 @@ impl Size for Fat {
     note = "for `glam`, `num-complex` or `half`, turn on the feature of that name in `gpu-runtime`"
 )]
 #[inline_all]
-pub unsafe trait Pointee {
-    type PointeeSize: Size;
+pub unsafe trait PlaceType {
+    type PlaceTypeSize: Size;
     /// What is left after following every reference.
-    type Peeled: Pointee + ?Sized;
+    type Peeled: PlaceType + ?Sized;
     /// The handle of that, starting from an `H`.
     type PeeledHandle<M: Machine, H: Handle<M>>: Handle<M>;
     /// The elements of an array or slice; otherwise the type itself.
@@ -134,7 +134,7 @@ pub unsafe trait Pointee {
     }
 
     /// `==`, for a type that is not a reference.
-    fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+    fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
         a: Place<M, Self, A>,
         b: Place<M, U, B>,
         m: &mut M,
@@ -162,7 +162,7 @@ pub unsafe trait Pointee {
     note = "for `glam`, `num-complex` or `half`, turn on the feature of that name in `gpu-runtime`"
 )]
 #[inline_all]
-pub unsafe trait Value: Pointee<PointeeSize = Thin> + Sized {
+pub unsafe trait Value: PlaceType<PlaceTypeSize = Thin> + Sized {
     type OnMachine<S: Storage>: Copy;
     /// The parts side by side. An enum's tag comes first, and its variants do not overlap.
     type CellLayout<S: Storage>: Layout;
@@ -374,45 +374,45 @@ pub fn unit<M: Machine>(m: &mut M) -> Val<M, ()> {
     build(m, |_, _| ())
 }
 
-/// The items of [`Pointee`] for a type that is neither a reference nor a sequence.
+/// The items of [`PlaceType`] for a type that is neither a reference nor a sequence.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __plain_pointee {
+macro_rules! __plain_place_type {
     () => {
-        type PointeeSize = $crate::__private::Thin;
+        type PlaceTypeSize = $crate::in_kernels::Thin;
         type Peeled = Self;
-        type PeeledHandle<__M: $crate::__private::Machine, __H: $crate::__private::Handle<__M>> = __H;
+        type PeeledHandle<__M: $crate::in_kernels::Machine, __H: $crate::in_kernels::Handle<__M>> = __H;
 
         #[inline(always)]
-        fn peel_place<__M: $crate::__private::Machine, __H: $crate::__private::Handle<__M>>(
-            place: $crate::__private::Place<__M, Self, __H>,
+        fn peel_place<__M: $crate::in_kernels::Machine, __H: $crate::in_kernels::Handle<__M>>(
+            place: $crate::in_kernels::Place<__M, Self, __H>,
             _: &mut __M,
-        ) -> $crate::__private::Place<__M, Self, __H> {
+        ) -> $crate::in_kernels::Place<__M, Self, __H> {
             place
         }
 
         const HAS_DESTRUCTOR: bool = {
             #[allow(unused_imports, reason = "the type may have a destructor")]
-            use $crate::__private::NoDestructor as _;
-            $crate::__private::Destructor::<Self>::EXISTS
+            use $crate::in_kernels::NoDestructor as _;
+            $crate::in_kernels::Destructor::<Self>::EXISTS
         };
         const HAS_OWN_DEREF: bool = {
-            use $crate::__private::NoDeref as _;
+            use $crate::in_kernels::NoDeref as _;
             Self::HAS_DEREF_ON_MACHINE
         };
-        const UNMARKED_FUNCTIONS: $crate::__private::Inherents = {
-            use $crate::__private::AllMarked as _;
+        const UNMARKED_FUNCTIONS: $crate::in_kernels::Inherents = {
+            use $crate::in_kernels::AllMarked as _;
             Self::UNMARKED_IN_SOURCE
         };
 
         #[inline]
-        fn own_target<__M: $crate::__private::Machine>(
-            this: <__M as $crate::__private::Storage>::Ptr,
+        fn own_target<__M: $crate::in_kernels::Machine>(
+            this: <__M as $crate::in_kernels::Storage>::Ptr,
             writes: bool,
             m: &mut __M,
-        ) -> ::core::option::Option<$crate::__private::Target<__M>> {
-            use $crate::__private::NoDeref as _;
-            let this = $crate::__private::Indirect::<__M>(this);
+        ) -> ::core::option::Option<$crate::in_kernels::Target<__M>> {
+            use $crate::in_kernels::NoDeref as _;
+            let this = $crate::in_kernels::Indirect::<__M>(this);
             if writes {
                 Self::deref_mut_on_machine(this, this, false, m)
             } else {
@@ -421,11 +421,11 @@ macro_rules! __plain_pointee {
         }
 
         #[inline(always)]
-        fn static_place<__M: $crate::__private::Machine>(
+        fn static_place<__M: $crate::in_kernels::Machine>(
             &self,
             m: &mut __M,
-        ) -> $crate::__private::Place<__M, Self, $crate::__private::Indirect<__M>> {
-            $crate::__private::Place::sized($crate::__private::table(::core::slice::from_ref(self), m))
+        ) -> $crate::in_kernels::Place<__M, Self, $crate::in_kernels::Indirect<__M>> {
+            $crate::in_kernels::Place::sized($crate::in_kernels::table(::core::slice::from_ref(self), m))
         }
     };
 }
@@ -463,15 +463,15 @@ macro_rules! held_as {
     };
     ([$($generics:tt)*] $ty:ty => $inner:ty; $($constants:tt)*) => {
         const _: () = {
-            use $crate::semantics::{Direct, Handle, Machine, Place, Pointee, Storage, Value};
+            use $crate::semantics::{Direct, Handle, Machine, Place, PlaceType, Storage, Value};
 
             // SAFETY: the type is not a reference.
             #[gpu_macros::inline_all]
-            unsafe impl<$($generics)*> Pointee for $ty {
-                $crate::__plain_pointee!();
+            unsafe impl<$($generics)*> PlaceType for $ty {
+                $crate::__plain_place_type!();
                 type SequenceItem = Self;
 
-                fn places_equal<N: Machine, A: Handle<N>, U: Pointee + ?Sized, B: Handle<N>>(
+                fn places_equal<N: Machine, A: Handle<N>, U: PlaceType + ?Sized, B: Handle<N>>(
                     a: Place<N, Self, A>,
                     b: Place<N, U, B>,
                     m: &mut N,

@@ -154,7 +154,7 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     let no_destructor = (input.generics.params.is_empty() && !context.is_library()).then(|| {
         let why = "kernels do not run destructors, so their types cannot have one; call a method in place of `Drop`";
         let ty = gated(&parse_quote!(#name), gate.as_ref(), context);
-        quote_spanned!(name.span()=> ::core::assert!(!<#ty as #private::Pointee>::HAS_DESTRUCTOR, #why);)
+        quote_spanned!(name.span()=> ::core::assert!(!<#ty as #private::PlaceType>::HAS_DESTRUCTOR, #why);)
     });
     quote! {
         #allow
@@ -300,8 +300,8 @@ fn value(
     let types = data.fields().map(|field| &field.ty);
     quote! {
         #[doc(hidden)]
-        unsafe impl #declared #private::Pointee for #ty #clause {
-            #private::plain_pointee!();
+        unsafe impl #declared #private::PlaceType for #ty #clause {
+            #private::plain_place_type!();
             type SequenceItem = Self;
             const IS_DECLARED: bool = #is_declared;
             const PRIVATE_FIELDS: &'static [#private::PrivateField] = &[#(#private_fields),*];
@@ -310,7 +310,7 @@ fn value(
             fn places_equal<
                 __M: #private::Machine,
                 __A: #private::Handle<__M>,
-                __U: #private::Pointee + ?::core::marker::Sized,
+                __U: #private::PlaceType + ?::core::marker::Sized,
                 __B: #private::Handle<__M>,
             >(
                 __a: #private::Place<__M, Self, __A>,

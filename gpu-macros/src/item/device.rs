@@ -349,7 +349,7 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
                 alias.bounds.push(if sized {
                     parse_quote!(#private::Value)
                 } else {
-                    parse_quote!(#private::Pointee)
+                    parse_quote!(#private::PlaceType)
                 });
             }
             TraitItem::Macro(call) => {

@@ -46,7 +46,8 @@ fn predicates(block: &ItemImpl, context: Context) -> Vec<WherePredicate> {
     let own = block.generics.type_params().map(|parameter| {
         let is_maybe = |bound: &&TypeParamBound| quote!(#bound).to_string().starts_with('?');
         let (maybe, bounds): (Vec<_>, Vec<_>) = parameter.bounds.iter().partition(is_maybe);
-        let (name, held) = (&parameter.ident, if maybe.is_empty() { quote!(Value) } else { quote!(Pointee) });
+        let (name, held) =
+            (&parameter.ident, if maybe.is_empty() { quote!(Value) } else { quote!(PlaceType) });
         parse_quote!(#name: #(#bounds +)* #private::#held + 'static)
     });
     own.chain(block.generics.where_clause.iter().flat_map(|clause| clause.predicates.clone())).collect()

@@ -130,7 +130,7 @@ pub fn holding(generics: &Generics, context: Context) -> Generics {
                     TypeParamBound::Trait(TraitBound { modifier: TraitBoundModifier::Maybe(_), .. })
                 )
             });
-            let bound = if maybe_unsized { quote!(Pointee) } else { quote!(Value) };
+            let bound = if maybe_unsized { quote!(PlaceType) } else { quote!(Value) };
             // The library passes operations as types, and has no values of them.
             let is_operation =
                 context.is_library() && parameter.bounds.to_token_stream().to_string() == "Operation";

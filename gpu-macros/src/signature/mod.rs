@@ -210,7 +210,7 @@ pub fn of_twin(
         let for_slices = context.options.for_slices || context.options.extension.is_some();
         // The library gives `str` functions that have no receiver.
         let is_str = matches!(context.self_type, Some(Type::Path(ty)) if ty.path.is_ident("str"));
-        let bound = if (borrows || is_str) && for_slices { quote!(Pointee) } else { quote!(Value) };
+        let bound = if (borrows || is_str) && for_slices { quote!(PlaceType) } else { quote!(Value) };
         predicates.push(parse_quote!(Self: #private::#bound));
     }
 

@@ -9,10 +9,10 @@ use std::{
 use gpu_compiler::Element;
 
 use crate::{
-    __private::in_memory,
     BufferView, BufferViewMut, Launch, Pinned, Result, Stream,
     backend::{Address, Staging},
     device::Kept,
+    in_kernels::in_memory,
     lock,
     memory::{Access, Allocation},
     prelude::*,

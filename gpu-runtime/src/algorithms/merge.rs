@@ -2,8 +2,8 @@
 
 use super::{executor::Executor, strategy::Strategy};
 use crate::{
-    __private::{Value, library, ops},
     BufferViewMut, Error, Result,
+    in_kernels::{Value, library, ops},
     prelude::*,
 };
 

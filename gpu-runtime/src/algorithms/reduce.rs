@@ -14,8 +14,8 @@ use super::{
     strategy::Strategy,
 };
 use crate::{
-    __private::{Machine, Val, borrow},
     BufferView, BufferViewMut, Result,
+    in_kernels::{Machine, Val, borrow},
     prelude::*,
 };
 

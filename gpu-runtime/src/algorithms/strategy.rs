@@ -5,7 +5,7 @@
 
 use std::{cell::Cell, ops::Range};
 
-use gpu_intrinsics::__private::in_memory;
+use gpu_intrinsics::in_kernels::in_memory;
 
 use crate::{DeviceKind, prelude::*};
 

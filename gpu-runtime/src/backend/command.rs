@@ -8,7 +8,7 @@ use std::{
 };
 
 use gpu_compiler::{Element, Geometry};
-use gpu_intrinsics::__private::{self as semantics, Axes, in_memory, write_elements};
+use gpu_intrinsics::in_kernels::{self as semantics, Axes, in_memory, write_elements};
 
 use super::{Backend, RawFunction, Script};
 use crate::kernel::Program;

@@ -2,7 +2,7 @@
 //! stride is negative. Any other goes through a dense copy, which is written back once the device is done with it.
 
 use ::ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dim, Dimension};
-use gpu_intrinsics::{__private::Axes, DeviceCopy};
+use gpu_intrinsics::{DeviceCopy, in_kernels::Axes};
 
 use crate::memory::{Binding, Bindings, Sink, Source};
 

@@ -21,7 +21,7 @@ use gpu_compiler::{
 };
 use gpu_cpu::{Entries, Executable};
 use gpu_intrinsics::{
-    __private::{Entry, signature},
+    in_kernels::{Entry, signature},
     trace,
 };
 

@@ -4,8 +4,8 @@ use std::{fmt::Display, slice};
 
 use gpu_compiler::Passing;
 use gpu_intrinsics::{
-    __private::{Axes, Borrowed, Key, Lent, OperandVisitor, Value, Whole},
     ConstantSlice, DeviceCopy, Parameter, SharedSlice, View2, View2Mut, View3, View3Mut,
+    in_kernels::{Axes, Borrowed, Key, Lent, OperandVisitor, Value, Whole},
 };
 
 use super::compound::Given;

@@ -3,8 +3,8 @@
 use std::{any::TypeId, fmt::Display};
 
 use gpu_intrinsics::{
-    __private::{Borrowed, Key, OperandVisitor, Prim, Value, Whole, Witness, mark_of, witness},
     Parameter,
+    in_kernels::{Borrowed, Key, OperandVisitor, Prim, Value, Whole, Witness, mark_of, witness},
 };
 
 use super::argument::{Pass, absent};
@@ -43,7 +43,7 @@ use crate::memory::{Binding, Bindings};
 #[macro_export]
 macro_rules! argument {
     ($literal:expr $(,)?) => {
-        $crate::__private::compound_argument!($crate, $literal)
+        $crate::in_kernels::compound_argument!($crate, $literal)
     };
 }
 

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use gpu_intrinsics::{
-    __private::{Axes, in_memory},
     DeviceCopy, StridedView, StridedViewMut, View2, View2Mut,
+    in_kernels::{Axes, in_memory},
 };
 
 use super::{Argument, Grid};

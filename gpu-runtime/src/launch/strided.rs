@@ -1,6 +1,6 @@
 //! Strided views as arguments, and the kernel that copies one.
 
-use gpu_intrinsics::__private::{Axes, Lent};
+use gpu_intrinsics::in_kernels::{Axes, Lent};
 
 use super::{
     Launch,

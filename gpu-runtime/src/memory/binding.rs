@@ -4,8 +4,8 @@ use std::{fmt, mem::MaybeUninit, sync::Arc};
 
 use gpu_compiler::Passing;
 use gpu_intrinsics::{
-    __private::{self as semantics, in_memory, read_elements},
     DeviceCopy,
+    in_kernels::{self as semantics, in_memory, read_elements},
 };
 use smallvec::SmallVec;
 

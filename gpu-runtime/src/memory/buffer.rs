@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use gpu_intrinsics::{
-    __private::{Element, in_memory},
     DeviceCopy,
+    in_kernels::{Element, in_memory},
 };
 
 use super::{

@@ -2,7 +2,7 @@
 
 use std::{any::type_name, fmt};
 
-use gpu_intrinsics::{__private::in_memory, DeviceCopy, Int, Scalar};
+use gpu_intrinsics::{DeviceCopy, Int, Scalar, in_kernels::in_memory};
 
 use super::{Buffer, BufferView, BufferViewMut, view::check_shape};
 use crate::{Api, Error, Result, backend::Staging};

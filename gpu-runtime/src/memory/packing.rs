@@ -5,7 +5,7 @@
 
 use std::ptr;
 
-use gpu_intrinsics::{__private::Axes, DeviceCopy, StridedView, StridedViewMut};
+use gpu_intrinsics::{DeviceCopy, StridedView, StridedViewMut, in_kernels::Axes};
 
 use super::{Binding, Bindings, Flat, Sink, Source, Strided, binding::extents};
 use crate::{

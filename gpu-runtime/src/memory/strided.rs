@@ -3,8 +3,8 @@
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
 use gpu_intrinsics::{
-    __private::{Axes, in_memory, range_on_axis},
     DeviceCopy,
+    in_kernels::{Axes, in_memory, range_on_axis},
 };
 
 use super::{

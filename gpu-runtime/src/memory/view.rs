@@ -6,7 +6,7 @@ use std::{
     ops::{Bound, RangeBounds},
 };
 
-use gpu_intrinsics::{__private::in_memory, DeviceCopy};
+use gpu_intrinsics::{DeviceCopy, in_kernels::in_memory};
 
 use super::{
     Access, Allocation, Binding, Buffer, Copying, Elements, ElementsMut, Flat, Sink, Source, Strided,

@@ -4,12 +4,12 @@ use std::panic::Location;
 
 use super::{IntoParallel, closure::Function, outcome::Successes};
 use crate::{
-    __private::{Machine, Val, Value, borrow, read},
     Error, Result,
     algorithms::fused::{
         Chain, Count, Dense, Filtered, Follow, Index, Indices, Literal, Mapped, Returns, Step, Store,
         Strided, Zip, hold, operands, snapshots,
     },
+    in_kernels::{Machine, Val, Value, borrow, read},
 };
 
 /// What stands for rayon's `ParallelIterator`.

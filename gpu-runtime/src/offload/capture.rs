@@ -4,8 +4,8 @@ use std::{marker::PhantomData, rc::Rc, sync::Arc};
 
 use super::lend::{Behind, Itself, Lend, Lends, Referent, Through};
 use crate::{
-    __private::{Parameter, Value, Whole, argument, shared_value, value},
     Buffer, BufferView, BufferViewMut, DeviceCopy, Pinned, StridedBufferView, StridedView, View2, View3,
+    in_kernels::{Parameter, Value, Whole, argument, shared_value, value},
     memory::Bindings,
 };
 

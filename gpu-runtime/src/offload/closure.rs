@@ -8,8 +8,10 @@ use std::{any::TypeId, marker::PhantomData};
 
 use super::{capture::Captures, lend::Lends};
 use crate::{
-    __private::{self, Code, Description, DeviceFn, Machine, Place, Val, Value, Witness, any, inspect, unit},
     algorithms::fused::{Operands, respell},
+    in_kernels::{
+        self, Code, Description, DeviceFn, Machine, Place, Val, Value, Witness, any, inspect, unit,
+    },
     memory::Bindings,
 };
 
@@ -22,7 +24,7 @@ pub type Unwatched = gpu_cpu::Thread<false>;
 pub type Inferred<P, R> = (Witness<P>, Witness<R>);
 
 /// The code of a closure as a function, for the machine `M`.
-pub fn twin_of<M, P, R, C: Code<M>>(_: Inferred<P, R>, _code: C) -> __private::Function<M, P, R, C, ()> {
+pub fn twin_of<M, P, R, C: Code<M>>(_: Inferred<P, R>, _code: C) -> in_kernels::Function<M, P, R, C, ()> {
     any()
 }
 
@@ -44,10 +46,10 @@ pub trait Twins {
     fn call<M: Machine, A>(arguments: A, m: &mut M) -> Val<M, Self::Output>;
 }
 
-impl<P, R, C, L, W, U> Twins for (__private::Function<Traced, P, R, C, L>, W, U)
+impl<P, R, C, L, W, U> Twins for (in_kernels::Function<Traced, P, R, C, L>, W, U)
 where
     R: Value + 'static,
-    __private::Function<Traced, P, R, C, L>: DeviceFn<P, Output = R>,
+    in_kernels::Function<Traced, P, R, C, L>: DeviceFn<P, Output = R>,
     W: DeviceFn<P, Output = R>,
     U: DeviceFn<P, Output = R>,
 {
@@ -57,7 +59,7 @@ where
         // A function has no cells, so it can be said to be anywhere.
         inspect(unit(m), m, |nowhere, m| {
             if const { M::RECORDS } {
-                __private::Function::<Traced, P, R, C, L>::call_place(Place::sized(nowhere), arguments, m)
+                in_kernels::Function::<Traced, P, R, C, L>::call_place(Place::sized(nowhere), arguments, m)
             } else if TypeId::of::<M>() == TypeId::of::<Watched>() {
                 W::call_place(Place::sized(nowhere), arguments, m)
             } else {

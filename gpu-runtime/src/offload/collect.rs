@@ -9,7 +9,6 @@ use super::{
     outcome::{Failures, Outcome},
 };
 use crate::{
-    __private::{Description, Machine, Val, Value, assign, element, unit},
     Buffer, BufferViewMut, Device, DeviceCopy, Error, Result,
     algorithms::{
         executor::Executor,
@@ -18,6 +17,7 @@ use crate::{
         },
         select::selection,
     },
+    in_kernels::{Description, Machine, Val, Value, assign, element, unit},
     memory::Bindings,
 };
 

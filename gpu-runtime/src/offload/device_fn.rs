@@ -14,12 +14,12 @@ use super::{
     lend::{Behind, Itself, Lends, Referent, Through},
 };
 use crate::{
-    __private::{
-        DeviceFn, Function, Handle, Indirect, Machine, Place, Val, Value, Whole, field, value, witness,
-    },
     DeviceCopy,
     algorithms::{Combine, Map, fused::respell},
     device,
+    in_kernels::{
+        DeviceFn, Function, Handle, Indirect, Machine, Place, Val, Value, Whole, field, value, witness,
+    },
     launch::Pass,
     memory::{Binding, Bindings},
 };

@@ -13,13 +13,13 @@ use super::{
     totals::{Counting, Folding, Multiplying, Summing},
 };
 use crate::{
-    __private::library::{Product, Sum},
     BufferViewMut, Device, DeviceCopy, Result,
     algorithms::{
         executor::{Executor, wait_for},
         fused::{Chain, Indices, Mapped, Reducer, Returns, Work, Zip, reduce, run_each},
         merge::Ordered,
     },
+    in_kernels::library::{Product, Sum},
 };
 
 /// A search on the CPU looks at so many items first, and then at three times as many as it has seen.

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use gpu_compiler::Passing;
 
 use super::closure::Twins;
-use crate::__private::{
-    Description, Indirect, Machine, On, Parameter, Place, Pointee, Reference, Slot, Val, Value, adjust,
+use crate::in_kernels::{
+    Description, Indirect, Machine, On, Parameter, Place, PlaceType, Reference, Slot, Val, Value, adjust,
     borrow, declare, field, read, witness,
 };
 
@@ -26,7 +26,7 @@ impl<M: Machine, P: Value> Copy for Received<M, P> {}
 
 impl<M: Machine, P: Value> Received<M, P> {
     /// A reference to the parameter, or to what that refers to.
-    fn lend<'a, T: Pointee + ?Sized>(self, slot: &mut Slot<M, P>, m: &mut M) -> Val<M, &'a T> {
+    fn lend<'a, T: PlaceType + ?Sized>(self, slot: &mut Slot<M, P>, m: &mut M) -> Val<M, &'a T> {
         match (const { P::MEMORY_LAYOUT.is_some() }, self) {
             (true, Self::InPlace(place)) => adjust(place, witness(), m),
             (false, Self::Assembled(value)) => adjust(declare(Val::<M, P>(value), slot, "", m), witness(), m),
@@ -38,7 +38,7 @@ impl<M: Machine, P: Value> Received<M, P> {
 /// A kind of capture, whose parameter is a `P`.
 pub trait Lend<P: Value>: 'static {
     /// What the closure has in the place of the variable.
-    type Target<'a>: Pointee + ?Sized + 'a
+    type Target<'a>: PlaceType + ?Sized + 'a
     where
         P: 'a;
     /// Room for what a reference to the target points to.

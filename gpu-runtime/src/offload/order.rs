@@ -6,10 +6,6 @@ use gpu_macros::library;
 
 use super::closure::Function;
 use crate::{
-    __private::{
-        Machine, MachineExt, Pointee, Prim, Val, Value, Variable, assign, borrow, capture, captured, declare,
-        op, read, register, slot, unspecified,
-    },
     DeviceCopy,
     algorithms::{
         fused::{
@@ -17,6 +13,10 @@ use crate::{
             skippable, split,
         },
         merge::Ordered,
+    },
+    in_kernels::{
+        Machine, MachineExt, PlaceType, Prim, Val, Value, Variable, assign, borrow, capture, captured,
+        declare, op, read, register, slot, unspecified,
     },
 };
 

@@ -2,8 +2,10 @@
 
 use super::collect::Sink;
 use crate::{
-    __private::{Key, Machine, MachineExt, Val, Value, Variable, field, is_variant, op, read, unit, witness},
     algorithms::fused::{Chain, Filtered, Index, Step, hold, operands},
+    in_kernels::{
+        Key, Machine, MachineExt, Val, Value, Variable, field, is_variant, op, read, unit, witness,
+    },
 };
 
 /// A `Result`, an `Option` or a `bool`.

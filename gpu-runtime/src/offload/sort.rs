@@ -9,7 +9,6 @@ use super::{
     sources::Source,
 };
 use crate::{
-    __private::Primitive,
     Argument, BufferViewMut, DeviceCopy, Result,
     algorithms::{
         executor::Executor,
@@ -17,6 +16,7 @@ use crate::{
         merge::{Ordered, merge_sort},
         sort::run_sort_by_key,
     },
+    in_kernels::Primitive,
     launch::Resident,
 };
 

@@ -4,11 +4,11 @@ use std::ops::{Range, RangeInclusive};
 
 use super::{Parallel, adapters::invalid};
 use crate::{
-    __private::{Machine, Prim, Val, op, read, register},
     Buffer, BufferView, BufferViewMut, DeviceCopy, Int, Result,
     algorithms::fused::{
         Array, Chain, Count, Dense, Follow, Index, Indices, Mapped, Plain, Runs, Step, Store, operands,
     },
+    in_kernels::{Machine, Prim, Val, op, read, register},
 };
 
 /// The receiver of `par_iter` and its kin. They are reached through these, as rayon's traits may be in scope too.

@@ -9,9 +9,9 @@ use gpu_macros::library;
 
 use super::closure::Function;
 use crate::{
-    __private::{Machine, Pointee, Prim, Val, Value, adjust, assign, library, op, read, witness},
     DeviceCopy,
     algorithms::fused::{Chain, Index, Reducer, Terms, Visit, call_twin, hold, operands, respell, skippable},
+    in_kernels::{Machine, PlaceType, Prim, Val, Value, adjust, assign, library, op, read, witness},
 };
 
 /// Each line is a reducer of items of the type `I`, and all that stands for its operation.

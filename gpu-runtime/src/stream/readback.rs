@@ -9,8 +9,8 @@ use std::{
 };
 
 use gpu_intrinsics::{
-    __private::{in_memory, read_elements},
     DeviceCopy,
+    in_kernels::{in_memory, read_elements},
 };
 
 use super::{Event, Stream};

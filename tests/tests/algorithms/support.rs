@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 pub use fastrand::Rng;
-use gpu_runtime::{__private::Strategy, Api};
+use gpu_runtime::{Api, in_kernels::Strategy};
 pub use gpu_runtime::{
     Error, Result,
     algorithms::{self, Combine, Map, Min, Sum, enqueue},

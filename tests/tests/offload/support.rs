@@ -1,6 +1,6 @@
 //! The comparison with rayon, and the data for it.
 
-use gpu_runtime::{__private::Strategy, Api};
+use gpu_runtime::{Api, in_kernels::Strategy};
 pub use gpu_runtime::{Error, Result, device_fn, offload, prelude::*};
 pub use gpu_tests::{on_backends, on_every_backend};
 pub use rayon::prelude::*;

@@ -13,7 +13,7 @@ use gpu_macros::{inline_all, library};
 
 use super::{option::payload, result::parts};
 use crate::semantics::{
-    Handle, Machine, MachineExt, Place, Pointee, Prim, Val, Value, any, check, discriminant, field,
+    Handle, Machine, MachineExt, Place, PlaceType, Prim, Val, Value, any, check, discriminant, field,
     formatted, inspect, loosely_formatted, message, only_payload, read, retype, witness,
 };
 

@@ -2,12 +2,12 @@
 
 use gpu_macros::inline_all;
 
-use crate::semantics::{Fat, Handle, Indirect, Machine, Place, Pointee};
+use crate::semantics::{Fat, Handle, Indirect, Machine, Place, PlaceType};
 
 // SAFETY: it is not a reference, and has a length as a slice does.
 #[inline_all]
-unsafe impl Pointee for str {
-    type PointeeSize = Fat;
+unsafe impl PlaceType for str {
+    type PlaceTypeSize = Fat;
     type Peeled = Self;
     type PeeledHandle<M: Machine, H: Handle<M>> = H;
     type SequenceItem = u8;
@@ -18,7 +18,7 @@ unsafe impl Pointee for str {
         place
     }
 
-    fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+    fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
         a: Place<M, Self, A>,
         b: Place<M, U, B>,
         m: &mut M,

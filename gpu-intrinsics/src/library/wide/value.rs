@@ -14,7 +14,7 @@ use crate::{
     DeviceCopy,
     library::primitive::{self, binary, call},
     semantics::{
-        Direct, Handle, Machine, Operand, Place, Pointee, Prim, Primitive, Storage, Val, Value, inspect,
+        Direct, Handle, Machine, Operand, Place, PlaceType, Prim, Primitive, Storage, Val, Value, inspect,
         ops::Rules, read, refuse_mixed_equality, retype, stride,
     },
 };
@@ -51,12 +51,12 @@ macro_rules! wide {
 
         // SAFETY: it is not a reference.
         #[inline_all]
-        unsafe impl Pointee for $ty {
-            crate::__plain_pointee!();
+        unsafe impl PlaceType for $ty {
+            crate::__plain_place_type!();
             type SequenceItem = Self;
             const IS_WIDE_INTEGER: bool = true;
 
-            fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+            fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
                 a: Place<M, Self, A>,
                 b: Place<M, U, B>,
                 m: &mut M,

@@ -1,7 +1,7 @@
 //! The chains that are made of others.
 
 use super::{Chain, Count, Dense, Density, Index, Operands, Returns, operands, snapshots, split};
-use crate::__private::{Machine, Reference, Val, Value, capture, captured, clone, op, read, referent};
+use crate::in_kernels::{Machine, Reference, Val, Value, capture, captured, clone, op, read, referent};
 
 /// Makes new items of those of a `C`, and may leave some out.
 pub trait Step<C: Chain>: Operands {

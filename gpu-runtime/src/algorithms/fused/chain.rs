@@ -1,7 +1,7 @@
 //! A sequence whose items can be computed in any order.
 
 use super::{Index, Operands};
-use crate::__private::{Machine, Val, Value, Variable};
+use crate::in_kernels::{Machine, Val, Value, Variable};
 
 /// Has an item, or a gap, at each index below a length that its owner keeps. No index is checked, and none is asked for twice.
 ///
@@ -91,7 +91,7 @@ pub trait Returns: Chain {
 macro_rules! snapshots {
     () => {
         snapshots!(Self::Ticket, |_, ticket, _| ticket, |state, ticket, m| {
-            Self::redeem(state, $crate::__private::read(ticket, m), m)
+            Self::redeem(state, $crate::in_kernels::read(ticket, m), m)
         });
     };
     ($inner:ident) => {
@@ -114,7 +114,7 @@ macro_rules! snapshots {
 
         fn item_of<M: Machine>(
             $c: Self::State<M>,
-            $snapshot: $crate::__private::Variable<M, $ty>,
+            $snapshot: $crate::in_kernels::Variable<M, $ty>,
             $d: &mut M,
         ) -> Val<M, Self::Item> {
             $item

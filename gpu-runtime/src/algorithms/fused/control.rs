@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use crate::__private::{
+use crate::in_kernels::{
     Handle, Machine, Place, Storage, Val, Value, Variable, captured, coerce, inspect, op, read, witness,
 };
 

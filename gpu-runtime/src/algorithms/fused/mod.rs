@@ -27,8 +27,8 @@ pub use twin::*;
 
 use super::executor::Executor;
 use crate::{
-    __private::{Coordinate, Description, Entry, FloatMode, Kernel, Machine, Site, launch},
     Grid, Result,
+    in_kernels::{Coordinate, Description, Entry, FloatMode, Kernel, Machine, Site, launch},
 };
 
 /// What a kernel is traced for.

@@ -4,8 +4,8 @@ use std::mem::MaybeUninit;
 
 use super::Index;
 use crate::{
-    __private::{Description, Indirect, Machine, Parameter, Place, Reference, referent},
     BufferView, BufferViewMut, DeviceCopy,
+    in_kernels::{Description, Indirect, Machine, Parameter, Place, Reference, referent},
     memory::{Binding, Bindings},
 };
 
@@ -25,10 +25,10 @@ macro_rules! operands {
     ([$($generics:tt)*] $ty:ty { $($field:tt: $part:ty),* }) => {
         #[allow(unused_variables, clippy::unused_unit)]
         impl<$($generics)*> $crate::algorithms::fused::Operands for $ty {
-            type State<M: $crate::__private::Machine> =
+            type State<M: $crate::in_kernels::Machine> =
                 ($(<$part as $crate::algorithms::fused::Operands>::State<M>,)*);
 
-            fn describe(description: &mut $crate::__private::Description) {
+            fn describe(description: &mut $crate::in_kernels::Description) {
                 $(<$part as $crate::algorithms::fused::Operands>::describe(description);)*
             }
 
@@ -38,7 +38,7 @@ macro_rules! operands {
             }
 
             #[inline]
-            fn receive<M: $crate::__private::Machine>(next: &mut usize, m: &mut M) -> Self::State<M> {
+            fn receive<M: $crate::in_kernels::Machine>(next: &mut usize, m: &mut M) -> Self::State<M> {
                 ($(<$part as $crate::algorithms::fused::Operands>::receive(next, m),)*)
             }
         }

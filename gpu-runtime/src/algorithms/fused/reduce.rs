@@ -7,14 +7,14 @@ use super::{
     hold, operands, repeat, respell, skippable, split, step_from, symmetry::commutes,
 };
 use crate::{
-    __private::{
-        Coordinate, Description, Indirect, Machine, MachineExt, Parameter, Place, Val, Value, assign,
-        capture, element, in_memory, op, read, referent,
-    },
     Buffer, BufferViewMut, DeviceCopy, Grid, Result, SharedSlice,
     algorithms::{
         executor::{Bytes, Executor, Temporary, typed},
         strategy::{SERIAL_SPAN, Strategy, THREADS, WARP, items, spans},
+    },
+    in_kernels::{
+        Coordinate, Description, Indirect, Machine, MachineExt, Parameter, Place, Val, Value, assign,
+        capture, element, in_memory, op, read, referent,
     },
     memory::{Binding, Bindings},
 };

@@ -2,8 +2,8 @@
 
 use super::{Chain, Index, Operands, hold, respell, skippable};
 use crate::{
-    __private::{Machine, Val, Value, read},
     DeviceCopy,
+    in_kernels::{Machine, Val, Value, read},
 };
 
 /// Makes the term at an index, or leaves the region at a gap.

@@ -2,8 +2,8 @@
 
 use super::{Array, Chain, Count, Dense, Index, Returns, Store, operands, snapshots};
 use crate::{
-    __private::{Machine, Place, Val, element, op, read, refer},
     DeviceCopy,
+    in_kernels::{Machine, Place, Val, element, op, read, refer},
 };
 
 /// The indices themselves.

@@ -9,8 +9,8 @@ use gpu_compiler::{
 
 use super::{Array, Block, Body, Fused, Operands, Plain, Reducer, Room};
 use crate::{
-    __private::{Description, Kernel, Machine, assign, element, read},
     Result,
+    in_kernels::{Description, Kernel, Machine, assign, element, read},
     memory::Bindings,
 };
 

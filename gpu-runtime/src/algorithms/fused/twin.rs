@@ -1,6 +1,6 @@
 //! Calls from code that is written against the machine into the kernel language.
 
-use crate::__private::{
+use crate::in_kernels::{
     Checked, Code, Machine, NoSpare, Parameters, Signature, Twin, Val, Value, run, witness,
 };
 

@@ -4,10 +4,10 @@ use gpu_compiler::Passing;
 
 use super::layout::{Axes, Layout, Shape, Strides};
 use crate::{
-    __private::Lent,
     Argument, BufferView, Result, StridedBufferView, StridedBufferViewMut, StridedViewMut, Widen,
     algorithms::{Map, executor::Executor, operation::is_float},
     argument,
+    in_kernels::Lent,
     launch::Pass,
     memory::{Binding, Bindings},
     prelude::*,

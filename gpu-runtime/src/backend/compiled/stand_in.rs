@@ -1,7 +1,7 @@
 //! Runs a launch on the CPU in a device's place, on host copies of its buffers.
 
 use gpu_compiler::Report;
-use gpu_intrinsics::__private::Axes;
+use gpu_intrinsics::in_kernels::Axes;
 
 use super::Driver;
 use crate::{

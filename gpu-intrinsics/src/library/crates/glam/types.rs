@@ -13,8 +13,8 @@ use crate::{
     DeviceCopy,
     library::{crates::imports::Extended, operators::NeedsImport},
     semantics::{
-        Derived, Direct, FieldVisitor, Handle, LeftOperand, Machine, Parameter, PartVisitor, Place, Pointee,
-        Storage, Val, Value, Variants, Whole, ops, refuse_mixed_equality,
+        Derived, Direct, FieldVisitor, Handle, LeftOperand, Machine, Parameter, PartVisitor, Place,
+        PlaceType, Storage, Val, Value, Variants, Whole, ops, refuse_mixed_equality,
     },
 };
 

@@ -49,12 +49,12 @@ macro_rules! glam_type {
         const _: () = assert!(size_of::<$shape>() <= size_of::<$ty>() && align_of::<$shape>() <= align_of::<$ty>());
 
         // SAFETY: it is not a reference.
-        unsafe impl Pointee for $ty {
-            crate::__plain_pointee!();
+        unsafe impl PlaceType for $ty {
+            crate::__plain_place_type!();
             type SequenceItem = Self;
 
             #[inline]
-            fn places_equal<M: Machine, A: Handle<M>, U: Pointee + ?Sized, B: Handle<M>>(
+            fn places_equal<M: Machine, A: Handle<M>, U: PlaceType + ?Sized, B: Handle<M>>(
                 a: Place<M, Self, A>,
                 b: Place<M, U, B>,
                 m: &mut M,
