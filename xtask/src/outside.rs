@@ -13,7 +13,7 @@ pub const DEVICES: [&str; 4] = ["cpu", "emulator", "opencl", "cuda"];
 /// With the checkout as the one dependency.
 pub fn run(sh: &Shell, no_skips: bool) -> Result<()> {
     let dependency = format!("gpu-runtime = {{ path = {:?} }}", crate::root().join("gpu-runtime"));
-    run_with(sh, &dependency, &["dev", "release"], no_skips)
+    run_with(sh, &dependency, &["release"], no_skips)
 }
 
 /// `dependencies` is that table of the manifest, and may go on to other tables.
@@ -65,7 +65,7 @@ name = "outside"
 edition = "2024"
 
 [profile.dev]
-debug = "line-tables-only"
+debug = false
 
 [profile.release]
 panic = "abort"

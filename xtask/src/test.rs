@@ -54,13 +54,13 @@ enum Stage {
     Release,
     /// The suites on the CPU and the IR fuzzer, built for AArch64 and run under QEMU
     Aarch64,
-    /// Whole programs, from a crate outside the checkout: in debug, and in release with `panic = "abort"`
+    /// Whole programs, from a crate outside the checkout: in release, with `panic = "abort"`
     Outside,
     /// Each example, small, on every back end
     Examples,
     /// The heat example on one local MPI rank and on four
     Mpi,
-    /// A user's crate, against the unpacked packages and against a git URL
+    /// The same programs in debug, against the unpacked packages
     Packages,
     /// The runtime's loading of NVRTC 11.8, 12 and 13
     Nvrtc,
