@@ -17,10 +17,7 @@ pub mod trace;
 
 pub use dim::Dim3;
 pub use intrinsics::*;
-pub use library::{
-    number::{Float, Int, Scalar},
-    widen::Widen,
-};
+pub use library::number::{Float, Int, Scalar};
 pub use semantics::{ConstantSlice, DeviceCopy, Parameter, SharedSlice};
 
 /// What the macros' output calls. It may change in any release.

@@ -2,17 +2,14 @@
 
 use std::{
     fmt,
-    ops::Range,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use crate::{
     Device, Error, Result, Stream,
-    backend::{Command, Place, Script, Step, Transfer},
+    backend::{Command, Script},
     memory::{Access, Allocation, Bindings},
+    stream::{Recording, Use},
 };
 
 /// Launches, algorithms, copies and fills that are checked and compiled once, and then replayed for less than it costs to
@@ -61,21 +58,6 @@ pub struct Graph {
 pub struct GraphPart {
     graph: u64,
     index: usize,
-}
-
-/// What a stream was given while it recorded.
-#[derive(Default)]
-pub(crate) struct Recording {
-    steps: Vec<Arc<Step>>,
-    uses: Vec<Use>,
-}
-
-/// An [`Access`] that keeps its allocation alive.
-#[derive(Clone, PartialEq)]
-struct Use {
-    allocation: Allocation,
-    bytes: Range<usize>,
-    writes: bool,
 }
 
 impl Graph {
@@ -167,34 +149,6 @@ impl Graph {
             (0, Access { allocation, bytes: bytes.clone(), writes: *writes })
         });
         Bindings { accesses: accesses.collect(), ..Bindings::default() }
-    }
-}
-
-impl Recording {
-    /// Adds a command whose device memory is all among `bindings`.
-    pub fn add(&mut self, bindings: &Bindings<'_>, command: Command<'_>) -> Result<()> {
-        let refuse =
-            |what| Err(Error::InvalidInput(format!("a graph could outlive {what}; copy it to a `Buffer`")));
-        if bindings.check_queueable(|_| "").is_err()
-            || matches!(command, Command::Transfer(Transfer::Copy { to: Place::Host(_), .. }))
-        {
-            return refuse("host memory");
-        }
-        let accesses = bindings.accesses.iter().map(|(_, access)| access);
-        if accesses.clone().any(|access| access.allocation.is_borrowed()) {
-            return refuse("another library's memory");
-        }
-        self.uses.extend(accesses.map(|access| Use {
-            allocation: access.allocation.clone(),
-            bytes: access.bytes.clone(),
-            writes: access.writes,
-        }));
-        match command {
-            Command::Transfer(transfer) => self.steps.push(Arc::new(Step::Transfer(transfer))),
-            Command::Launch(call) => self.steps.push(Arc::new(Step::of(call))),
-            Command::Replay(script) => self.steps.extend(script.steps.iter().cloned()),
-        }
-        Ok(())
     }
 }
 

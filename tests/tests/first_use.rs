@@ -1,6 +1,6 @@
 //! What only the first use of a kernel can show: that it would not call what the host calls.
 
-#![allow(clippy::manual_contains)]
+#![allow(clippy::manual_contains, clippy::needless_borrow)]
 
 use std::ops::{Deref, Neg};
 

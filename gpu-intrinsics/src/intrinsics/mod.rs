@@ -1,4 +1,4 @@
-//! What only a kernel can do.
+//! What kernels have besides `std`.
 
 mod atomic;
 pub mod block;
@@ -8,9 +8,11 @@ mod sharing;
 pub(crate) mod strided;
 mod view;
 pub mod warp;
+mod widen;
 
 pub use atomic::*;
 pub use position::*;
 pub use sharing::*;
 pub use strided::{StridedView, StridedViewMut};
 pub use view::*;
+pub use widen::Widen;

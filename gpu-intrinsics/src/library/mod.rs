@@ -31,7 +31,6 @@ mod text;
 mod try_from;
 mod wide;
 #[warn(missing_docs)]
-pub(crate) mod widen;
 mod wrappers;
 
 pub use self::{

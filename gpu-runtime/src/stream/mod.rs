@@ -2,6 +2,7 @@
 
 mod event;
 mod readback;
+mod recording;
 mod scope;
 
 use std::{
@@ -13,13 +14,13 @@ use std::{
 pub use event::Event;
 use gpu_intrinsics::DeviceCopy;
 pub use readback::Readback;
+pub(crate) use recording::{Recording, Use};
 pub use scope::Scope;
 
 use crate::{
     Device, Elements, ElementsMut, Error, Result,
     backend::{Command, Queue, Transfer},
     device::Kept,
-    graph::Recording,
     lock,
     memory::{Bindings, Copying, filling},
     timeline::Timeline,
