@@ -14,6 +14,7 @@ mod inline_all;
 mod item;
 mod limits;
 mod lower;
+mod marking;
 mod mirror;
 mod names;
 mod offload;

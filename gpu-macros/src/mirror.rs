@@ -2,6 +2,8 @@
 
 use syn::{Ident, Path};
 
+use crate::source;
+
 /// What stands for a trait of `core` in twins.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mirror {
@@ -65,6 +67,17 @@ pub fn of_name(name: &Ident) -> Option<Mirror> {
         "Deref" | "DerefMut" => Mirror::Deref,
         "Drop" => Mirror::Refused("kernels do not run destructors"),
         _ => Mirror::Operator(OPERATORS.iter().find(|(operator, _)| *operator == name)?.1),
+    })
+}
+
+/// Why the path's trait cannot have a `#[device]` impl, if it is surely one of `std` and has no mirror.
+pub fn lacking(path: &Path) -> Option<String> {
+    let (first, last) = (&path.segments.first()?.ident, &path.segments.last()?.ident);
+    let is_standard =
+        ["std", "core", "fmt", "Debug", "Display", "FromStr", "Hasher"].iter().any(|name| first == name)
+            && !source::with_crate(|all| all.sized_traits.contains_key(&last.to_string()));
+    is_standard.then(|| {
+        format!("kernels cannot use `{last}`; leave `#[device]` off this impl, and the host still can")
     })
 }
 

@@ -125,18 +125,31 @@ impl<M: Machine, T: Value<Peeled: Formattable>> Shown<M, T> {
     pub fn formatted(self, m: &mut M) -> Argument<M, T, Exactly> {
         formatted(self.0, m)
     }
+
+    #[inline(always)]
+    pub fn formatted_for_fault(self, m: &mut M) -> Argument<M, T, Exactly> {
+        formatted(self.0, m)
+    }
 }
 
-pub trait NotShown<M, T: Value>: Sized {
+pub trait NotShown<M: Machine, T: Value>: Sized {
     fn formatted<Lost>(self, _: &mut M) -> Lost
     where
         T::Peeled: Formattable,
     {
         super::any()
     }
+
+    /// A fault's message is no reason to refuse a kernel.
+    fn formatted_for_fault(self, m: &mut M) -> Argument<M, T, Loosely>;
 }
 
-impl<M: Machine, T: Value> NotShown<M, T> for Shown<M, T> {}
+impl<M: Machine, T: Value> NotShown<M, T> for Shown<M, T> {
+    #[inline(always)]
+    fn formatted_for_fault(self, m: &mut M) -> Argument<M, T, Loosely> {
+        loosely_formatted(self.0, m)
+    }
+}
 
 #[inline(always)]
 pub fn formatted<M: Machine, T: Value<Peeled: Formattable>>(

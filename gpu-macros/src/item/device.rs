@@ -83,6 +83,10 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
     let last = path.segments.last().expect("a path has a segment");
     let (name, arguments) = (&last.ident, bounds::type_arguments(&last.arguments));
     let Some(mirror) = mirror::of(path) else {
+        if let Some(why) = mirror::lacking(path).filter(|_| !context.is_library()) {
+            context.errors.at(path, why);
+            return block.to_token_stream();
+        }
         return own_trait_implementation(block, path, context);
     };
     let output = match mirror {

@@ -14,7 +14,8 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-use crate::{errors::Errors, fragments, source};
+use super::local_macros::Scope;
+use crate::{errors::Errors, fragments, names::is_capitalised, source};
 
 /// The macros of `std`, which the lowering translates or refuses.
 const STANDARD: &str = "assert assert_eq assert_ne cfg column compile_error concat dbg debug_assert debug_assert_eq \
@@ -29,21 +30,27 @@ fn password(span: Span) -> TokenStream {
     quote!(#text #text)
 }
 
+/// What each rule matches, and what it expands to.
+pub fn rules(definition: &ItemMacro) -> impl Iterator<Item = (TokenStream, TokenStream)> {
+    let mut groups = definition.mac.tokens.clone().into_iter().filter_map(|token| match token {
+        TokenTree::Group(group) => Some(group.stream()),
+        _ => None,
+    });
+    std::iter::from_fn(move || groups.next().zip(groups.next()))
+}
+
 /// The macro, with the second forms of its rules before the first.
-pub fn definition(mut rules: ItemMacro) -> TokenStream {
-    let tokens = Vec::from_iter(rules.mac.tokens.clone());
+pub fn definition(mut original: ItemMacro) -> TokenStream {
     let (password, mut added) = (password(Span::call_site()), TokenStream::new());
-    for rule in tokens.split(|token| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ';')) {
-        let [TokenTree::Group(matcher), _, _, TokenTree::Group(body)] = rule else { continue };
-        let (matcher, body) = (matcher.stream(), body.stream());
+    for (matcher, body) in rules(&original) {
         added.extend(quote! {
             (#password (#matcher) [$($__done:tt)*] [$($__next:tt)*] $__arguments:tt $($__rest:tt)*) => {
                 $($__next)*! { #password $__arguments [$($__done)* { #body }] $($__rest)* }
             };
         });
     }
-    rules.mac.tokens = added.into_iter().chain(tokens).collect();
-    rules.into_token_stream()
+    original.mac.tokens = added.into_iter().chain(original.mac.tokens).collect();
+    original.into_token_stream()
 }
 
 /// Goes through the calls of users' macros in code that a kernel runs, and replaces those that `expand` knows.
@@ -52,31 +59,42 @@ pub struct Calls<'a, F> {
     errors: &'a Errors,
     /// How many have been replaced.
     filled: usize,
+    scope: Scope,
 }
 
-/// The chain for the calls that `visit` meets, if there are any. It ends in a call of the macro `last`, which passes its
-/// tokens to [`Expansions::parse`].
+/// The chain for the calls that `visit` meets, if there are any, after the copies of local macros that it needs. It ends in a
+/// call of the macro `last`, which passes its tokens to [`Expansions::parse`].
 pub fn chain(
     visit: impl FnOnce(&mut dyn VisitMut),
     last: TokenStream,
     state: TokenStream,
-) -> Option<TokenStream> {
+    errors: &Errors,
+) -> Option<[TokenStream; 2]> {
     let mut calls = Vec::new();
     let note = |call: &Macro| {
         calls.push(call.clone());
         None
     };
-    visit(&mut Calls { expand: note, errors: &Errors::default(), filled: 0 });
+    let mut visitor = Calls { expand: note, errors, filled: 0, scope: Scope::default() };
+    visit(&mut visitor);
+    let Scope { copies, refusals, .. } = visitor.scope;
     let arguments = |call: &Macro| {
         let mut group =
             Group::new(Delimiter::Parenthesis, fragments::parenthesise_tokens(call.tokens.clone()));
         group.set_span(call.delimiter.span().join());
         group
     };
-    let (first, rest) = calls.split_first()?;
+    let Some((first, rest)) = calls.split_first() else {
+        // Only now are all the variables in sight.
+        refusals.into_iter().for_each(|refusal| errors.push(refusal));
+        return None;
+    };
     let (path, given, password) = (&first.path, arguments(first), password(first.path.span()));
     let (paths, arguments) = (rest.iter().map(|call| &call.path), rest.iter().map(arguments));
-    Some(quote!(#path! { #password #given [] #([#paths] #arguments)* [#last] (#state) }))
+    Some([
+        copies.into_iter().map(definition).collect(),
+        quote!(#path! { #password #given [] #([#paths] #arguments)* [#last] (#state) }),
+    ])
 }
 
 /// What the last link of a chain is given.
@@ -106,7 +124,7 @@ impl Expansions {
     /// Replaces the calls that `visit` meets, which must be those that it met for the chain.
     pub fn fill(self, visit: impl FnOnce(&mut dyn VisitMut), errors: &Errors) {
         let mut bodies = self.bodies.into_iter();
-        visit(&mut Calls { expand: |_: &Macro| bodies.next(), errors, filled: 0 });
+        visit(&mut Calls { expand: |_: &Macro| bodies.next(), errors, filled: 0, scope: Scope::default() });
     }
 }
 
@@ -122,12 +140,21 @@ impl<F: FnMut(&Macro) -> Option<TokenStream>> Calls<'_, F> {
     fn expansion<T>(&mut self, call: &Macro, parser: impl Parser<Output = T>) -> Option<T> {
         // A macro that is seen to lack the attribute gets a plainer error from the lowering.
         let name = call.path.segments.last()?.ident.to_string();
-        if is_standard(call) || source::with_crate(|all| all.macros.get(&name) == Some(&false)) {
+        let local = self.scope.redirect(call);
+        if local.is_none()
+            && (is_standard(call) || source::with_crate(|all| all.macros.get(&name) == Some(&false)))
+        {
             return None;
         }
-        let expansion = (self.expand)(call)?;
+        let expansion = (self.expand)(local.as_ref().unwrap_or(call))?;
         self.filled += 1;
         self.errors.check(parser.parse2(expansion))
+    }
+
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let depth = self.scope.depth();
+        visit(self);
+        self.scope.leave_to(depth);
     }
 
     /// Replaces each element of a list that is a call by what that expands to, and visits the others.
@@ -159,7 +186,9 @@ impl<F: FnMut(&Macro) -> Option<TokenStream>> VisitMut for Calls<'_, F> {
             // The host evaluates these.
             Expr::Const(_) => {}
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
-            _ => visit_mut::visit_expr_mut(self, expr),
+            // What a condition binds lasts to the end of its `if`.
+            Expr::Let(_) | Expr::Binary(_) => visit_mut::visit_expr_mut(self, expr),
+            _ => self.scoped(|this| visit_mut::visit_expr_mut(this, expr)),
         }
     }
 
@@ -186,6 +215,13 @@ impl<F: FnMut(&Macro) -> Option<TokenStream>> VisitMut for Calls<'_, F> {
         }
     }
 
+    fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
+        if !is_capitalised(&binding.ident) {
+            self.scope.bind(&binding.ident);
+        }
+        visit_mut::visit_pat_ident_mut(self, binding);
+    }
+
     fn visit_block_mut(&mut self, block: &mut Block) {
         let expand = |this: &mut Self, statement: &Stmt| {
             let Stmt::Macro(call) = statement else { return None };
@@ -197,7 +233,7 @@ impl<F: FnMut(&Macro) -> Option<TokenStream>> VisitMut for Calls<'_, F> {
             }
             Some(statements)
         };
-        self.splice(&mut block.stmts, expand, Self::visit_stmt_mut);
+        self.scoped(|this| this.splice(&mut block.stmts, expand, Self::visit_stmt_mut));
     }
 
     fn visit_item_impl_mut(&mut self, block: &mut syn::ItemImpl) {
@@ -206,7 +242,7 @@ impl<F: FnMut(&Macro) -> Option<TokenStream>> VisitMut for Calls<'_, F> {
         };
         let visit = |this: &mut Self, item: &mut ImplItem| {
             if let ImplItem::Fn(method) = item {
-                this.visit_block_mut(&mut method.block)
+                this.scoped(|this| this.visit_impl_item_fn_mut(method))
             }
         };
         self.splice(&mut block.items, expand, visit);
@@ -218,7 +254,7 @@ impl<F: FnMut(&Macro) -> Option<TokenStream>> VisitMut for Calls<'_, F> {
         };
         let visit = |this: &mut Self, item: &mut TraitItem| {
             if let TraitItem::Fn(method) = item {
-                this.visit_trait_item_fn_mut(method)
+                this.scoped(|this| this.visit_trait_item_fn_mut(method))
             }
         };
         self.splice(&mut definition.items, expand, visit);
@@ -226,8 +262,15 @@ impl<F: FnMut(&Macro) -> Option<TokenStream>> VisitMut for Calls<'_, F> {
 
     /// The impls and traits in a body have attributes of their own.
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
-        if !matches!(statement, Stmt::Item(item) if !matches!(item, Item::Fn(_))) {
-            visit_mut::visit_stmt_mut(self, statement);
+        match statement {
+            Stmt::Item(Item::Macro(local)) if let Some(name) = local.ident.clone() => {
+                // It is left for the calls that the host evaluates, and there may be none.
+                local.attrs = vec![syn::parse_quote!(#[allow(unused_macros)])];
+                self.scope.define(&name, local);
+            }
+            Stmt::Item(Item::Fn(function)) => self.scoped(|this| this.visit_item_fn_mut(function)),
+            Stmt::Item(_) => {}
+            _ => visit_mut::visit_stmt_mut(self, statement),
         }
     }
 

@@ -8,6 +8,7 @@ mod device;
 mod extension;
 mod kernel;
 mod layout;
+mod local_macros;
 pub mod macro_rules;
 mod marker;
 mod method;
@@ -24,7 +25,7 @@ use crate::{
     cfg,
     context::Context,
     errors::Errors,
-    hiding, lower,
+    hiding, lower, marking,
     options::{Options, Role},
 };
 
@@ -62,8 +63,10 @@ pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenS
     };
     if role != Role::Library && !errors.any() {
         let (last, state) = (quote!(#private::with_expansions), quote!(#attribute(#arguments) #file));
-        if let Some(chain) = macro_rules::chain(|calls| calls.visit_file_mut(&mut file), last, state) {
-            return quote!(#skipped #chain);
+        if let Some([copies, chain]) =
+            macro_rules::chain(|calls| calls.visit_file_mut(&mut file), last, state, &errors)
+        {
+            return quote!(#skipped #copies #chain);
         }
     }
 
@@ -133,7 +136,7 @@ pub fn with_expansions(tokens: TokenStream) -> TokenStream {
     }
     errors.check(syn::meta::parser(|option| options.parse(option)).parse2(arguments.stream()));
     crate::fragments::parenthesise_all(&mut file);
-    file.items.iter_mut().for_each(|item| module::mark(item, Context::new(&options, &errors)));
+    file.items.iter_mut().for_each(|item| marking::mark(item, Context::new(&options, &errors)));
     file.into_token_stream()
 }
 

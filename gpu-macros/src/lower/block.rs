@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprBlock, Ident, Item, Local, Pat, Stmt, Type, visit::Visit};
 
 use super::{Lowering, Pair, binding, pattern, region::Kind, span_of};
-use crate::{signature::RefuseTypes, syntax::is_named};
+use crate::{marking, signature::RefuseTypes, syntax::is_named};
 
 /// The expression that gives a block its value.
 fn tail(statement: &Stmt) -> Option<Expr> {
@@ -21,7 +21,7 @@ fn macro_expr(call: &syn::StmtMacro) -> Expr {
 }
 
 impl Lowering<'_> {
-    /// An inner item, with its twin if it is a function.
+    /// An inner item, with its twins.
     fn item(&self, item: &Item) -> TokenStream {
         match item {
             Item::Fn(function) => {
@@ -29,7 +29,12 @@ impl Lowering<'_> {
                 function.attrs.retain(|attribute| !is_named(attribute, "device"));
                 super::twin::beside_free_function(&function, self.context)
             }
-            _ => item.to_token_stream(),
+            Item::Macro(_) => item.to_token_stream(),
+            _ => {
+                let mut item = item.clone();
+                marking::mark(&mut item, self.context);
+                item.into_token_stream()
+            }
         }
     }
 
@@ -54,9 +59,12 @@ impl Lowering<'_> {
             pair.probe.extend(self.item(item));
             match item {
                 Item::Fn(function) if function.sig.constness.is_none() => {}
-                Item::Fn(_) | Item::Const(_) | Item::Static(_) | Item::Use(_) | Item::Type(_) => {
-                    item.to_tokens(&mut for_constants)
-                }
+                Item::Fn(_)
+                | Item::Const(_)
+                | Item::Static(_)
+                | Item::Use(_)
+                | Item::Type(_)
+                | Item::Macro(_) => item.to_tokens(&mut for_constants),
                 _ => drop(self.refuse(
                     item,
                     "a kernel can declare this only in the function's outermost block, or outside it",

@@ -61,42 +61,60 @@ impl Lowering<'_> {
         let arguments: Vec<_> = arguments.into_iter().flatten().collect();
         let debug = name.starts_with("debug_assert");
         let mut text = Text::new();
-        let pair = match (if is(call, &name) { name.trim_start_matches("debug_") } else { "" }, &arguments[..]) {
-            ("panic", []) => self.panic(text, "explicit panic", &[], span),
-            ("panic", _) => self.panic(text, "", &arguments, span),
-            ("unreachable", _) => self.panic(text, "internal error: entered unreachable code", &arguments, span),
-            ("unimplemented", _) => self.panic(text, "not implemented", &arguments, span),
-            ("todo", _) => self.panic(text, "not yet implemented", &arguments, span),
-            ("assert", [condition, message @ ..]) => self.in_profile(debug, |this| {
-                if message.is_empty() {
-                    text.write(quote!("assertion failed: {}", ::core::stringify!(#condition)));
+        let pair =
+            match (if is(call, &name) { name.trim_start_matches("debug_") } else { "" }, &arguments[..]) {
+                ("panic", []) => self.panic(text, "explicit panic", &[], span),
+                ("panic", _) => self.panic(text, "", &arguments, span),
+                ("unreachable", _) => {
+                    self.panic(text, "internal error: entered unreachable code", &arguments, span)
                 }
-                this.unless(condition, |this| this.panic(text, "", message, span))
-            }),
-            (kind @ ("assert_eq" | "assert_ne"), [left, right, message @ ..]) => {
-                self.in_profile(debug, |this| this.assert_comparison(kind == "assert_eq", comparable(left, right), message, span))
-            }
-            (kind @ ("print" | "println"), _) => {
-                self.format(&mut text, &arguments);
-                text.write(if kind == "println" { quote!("\n") } else { quote!("") });
-                let Pair { probe, live } = self.message(text, quote!(Panic), span);
-                Pair::new(quote!({ #probe }), quote_spanned!(span=> __gpu::print(#live, #m);))
-            }
-            // `check!(kind, condition, message)` faults without a branch, and `assume!` only in the emulator.
-            (action @ ("check" | "assume"), [kind, condition, message @ ..]) if self.is_library() => {
-                let (Pair { probe: condition_probe, live: condition }, action) = (self.value(condition), Ident::new(action, span));
-                self.format(&mut text, message);
-                let Pair { probe, live } = self.message(text, quote!(#kind), span);
-                Pair::new(quote!({ let _: bool = #condition_probe; #probe }), quote!(__gpu::#action(#condition, #live, #m);))
-            }
-            ("assert" | "assert_eq" | "assert_ne", _) => self.refuse(&call.path, format!("`{name}!` is missing an argument")),
-            ("vec" | "format", _) => self.refuse(&call.path, "a kernel cannot allocate; use an array, or a slice parameter"),
-            ("eprintln" | "eprint" | "dbg", _) => self.refuse(&call.path, "a kernel can only write to standard output; use `println!`"),
-            _ => self.refuse(
-                &call.path,
-                format!("a kernel cannot use `{name}!`; if it is yours, define it outside the function, with `#[device]` on its `macro_rules!`"),
-            ),
-        };
+                ("unimplemented", _) => self.panic(text, "not implemented", &arguments, span),
+                ("todo", _) => self.panic(text, "not yet implemented", &arguments, span),
+                ("assert", [condition, message @ ..]) => self.in_profile(debug, |this| {
+                    if message.is_empty() {
+                        text.write(quote!("assertion failed: {}", ::core::stringify!(#condition)));
+                    }
+                    this.unless(condition, |this| this.panic(text, "", message, span))
+                }),
+                (kind @ ("assert_eq" | "assert_ne"), [left, right, message @ ..]) => {
+                    self.in_profile(debug, |this| {
+                        this.assert_comparison(kind == "assert_eq", comparable(left, right), message, span)
+                    })
+                }
+                (kind @ ("print" | "println"), _) => {
+                    text.is_printed = true;
+                    self.format(&mut text, &arguments);
+                    text.write(if kind == "println" { quote!("\n") } else { quote!("") });
+                    let Pair { probe, live } = self.message(text, quote!(Panic), span);
+                    Pair::new(quote!({ #probe }), quote_spanned!(span=> __gpu::print(#live, #m);))
+                }
+                // `check!(kind, condition, message)` faults without a branch, and `assume!` only in the emulator.
+                (action @ ("check" | "assume"), [kind, condition, message @ ..]) if self.is_library() => {
+                    let (Pair { probe: condition_probe, live: condition }, action) =
+                        (self.value(condition), Ident::new(action, span));
+                    self.format(&mut text, message);
+                    let Pair { probe, live } = self.message(text, quote!(#kind), span);
+                    Pair::new(
+                        quote!({ let _: bool = #condition_probe; #probe }),
+                        quote!(__gpu::#action(#condition, #live, #m);),
+                    )
+                }
+                ("assert" | "assert_eq" | "assert_ne", _) => {
+                    self.refuse(&call.path, format!("`{name}!` is missing an argument"))
+                }
+                ("vec" | "format", _) => {
+                    self.refuse(&call.path, "a kernel cannot allocate; use an array, or a slice parameter")
+                }
+                ("eprintln" | "eprint" | "dbg", _) => {
+                    self.refuse(&call.path, "a kernel can only write to standard output; use `println!`")
+                }
+                _ => self.refuse(
+                    &call.path,
+                    format!(
+                        "a kernel cannot use `{name}!`; if it is yours, put `#[device]` on its `macro_rules!`"
+                    ),
+                ),
+            };
         self.if_standard(call, pair)
     }
 

@@ -37,11 +37,13 @@ pub struct Text {
     scalars: Vec<(Ident, TokenStream)>,
     /// Statements that write to `out`.
     writes: TokenStream,
+    /// Whether it is output, which must be just what Rust would print.
+    pub is_printed: bool,
 }
 
 impl Text {
     pub fn new() -> Self {
-        Self { probe: quote!(), scalars: Vec::new(), writes: quote!() }
+        Self { probe: quote!(), scalars: Vec::new(), writes: quote!(), is_printed: false }
     }
 
     /// Appends `format_args!(arguments)`.
@@ -60,13 +62,12 @@ impl Lowering<'_> {
         let (Pair { probe, live }, m) = (self.value(expr), &self.m);
         text.probe.extend(quote!(let _ = &#probe;));
         let span = super::span_of(expr);
-        text.scalar(
-            name,
-            match self.is_library() {
-                true => quote_spanned!(span=> __gpu::loosely_formatted(#live, #m)),
-                false => quote_spanned!(span=> __gpu::Shown(#live).formatted(#m)),
-            },
-        );
+        let shown = match self.is_library() {
+            true => quote_spanned!(span=> __gpu::loosely_formatted(#live, #m)),
+            false if text.is_printed => quote_spanned!(span=> __gpu::Shown(#live).formatted(#m)),
+            false => quote_spanned!(span=> __gpu::Shown(#live).formatted_for_fault(#m)),
+        };
+        text.scalar(name, shown);
     }
 
     /// Appends a format string and its arguments, if there are any.
@@ -107,7 +108,7 @@ impl Lowering<'_> {
     /// The probe is statements, and the live copy a message with its words.
     pub(super) fn message(
         &mut self,
-        Text { probe, scalars, writes }: Text,
+        Text { probe, scalars, writes, .. }: Text,
         kind: TokenStream,
         span: Span,
     ) -> Pair {

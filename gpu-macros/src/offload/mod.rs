@@ -70,8 +70,13 @@ fn expand(
             (options.root, given.start) = (root.path.clone(), 1);
         }
         let (root, state) = (&options.root, quote!(#(#list),*));
-        match macro_rules::chain(|calls| visit_closures(&mut list, calls), quote!(#root::#name), state) {
-            Some(chain) => Ok(chain),
+        match macro_rules::chain(
+            |calls| visit_closures(&mut list, calls),
+            quote!(#root::#name),
+            state,
+            &errors,
+        ) {
+            Some([copies, chain]) => Ok(quote!({ #copies (#chain) })),
             None => body(&list[given], Context::new(&options, &errors)),
         }
     });
@@ -86,8 +91,8 @@ fn visit_closures<'a>(arguments: impl IntoIterator<Item = &'a mut Expr>, visitor
     for argument in arguments {
         let is_chain = chain::calls(argument).is_some();
         let inner: Vec<&mut Expr> = match argument {
-            Expr::Closure(closure) => {
-                visitor.visit_expr_mut(&mut closure.body);
+            Expr::Closure(_) => {
+                visitor.visit_expr_mut(argument);
                 continue;
             }
             Expr::Group(syn::ExprGroup { expr, .. })

@@ -1,5 +1,7 @@
 //! The bounds of a twin: the function's own, and what it takes to hold, call and operate on its types.
 
+use std::mem::take;
+
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
@@ -12,7 +14,7 @@ use syn::{
 use crate::{
     context::Context,
     mirror::{self, Mirror},
-    names,
+    names, source,
     syntax::any_token,
 };
 
@@ -115,21 +117,47 @@ pub fn allow_split_bounds() -> syn::Attribute {
     parse_quote!(#[allow(clippy::multiple_bound_locations)])
 }
 
-/// The same without `'static`, for an impl that the host uses too.
+fn is_maybe(bound: &TypeParamBound) -> bool {
+    matches!(bound, TypeParamBound::Trait(TraitBound { modifier: TraitBoundModifier::Maybe(_), .. }))
+}
+
+/// Each list of bounds on a name, whether it is at a parameter or in the `where` clause.
+fn by_name(generics: &Generics) -> impl Iterator<Item = (&Ident, &Bounds)> {
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let in_clause = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(syn::PredicateType { bounded_ty: Type::Path(ty), bounds, .. }) => {
+            Some((ty.path.get_ident()?, bounds))
+        }
+        _ => None,
+    });
+    generics.type_params().map(|parameter| (&parameter.ident, &parameter.bounds)).chain(in_clause)
+}
+
+/// The parameters that are sized in kernels even if they say `?Sized`, as one of their traits has twins for no others.
+fn sized_by_traits(generics: &Generics) -> Vec<&Ident> {
+    let needs_size = |bound: &TypeParamBound| {
+        matches!(bound, TypeParamBound::Trait(TraitBound { path, .. }) if path.segments.last().is_some_and(|last| {
+            source::with_crate(|all| all.sized_traits.get(&last.ident.to_string()) == Some(&true))
+        }))
+    };
+    by_name(generics).filter(|(_, bounds)| bounds.iter().any(needs_size)).map(|(name, _)| name).collect()
+}
+
+/// The same as [`for_twin`] without `'static`, for an impl that the host uses too.
 pub fn holding(generics: &Generics, context: Context) -> Generics {
     let private = context.options.private();
+    let sized = if context.is_library() { Vec::new() } else { sized_by_traits(generics) };
     let mut generics = generics.clone();
     let (mut held, clause) =
         (Vec::<WherePredicate>::new(), generics.where_clause.to_token_stream().to_string());
     for parameter in &mut generics.params {
         if let GenericParam::Type(parameter) = parameter {
             let name = &parameter.ident;
-            let maybe_unsized = parameter.bounds.iter().any(|bound| {
-                matches!(
-                    bound,
-                    TypeParamBound::Trait(TraitBound { modifier: TraitBoundModifier::Maybe(_), .. })
-                )
-            });
+            if sized.contains(&name) {
+                parameter.bounds =
+                    take(&mut parameter.bounds).into_iter().filter(|bound| !is_maybe(bound)).collect();
+            }
+            let maybe_unsized = parameter.bounds.iter().any(is_maybe);
             let bound = if maybe_unsized { quote!(PlaceType) } else { quote!(Value) };
             // The library passes operations as types, and has no values of them.
             let is_operation =
@@ -181,7 +209,7 @@ pub fn take_iterators(bounds: &mut Bounds) -> Bounds {
             if mirror::of(path).is_some() && path.segments.last().is_some_and(|last| has_items(&last.ident)))
     };
     let iterators;
-    (iterators, *bounds) = std::mem::take(bounds).into_iter().partition(is_iterator);
+    (iterators, *bounds) = take(bounds).into_iter().partition(is_iterator);
     iterators
 }
 
@@ -276,21 +304,14 @@ pub fn are_marked(generics: &[Generics]) -> Option<(TokenStream, TokenStream)> {
     let parameters: Vec<_> = generics.iter().flat_map(Generics::type_params).collect();
     let is_parameter =
         |name: &&Ident| *name == "Self" || parameters.iter().any(|parameter| parameter.ident == **name);
-    let predicates =
-        generics.iter().flat_map(|generics| &generics.where_clause).flat_map(|clause| &clause.predicates);
-    let in_clause = predicates.filter_map(|predicate| match predicate {
-        WherePredicate::Type(syn::PredicateType { bounded_ty: Type::Path(ty), bounds, .. }) => {
-            Some((ty.path.get_ident().filter(is_parameter)?, bounds))
-        }
-        _ => None,
-    });
-    let all: Vec<_> =
-        parameters.iter().map(|parameter| (&parameter.ident, &parameter.bounds)).chain(in_clause).collect();
+    let all: Vec<_> = generics.iter().flat_map(by_name).filter(|(name, _)| is_parameter(name)).collect();
+    let sized: Vec<_> = generics.iter().flat_map(sized_by_traits).collect();
     let (mut names, mut tests) = (Vec::new(), Vec::new());
     for (parameter, bounds) in &all {
-        let may_be_unsized = all
-            .iter()
-            .any(|(other, bounds)| other == parameter && bounds.to_token_stream().to_string().contains('?'));
+        let may_be_unsized = !sized.contains(parameter)
+            && all.iter().any(|(other, bounds)| {
+                other == parameter && bounds.to_token_stream().to_string().contains('?')
+            });
         for bound in *bounds {
             let TypeParamBound::Trait(TraitBound { path, .. }) = bound else { continue };
             let name = &path.segments.last().expect("a path has a segment").ident;

@@ -120,7 +120,7 @@ impl VisitMut for NameImplTraits {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
         if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
-            let name = format_ident!("__Impl{}", self.0.len());
+            let name = format_ident!("ImplTraitParameter{}", self.0.len());
             self.0.push(parse_quote!(#name: #bounds));
             *ty = parse_quote!(#name);
         }

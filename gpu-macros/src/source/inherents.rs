@@ -42,6 +42,8 @@ pub struct Crate {
     pub trait_functions: HashSet<String>,
     /// Whether any `macro_rules!` of a name is `#[device]`.
     pub macros: HashMap<String, bool>,
+    /// Whether all traits of a name are `#[device]` without `for_slices`, so that kernels have them for sized types only.
+    pub sized_traits: HashMap<String, bool>,
 }
 
 /// The crate is read once for each run of rustc.
@@ -76,7 +78,7 @@ impl Marking {
                 .last();
             match name {
                 Some(name) if is(name, "device") && has_word(attribute, "skip") => Self::Unmarked,
-                Some(name) if is(name, "device") => Self::Marked,
+                Some(name) if is(name, "device") || is(name, "kernel") => Self::Marked,
                 _ if so_far == Self::Marked || tokens.first().is_some_and(is_inert) => so_far,
                 _ => Self::Unknown,
             }
@@ -169,10 +171,13 @@ impl Crate {
                     self.read_impl(header, body, place, &scopes);
                     continue;
                 }
-                [word, .., body]
+                [word, name, .., body]
                     if is(word, "trait")
                         && let Some(body) = braces(body) =>
                 {
+                    *self.sized_traits.entry(name.to_string()).or_insert(true) &= place.marking
+                        == Marking::Marked
+                        && !attributes.iter().any(|attribute| has_word(attribute, "for_slices"));
                     self.read_impl(&[], body, place, &scopes);
                     continue;
                 }
@@ -204,13 +209,14 @@ impl Crate {
     }
 
     fn read_groups(&mut self, tokens: &[TokenTree], place: Place, scopes: &HashMap<String, String>) {
+        // The items in a function's body are marked if it is.
+        let is_function =
+            tokens.windows(2).any(|pair| is(&pair[0], "fn") && matches!(pair[1], TokenTree::Ident(_)));
+        let marking =
+            if is_function && place.marking == Marking::Marked { Marking::Marked } else { Marking::Unmarked };
         for token in tokens {
             if let TokenTree::Group(group) = token {
-                self.read(
-                    group.stream(),
-                    Place { in_block: true, marking: Marking::Unmarked, ..place },
-                    scopes,
-                );
+                self.read(group.stream(), Place { in_block: true, marking, ..place }, scopes);
             }
         }
     }
@@ -280,7 +286,7 @@ impl Crate {
         let subject = subject(header);
         for piece in pieces(body) {
             let (attributes, item) = attributes(&piece);
-            self.read_groups(item, place, scopes);
+            self.read_groups(item, Place { marking: place.marking.with(&attributes), ..place }, scopes);
             let function =
                 item.iter().position(|token| is(token, "fn")).and_then(|index| function(&item[index + 1..]));
             let Some((ty, is_bare)) = &subject else {

@@ -175,6 +175,18 @@ fn chase(links: &[usize], out: &mut [u32]) {
     out[links[links[i]]] = 1;
 }
 
+#[device]
+#[derive(Clone, Copy, Debug)]
+enum Instruction {
+    Halt,
+    Jump(u32),
+}
+
+#[kernel]
+fn execute(instruction: Instruction, stack: [u32; 2]) {
+    assert!(matches!(instruction, Instruction::Jump(0)), "{instruction:?} at {:#x} with {stack:?}", stack[0]);
+}
+
 #[kernel]
 fn debug_only(n: u32) {
     debug_assert!(n == 0, "only with debug assertions");
@@ -196,6 +208,14 @@ on_every_backend! {
     fn a_thread_reports_its_first_fault(device: &Device) -> Result<()> {
         let error = failure(two_faults(&[1, 2], 0, &mut [0]).launch(device, 1));
         assert!(error.ends_with("the len is 2 but the index is 2"), "{error}");
+        Ok(())
+    }
+
+    fn a_message_shows_what_it_can_of_any_type(device: &Device) -> Result<()> {
+        for (instruction, shown) in [(Instruction::Halt, "Halt"), (Instruction::Jump(1), "Jump(..)")] {
+            let error = failure(execute(instruction, [16, 0]).launch(device, 1));
+            assert!(error.ends_with(&format!("{shown} at 0x10 with ..")), "{error}");
+        }
         Ok(())
     }
 

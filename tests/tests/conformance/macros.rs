@@ -85,7 +85,69 @@ fn assertions(a: u32, b: u32) -> [u32; 2] {
     [evaluated, parity]
 }
 
+#[device]
+fn with_local_macros(a: u32, b: u32) -> [u32; 4] {
+    let (mut state, t) = ([a, b, 7, 9], a + 1);
+    macro_rules! quarter {
+        ($x:expr, $y:expr, $by:literal) => {
+            let t = state[$x].wrapping_add(state[$y]);
+            state[$y] = (state[$y] ^ t).rotate_left($by);
+        };
+    }
+    macro_rules! rounds {
+        () => {};
+        ($first:literal $($rest:literal)*) => {
+            quarter!(t as usize % 4, $first, 5);
+            rounds!($($rest)*);
+        };
+    }
+    rounds!(0 1 2 3);
+    for i in 0..b % 5 {
+        macro_rules! skip_if {
+            ($test:expr) => {
+                if $test == i {
+                    continue;
+                }
+            };
+        }
+        macro_rules! two {
+            () => {
+                2
+            };
+        }
+        skip_if!(a % 3);
+        state[two!()] += [t; two!()].len() as u32;
+    }
+    state
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Reader {
+    bits: u32,
+}
+
+#[device]
+impl Reader {
+    fn fields(&mut self, width: u32) -> [u32; 2] {
+        macro_rules! take {
+            () => {{
+                let field = self.bits & ((1 << width) - 1);
+                self.bits >>= width;
+                field
+            }};
+        }
+        [take!(), take!()]
+    }
+}
+
+#[device]
+fn read_fields(a: u32, b: u32) -> [u32; 2] {
+    Reader { bits: a * 1001 }.fields(b % 8)
+}
+
 like_rust! {
+    a_local_macro_sees_the_variables_before_it: with_local_macros;
+    a_local_macro_sees_self: read_fields;
     fragments_keep_their_grouping: fragments;
     cfg_inside_a_body: configured;
     assertions_that_hold: assertions;
@@ -107,6 +169,28 @@ elementwise! {
 }
 
 on_every_backend! {
+    /// The host's copy of a marked function has the same expansions, so only a number can judge them.
+    fn local_macros_are_hygienic(device: &Device) -> Result<()> {
+        #[kernel]
+        fn rotate(x: &mut [u32]) {
+            let mut t = x[0];
+            macro_rules! exchange {
+                ($place:expr) => {
+                    let t = $place;
+                    $place = x[1];
+                    x[1] = t;
+                };
+            }
+            exchange!(t);
+            x[2] = t;
+        }
+
+        let mut x = [1, 2, 3];
+        rotate(&mut x).launch(device, 1)?;
+        assert_eq!(x, [1, 1, 2]);
+        Ok(())
+    }
+
     fn a_kernel_from_a_macro(device: &Device) -> Result<()> {
         let mut out = [0; 2];
         twice_the_sum(&[1, 2], &[10, 20], &mut out).launch(device, 2)?;

@@ -193,7 +193,70 @@ fn marked(a: u32, b: u32) -> [u32; 9] {
     ]
 }
 
+#[device]
+fn with_inner_items(a: u32, b: u32) -> [u32; 2] {
+    #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+    struct Best(u32, u32);
+    enum Side {
+        Left,
+        Right(Best),
+    }
+    trait Score {
+        fn score(&self) -> u32;
+    }
+    impl Best {
+        fn or(self, other: Self) -> Self {
+            if other > self { other } else { self }
+        }
+    }
+    impl Score for Side {
+        fn score(&self) -> u32 {
+            if let Side::Right(Best(x, y)) = self { x + 2 * y } else { 1 }
+        }
+    }
+    [Side::Left, Side::Right(Best::default().or(Best(a, b)).or(Best(b, a)))].map(|side| side.score())
+}
+
+#[device]
+trait Weigh {
+    fn weight(&self) -> u32;
+}
+
+#[device]
+impl Weigh for u32 {
+    fn weight(&self) -> u32 {
+        self.count_ones()
+    }
+}
+
+#[device]
+impl<T: Weigh + ?Sized> Weigh for &T {
+    fn weight(&self) -> u32 {
+        (**self).weight() + 1
+    }
+}
+
+#[device]
+fn weigh_any<T: ?Sized>(value: &T) -> u32
+where
+    T: Weigh,
+{
+    value.weight()
+}
+
+#[device]
+fn maybe_sized(a: u32, b: u32) -> [u32; 2] {
+    [weigh_any(&a), weigh_any(&&&b)]
+}
+
+#[test]
+fn the_host_keeps_its_dyn() {
+    assert_eq!(weigh_any(&7u32 as &dyn Weigh), 3);
+}
+
 like_rust! {
+    items_in_a_body_need_no_attribute: with_inner_items;
+    a_parameter_may_say_that_it_need_not_be_sized: maybe_sized;
     all_that_is_marked_runs: marked;
 }
 

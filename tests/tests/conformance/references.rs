@@ -1,5 +1,7 @@
 //! References that differ from thread to thread, into local, shared, global and constant memory.
 
+use std::cell::Cell;
+
 use crate::support::*;
 
 #[device]
@@ -55,7 +57,31 @@ fn locals(a: u32, b: u32) -> [u32; 8] {
     [x, y, cells[0] + cells[1], cells[2] + cells[3], ***twice, *pointers[b as usize % 3], *moved, *temporary]
 }
 
-like_rust! { into_locals: locals; }
+#[device]
+struct Counted<'a> {
+    calls: &'a Cell<u32>,
+    last: Cell<Option<(u8, u32)>>,
+}
+
+#[device]
+fn cells(a: u32, b: u32) -> [u32; 4] {
+    let (calls, mut pair) = (Cell::new(0), [a, b].map(Cell::new));
+    let counted = Counted { calls: &calls, last: Cell::new(None) };
+    let note = |value: u32| {
+        counted.calls.update(|count| count + 1);
+        counted.last.replace(Some((1, value))).map_or(0, |(_, last)| last)
+    };
+    let sum = (0..a % 5).map(&note).sum::<u32>() + note(calls.get());
+    pair[a as usize % 2].swap(&pair[b as usize % 2]);
+    pair[1].set(pair[0].take() + 1);
+    *pair[0].get_mut() += counted.last.into_inner().unwrap().1;
+    [sum, calls.get(), pair[0].get(), pair[1].get()]
+}
+
+like_rust! {
+    into_locals: locals;
+    a_cell_changes_through_shared_references: cells;
+}
 
 static TABLE: [u32; 4] = [40, 10, 30, 20];
 

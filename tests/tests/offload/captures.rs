@@ -135,6 +135,13 @@ on_backends! { [cpu, emulator]
         }
         let (x, k) = (2, 3);
         assert_eq!(weighted!([1u32, 2], x + k, |x| x + k)?, [18, 23]);
+        let sum = offload!(device, [1u32, 2].par_iter().map(|y| {
+            macro_rules! shifted {
+                ($by:expr) => { y * k + $by };
+            }
+            shifted!(x) + shifted!(1)
+        }).sum::<u32>())?;
+        assert_eq!(sum, 24);
         Ok(())
     }
 }

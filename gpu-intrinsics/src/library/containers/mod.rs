@@ -1,6 +1,7 @@
-//! The methods of slices, arrays, `Option`, `Result` and `ControlFlow`.
+//! The methods of slices, arrays, `Option`, `Result`, `ControlFlow` and `Cell`.
 
 mod array;
+mod cell;
 mod control_flow;
 mod convert;
 mod expect;
@@ -20,6 +21,7 @@ pub use self::{
 pub(super) mod in_scope {
     pub use super::{
         array::{ArrayMarkers as _, ArrayMethods as _, ChunkMethods as _, SliceOfArrays as _},
+        cell::CellMethods as _,
         control_flow::ControlFlowMethods as _,
         index::{IndexMethods as _, SplitOff as _, SplitOffMarkers as _, SplitOffMut as _},
         option::{
