@@ -35,10 +35,11 @@ fn lengths(a: &[u64], b: &mut [u8], out: &mut [usize]) {
 }
 
 #[kernel]
-fn far_threads(out: &mut [usize]) {
+fn far_threads(out: &mut [u64]) {
     let i = global_id().x;
     if i >= 1 << 32 {
-        out[i - (1 << 32)] = i;
+        // PoCL makes a plain store a masked one in all threads, which takes a minute at addresses that are not mapped.
+        atomic_add(&mut out[i - (1 << 32)], i as u64);
     }
 }
 
@@ -141,25 +142,13 @@ on_every_backend! {
     }
 }
 
-fn check_far_threads(device: &Device) -> Result<()> {
-    let mut out = [0; 8];
-    far_threads(&mut out).launch(device, (1usize << 32) + 8)?;
-    assert_eq!(out, std::array::from_fn(|i| (1 << 32) + i));
-    Ok(())
-}
-
 // Back ends that run one thread at a time would take minutes.
 on_backends! {
-    [opencl]
+    [cpu_avx2, cpu_avx512, cpu_neon, opencl]
     fn huge_grids_with_more_threads_than_32_bits_count(device: &Device) -> Result<()> {
-        check_far_threads(device)
-    }
-}
-
-on_backends! {
-    [cpu]
-    #[cfg(not(debug_assertions))]
-    fn huge_grids_with_more_lanes_than_32_bits_count(device: &Device) -> Result<()> {
-        check_far_threads(device)
+        let mut out = [0; 8];
+        far_threads(&mut out).launch(device, (1usize << 32) + 8)?;
+        assert_eq!(out, std::array::from_fn(|i| (1 << 32) + i as u64));
+        Ok(())
     }
 }
