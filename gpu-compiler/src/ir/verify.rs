@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Address, Expr, FRAGMENT_WORDS, Function, Label, MatrixOp, Stage, Stmt, Value, ValueId, WarpOp};
+use super::{
+    Address, Expr, FRAGMENT_WORDS, Function, Label, MatrixOp, Region, Stage, Stmt, Value, ValueId, WarpOp,
+};
 use crate::scalar::{AtomicOp, Op, Type};
 
 /// Says which rule a function breaks at this stage, if any.
@@ -47,16 +49,18 @@ impl Verifier<'_> {
     }
 
     fn block(&mut self, block: &[Stmt]) -> Verdict {
-        for statement in block {
-            self.statement(statement).map_err(|rule| match *statement {
-                Stmt::Let(value) => {
-                    format!("{rule}, in {value:?} = {:?}", self.function.values.get(value.0 as usize))
-                }
-                Stmt::Region(ref region) => format!("{rule}, in the region {:?}", region.label),
-                Stmt::If { test, .. } => format!("{rule}, in the branch on {test:?}"),
-                Stmt::Guarded(_) => format!("{rule}, in a guard"),
-                _ => format!("{rule}, in {statement:?}"),
-            })?;
+        for (index, statement) in block.iter().enumerate() {
+            self.statement(statement)
+                .and_then(|()| self.on_an_edge(statement, &block[index + 1..]))
+                .map_err(|rule| match *statement {
+                    Stmt::Let(value) => {
+                        format!("{rule}, in {value:?} = {:?}", self.function.values.get(value.0 as usize))
+                    }
+                    Stmt::Region(ref region) => format!("{rule}, in the region {:?}", region.label),
+                    Stmt::If { test, .. } => format!("{rule}, in the branch on {test:?}"),
+                    Stmt::Guarded(_) => format!("{rule}, in a guard"),
+                    _ => format!("{rule}, in {statement:?}"),
+                })?;
             match statement {
                 Stmt::Region(region) => {
                     self.open.push(region.label);
@@ -69,6 +73,19 @@ impl Verifier<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Until regions become branches, the CPU back end takes an assignment as part of the exit, the loop or the end that follows.
+    fn on_an_edge(&self, statement: &Stmt, rest: &[Stmt]) -> Verdict {
+        if self.stage != Stage::Simplified || !matches!(statement, Stmt::Assign(moves) if !moves.is_empty()) {
+            return Ok(());
+        }
+        let declares =
+            |next: &&Stmt| matches!(next, &&Stmt::Let(value) if self.function[value].expr == Expr::Phi);
+        let next = rest.iter().find(|next| !declares(next));
+        let is_edge =
+            matches!(next, None | Some(Stmt::Exit { .. } | Stmt::Region(Region { repeats: true, .. })));
+        require(is_edge, "an assignment is on no way into or out of a region")
     }
 
     /// A value's type, if it can be used here.

@@ -46,13 +46,21 @@ fn keep_used(function: &Function, idle: &mut HashSet<Label>) -> bool {
     });
     let live = sources(function, needed);
     let sets_live = |statement: &Stmt| matches!(statement, Stmt::Assign(moves) if moves.iter().any(|(phi, _)| live.contains(phi)));
-    ir::visit(&function.body, &mut |statement| {
-        if let Stmt::Region(region) = statement
-            && idle.contains(&region.label)
-            && ir::contains(&region.body, &sets_live)
-        {
-            idle.remove(&region.label);
+    let mut keep_in = |block: &[Stmt]| {
+        for (index, statement) in block.iter().enumerate() {
+            // A variable that the loop never changes is still set by its start.
+            if let Stmt::Region(region) = statement
+                && idle.contains(&region.label)
+                && (ir::contains(&region.body, &sets_live)
+                    || function.loop_start(&block[..index]).is_some_and(|start| sets_live(&block[start])))
+            {
+                idle.remove(&region.label);
+            }
         }
+    };
+    keep_in(&function.body);
+    ir::visit(&function.body, &mut |statement| {
+        statement.blocks().into_iter().for_each(|block| keep_in(block))
     });
     idle.len() < count
 }

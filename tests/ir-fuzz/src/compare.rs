@@ -66,7 +66,15 @@ fn check(
         Some(trace) => evaluate_trace(trace, case.geometry, &mut after),
         None => evaluate(&case.function, case.geometry, &mut after),
     };
-    let outcome = outcome.map_err(|why| format!("the kernel has no meaning: {}", why.0))?;
+    let mut outcome = outcome.map_err(|why| format!("the kernel has no meaning: {}", why.0))?;
+    // A thread that waited for one that had faulted goes on, once an unused warp operation is gone.
+    if trace.is_some()
+        && !outcome.faults.is_empty()
+        && let Ok(further) = evaluate(&case.function, case.geometry, &mut before.clone())
+        && further.faults.len() > outcome.faults.len()
+    {
+        outcome = further;
+    }
     let expected = Expected::new(case, outcome, after);
     let mut compiler = Compiler::new(case, &before);
     for setting in settings {
