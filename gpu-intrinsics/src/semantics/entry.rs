@@ -56,7 +56,7 @@ pub fn signature<E: Entry>() -> Signature {
     label = "this cannot cross from the host to a device",
     note = "kernels take plain data, references, slices and views of plain data, and tuples, arrays and `Option`s of all these",
     note = "take `&[T]` in place of a `Vec<T>`, and put `#[device]` on a struct or an enum of your own",
-    note = "take a type that borrows by value, or by `&` with its lifetime shown, as in `&Cells<'_>`",
+    note = "what is behind a reference must be `Copy`, or a type that borrows with its lifetime shown, as in `&Cells<'_>`",
     note = "for the types of `glam`, `num-complex` and `half`, turn on the Cargo feature of `gpu-runtime` that has the crate's name"
 )]
 #[inline_all]

@@ -20,6 +20,7 @@ use crate::{
         Header,
         bounds::{self, SetLifetimes},
     },
+    source,
     syntax::bare_type,
 };
 
@@ -65,6 +66,12 @@ fn names_a_borrower(ty: &Type) -> bool {
     search.0
 }
 
+fn lacks_copy(ty: &Type, generics: &Generics) -> bool {
+    let Type::Path(syn::TypePath { qself: None, path }) = bare_type(ty) else { return false };
+    let name = &path.segments.last().expect("a path has a segment").ident;
+    !is_type_parameter(ty, generics) && source::with_crate(|all| all.lacks_copy(&name.to_string()))
+}
+
 /// What the host passes for a parameter.
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
@@ -72,7 +79,7 @@ enum Takes {
     Itself,
     /// Any `Argument`, such as a buffer.
     Argument,
-    /// A `&` of a type that borrows. Each thread has its own copy of that, and a reference to the copy.
+    /// A `&` of a type that borrows or is not `Copy`, and so is in no buffer. Each thread has its own copy of that, and a reference to the copy.
     Reference,
 }
 
@@ -96,7 +103,7 @@ impl Parameter {
         let (ty, takes) = match ty {
             Type::Reference(reference)
                 if reference.mutability.is_none()
-                    && names_a_borrower(&reference.elem)
+                    && (names_a_borrower(&reference.elem) || lacks_copy(&reference.elem, generics))
                     && !matches!(bare_type(&reference.elem), Type::Slice(_)) =>
             {
                 (*reference.elem, Takes::Reference)

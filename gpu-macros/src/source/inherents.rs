@@ -37,6 +37,8 @@ pub struct Crate {
     /// The types that were found, and the names for which other macros or aliases may have added functions.
     defined: HashSet<String>,
     doubtful: HashSet<String>,
+    /// The types that may be `Copy`, with `$` if a `macro_rules!` implements that.
+    copied: HashSet<String>,
     is_incomplete: bool,
     /// The names of the functions in traits and their impls.
     pub trait_functions: HashSet<String>,
@@ -122,6 +124,12 @@ impl Crate {
             all.partition(|(name, function)| is_marked(name, function) || is_marked(ty, function));
         let is_whole = !self.is_incomplete && !is_doubtful && unsure.is_empty() && self.defined.contains(ty);
         (sure.into_iter().map(|(_, function)| function.clone()).collect(), is_whole)
+    }
+
+    /// Whether the crate has types of this name, none of which is `Copy`.
+    pub fn lacks_copy(&self, ty: &str) -> bool {
+        let is_by_macro = self.copied.contains("$") && self.doubtful.contains(ty);
+        self.defined.contains(ty) && !self.copied.contains(ty) && !is_by_macro
     }
 
     fn read_file(&mut self, file: &Path, children: &Path, module: &str) {
@@ -230,6 +238,9 @@ impl Crate {
         if attributes.iter().any(may_add) {
             self.doubtful.insert(name.clone());
         }
+        if attributes.iter().any(|attribute| has_word(attribute, "Copy") || may_add(attribute)) {
+            self.copied.insert(name.clone());
+        }
         self.defined.insert(name);
     }
 
@@ -284,6 +295,9 @@ impl Crate {
         scopes: &HashMap<String, String>,
     ) {
         let subject = subject(header);
+        if outside_brackets(header).any(|token| is(token, "Copy")) {
+            self.copied.extend(outside_brackets(header).map(ToString::to_string));
+        }
         for piece in pieces(body) {
             let (attributes, item) = attributes(&piece);
             self.read_groups(item, Place { marking: place.marking.with(&attributes), ..place }, scopes);

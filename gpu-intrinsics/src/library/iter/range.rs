@@ -1,8 +1,8 @@
 //! Ranges as cursors.
 
-use std::ops::{Range, RangeFrom, RangeInclusive};
+use std::ops::{Bound, Range, RangeFrom, RangeInclusive};
 
-use gpu_macros::library;
+use gpu_macros::{inline_all, library};
 
 use super::{BackCursor, Bounds, Cursor, ExactCursor, exactly};
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
         countable::{Countable, backward, distance, forward, runs_off},
         primitive::{recast, select},
     },
-    semantics::held_as,
+    semantics::{OperandVisitor, Parameter, Whole, held_as},
 };
 
 #[library(local_self)]
@@ -102,6 +102,21 @@ held_as!([T: Value] RangeInclusive<T> => Inclusive<T>, |range| Inclusive {
     end: unsafe { std::ptr::read(range.end()) },
     exhausted: false,
 });
+
+// SAFETY: its parts are the fields of what it is held as.
+#[inline_all]
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Parameter> Parameter for RangeInclusive<T> {
+    type ParameterKind = Whole;
+
+    fn visit_parameter_parts(range: Option<&Self>, visitor: &mut impl OperandVisitor) {
+        let exhausted =
+            range.map(|range| matches!(std::ops::RangeBounds::end_bound(range), Bound::Excluded(_)));
+        visitor.part::<Inclusive<T>, T>(0, "start", range.map(Self::start));
+        visitor.part::<Inclusive<T>, T>(1, "end", range.map(Self::end));
+        visitor.part::<Inclusive<T>, bool>(2, "exhausted", exhausted.as_ref());
+    }
+}
 
 /// `start..=end`
 #[library]
