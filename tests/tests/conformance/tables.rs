@@ -92,7 +92,41 @@ macro_rules! many {
 
 many!(0 1 2 3 4 5 6 7 8 9);
 
+macro_rules! scrambled {
+    ($ty:ty, $len:literal) => {{
+        let (mut table, mut i) = ([0; $len], 0);
+        while i < $len {
+            table[i] = ((i as u32 + 1).wrapping_mul(0x9e37_79b9) >> 11) as $ty;
+            i += 1;
+        }
+        table
+    }};
+}
+
+/// The CPU looks these up in vectors, with several elements to a lane.
+#[device]
+fn short_elements(a: u32, b: u32) -> [u32; 7] {
+    const BYTES: ([u8; 64], [i8; 128], [u8; 256]) =
+        (scrambled!(u8, 64), scrambled!(i8, 128), scrambled!(u8, 256));
+    const LETTERS: [u8; 64] = scrambled!(u8, 64);
+    const SIGNED: [i8; 96] = scrambled!(i8, 96);
+    const BOX: [u8; 512] = scrambled!(u8, 512);
+    const SHORTS: [i16; 64] = scrambled!(i16, 64);
+    const WORDS: [u16; 192] = scrambled!(u16, 192);
+    let i = (a * 101 + b) as usize;
+    [
+        BYTES.1[i % 128] as u32,
+        BYTES.2[i % 256] as u32 + BYTES.0[i % 64] as u32,
+        LETTERS[i % 64] as u32,
+        SIGNED.get(b as usize).map_or(1, |&value| value as u32),
+        BOX[i % 512] as u32,
+        SHORTS[i % 64] as u32,
+        WORDS[i % 192] as u32,
+    ]
+}
+
 like_rust! {
+    small_ones_of_short_elements: short_elements;
     large_ones: large;
     large_ones_of_enums: of_enums;
     many_small_ones: many;

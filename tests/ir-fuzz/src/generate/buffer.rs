@@ -142,7 +142,7 @@ impl Generator<'_> {
             _ => Home::Slice(Passing::Global { rank: 1, mutable: false }),
         };
         let (types, most) = (self.record_of(ty), self.pick(&[1, 8, 40, 140]));
-        let len = self.rng.usize(1..=most);
+        let len = if self.one_in(5) { 16 << self.rng.u8(..5) } else { self.rng.usize(1..=most) };
         self.new_buffer(home, Usage::Read, types, len)
     }
 

@@ -231,13 +231,22 @@ impl Gang<'_> {
 
     /// Whether a whole allocation is so short that its elements are looked up in vectors.
     pub(super) fn fits_registers(&self, place: &Place) -> bool {
-        let most = self.b.lanes(place.ty) * self.b.lookup_limit();
-        !place.is_private && place.ty.size() <= 4 && place.len.is_some_and(|len| (1..=most).contains(&len))
+        self.in_registers(place).is_some()
+    }
+
+    /// How many vectors such an allocation takes, and how many of its elements each lane then has. Short ones stay packed
+    /// if that saves enough vectors to pay for cutting them out.
+    fn in_registers(&self, place: &Place) -> Option<(usize, usize)> {
+        let len = place.len.filter(|_| !place.is_private && place.ty.size() <= 4)?;
+        let (lanes, packed) = (self.b.isa.lanes(), 4 / place.ty.size());
+        let per_lane = if len > 2 * lanes && len.is_multiple_of(packed * lanes) { packed } else { 1 };
+        let vectors = len.div_ceil(per_lane * lanes);
+        (1..=self.b.lookup_limit()).contains(&vectors).then_some((vectors, per_lane))
     }
 
     fn gather(&mut self, place: &Place) -> Vec<Reg> {
         let (ty, lanes, parts) = (place.ty, self.b.lanes(place.ty), self.parts(place.ty));
-        let vector = |b: &mut Builder, start: Pointer, index: usize| {
+        let vector = |b: &mut Builder, ty: Type, start: Pointer, index: usize| {
             let at = start.advanced((index * lanes * ty.size()) as i32);
             if place.is_table {
                 b.load_invariant(Class::Vector, ty, at)
@@ -248,7 +257,7 @@ impl Gang<'_> {
         if let Some(rows) = self.rows(place) {
             let choose = |part: usize| {
                 rows.iter().fold(None, |chosen, (row, is_it)| {
-                    let value = vector(&mut self.b, *row, part);
+                    let value = vector(&mut self.b, ty, *row, part);
                     Some(chosen.map_or(value, |chosen| self.b.select(ty, is_it[part], value, chosen)))
                 })
             };
@@ -256,14 +265,22 @@ impl Gang<'_> {
                 return parts;
             }
         }
-        if let Some(len) = place.len.filter(|_| self.fits_registers(place)) {
+        if let Some((vectors, per_lane)) = self.in_registers(place) {
+            let held = if per_lane > 1 { Type::U32 } else { ty };
             let table: Vec<_> =
-                (0..len.div_ceil(lanes)).map(|index| vector(&mut self.b, place.start, index)).collect();
-            return self
-                .lanes(place.offset, Type::U32)
-                .into_iter()
-                .map(|indices| self.b.lookup(&table, indices))
-                .collect();
+                (0..vectors).map(|index| vector(&mut self.b, held, place.start, index)).collect();
+            let (indices, b) = (self.lanes(place.offset, Type::U32), &mut self.b);
+            let look_up = |indices| {
+                if per_lane == 1 {
+                    return b.lookup(&table, indices);
+                }
+                let lanes = b.shift(Op::Shr, Type::U32, indices, per_lane.ilog2());
+                let (words, bits) =
+                    (b.lookup(&table, lanes), b.shift(Op::Shl, Type::U32, indices, ty.bits().ilog2()));
+                let shifted = b.binary(Op::Shr, Type::U32, words, bits);
+                b.wrap(ty, shifted)
+            };
+            return indices.into_iter().map(look_up).collect();
         }
         if !self.variant.is_small && !place.is_own {
             self.for_each_element(place, true, |b, lane, at| {
