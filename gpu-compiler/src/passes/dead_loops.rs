@@ -59,8 +59,6 @@ fn keep_used(function: &Function, idle: &mut HashSet<Label>) -> bool {
         }
     };
     keep_in(&function.body);
-    ir::visit(&function.body, &mut |statement| {
-        statement.blocks().into_iter().for_each(|block| keep_in(block))
-    });
+    ir::visit(&function.body, &mut |statement| statement.blocks().into_iter().for_each(&mut keep_in));
     idle.len() < count
 }

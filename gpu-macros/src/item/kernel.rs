@@ -162,7 +162,11 @@ impl Parameter {
 
     /// The bound that it puts on a type parameter, which the kernel need not spell out.
     fn implied_bound(&self, generics: &Generics, context: Context) -> Option<WherePredicate> {
-        let (ty, bound) = self.requirement(context);
+        let root = &context.options.root;
+        let (ty, bound) = match &self.ty {
+            Type::Reference(one) if self.element().is_none() => (&*one.elem, quote!(#root::DeviceCopy)),
+            _ => self.requirement(context),
+        };
         is_type_parameter(ty, generics).then(|| parse_quote!(#ty: #bound))
     }
 

@@ -163,6 +163,18 @@ on_every_backend! {
         Ok(())
     }
 
+    fn a_reference_implies_the_bound_that_it_needs(device: &Device) -> Result<()> {
+        #[kernel]
+        fn widen<F: Into<T> + Copy, T>(from: &F, to: &mut T) {
+            *to = (*from).into();
+        }
+
+        let mut wide = 0u64;
+        widen(&7u8, &mut wide).launch(device, 1)?;
+        assert_eq!(wide, 7);
+        Ok(())
+    }
+
     fn structs_and_tuples_need_no_repr(device: &Device) -> Result<()> {
         #[device]
         trait Unit {
