@@ -218,19 +218,19 @@ fn with_inner_items(a: u32, b: u32) -> [u32; 2] {
 }
 
 #[device]
-trait Weigh {
+trait Heavy {
     fn weight(&self) -> u32;
 }
 
 #[device]
-impl Weigh for u32 {
+impl Heavy for u32 {
     fn weight(&self) -> u32 {
         self.count_ones()
     }
 }
 
 #[device]
-impl<T: Weigh + ?Sized> Weigh for &T {
+impl<T: Heavy + ?Sized> Heavy for &T {
     fn weight(&self) -> u32 {
         (**self).weight() + 1
     }
@@ -239,7 +239,7 @@ impl<T: Weigh + ?Sized> Weigh for &T {
 #[device]
 fn weigh_any<T: ?Sized>(value: &T) -> u32
 where
-    T: Weigh,
+    T: Heavy,
 {
     value.weight()
 }
@@ -251,7 +251,7 @@ fn maybe_sized(a: u32, b: u32) -> [u32; 2] {
 
 #[test]
 fn the_host_keeps_its_dyn() {
-    assert_eq!(weigh_any(&7u32 as &dyn Weigh), 3);
+    assert_eq!(weigh_any(&7u32 as &dyn Heavy), 3);
 }
 
 like_rust! {

@@ -132,33 +132,33 @@ const STARTS: [u32; 5] = [0, 2, 2, 5, 6];
 const VALUES: [Option<u32>; 6] = [Some(1), Some(2), None, Some(4), Some(5), Some(7)];
 
 #[device]
-struct Settings {
+struct Recipe {
     steps: std::ops::RangeInclusive<u8>,
     gains: [u32; 3],
-    mode: Mode,
+    mode: Seasoning,
 }
 
 #[device]
-enum Mode {
+enum Seasoning {
     Plain,
     Offset(u32),
 }
 
 #[kernel]
-fn apply(settings: &Settings, extra: &Mode, out: &mut [u32]) {
-    let offset = |mode: &Mode| if let Mode::Offset(by) = mode { *by } else { 0 };
+fn apply(settings: &Recipe, extra: &Seasoning, out: &mut [u32]) {
+    let offset = |mode: &Seasoning| if let Seasoning::Offset(by) = mode { *by } else { 0 };
     let (i, sum) = (global_id().x, settings.steps.clone().map(u32::from).sum::<u32>());
     out[i] = sum * settings.gains[i] + offset(&settings.mode) + offset(extra);
 }
 
 on_every_backend! {
     fn a_type_behind_a_reference_need_not_be_copy(device: &Device) -> Result<()> {
-        let mut settings = Settings { steps: 254..=255, gains: [1, 0, 2], mode: Mode::Offset(1) };
+        let mut settings = Recipe { steps: 254..=255, gains: [1, 0, 2], mode: Seasoning::Offset(1) };
         let mut out = [0; 3];
-        apply(&settings, &Mode::Plain, &mut out).launch(device, 3)?;
+        apply(&settings, &Seasoning::Plain, &mut out).launch(device, 3)?;
         assert_eq!(out, [510, 1, 1019]);
         assert_eq!(settings.steps.nth(1), Some(255));
-        apply(&settings, &Mode::Offset(5), &mut out).launch(device, 3)?;
+        apply(&settings, &Seasoning::Offset(5), &mut out).launch(device, 3)?;
         assert_eq!(out, [6; 3]);
         Ok(())
     }
