@@ -67,11 +67,15 @@ pub fn any_token(tokens: TokenStream, test: &mut impl FnMut(&TokenTree) -> bool)
     })
 }
 
-/// Whether two names were written in one expansion of a macro, or both outside any. Spans cannot be compared, but what
-/// they print as can, once they are in one place.
+/// Differs for names that `macro_rules!` keeps apart. Spans cannot be compared, but what they print as can, once they are in one
+/// place.
+pub fn hygiene(span: Span) -> String {
+    format!("{:?}", span.located_at(Span::call_site()))
+}
+
+/// Whether two names were written in one expansion of a macro, or both outside any.
 pub fn same_hygiene(a: Span, b: Span) -> bool {
-    let [a, b] = [a, b].map(|span| format!("{:?}", span.located_at(Span::call_site())));
-    a == b
+    hygiene(a) == hygiene(b)
 }
 
 /// Whether the attribute's path ends in this name.

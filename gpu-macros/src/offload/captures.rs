@@ -20,7 +20,7 @@ use crate::{
     errors::Errors,
     lower::names_in,
     names::is_capitalised,
-    syntax::{assigns, bare},
+    syntax::{assigns, bare, hygiene, same_hygiene},
 };
 
 /// The methods of `std` whose last argument is a function, besides those that end in `_by`, `_by_key`, `_else`, `_while` or `_with`.
@@ -53,11 +53,6 @@ impl Visit<'_> for RefuseCfg<'_> {
             );
         }
     }
-}
-
-/// Differs for names that `macro_rules!` keeps apart.
-fn hygiene(name: &Ident) -> String {
-    format!("{:?}", Span::call_site().resolved_at(name.span()))
 }
 
 /// The variable that a path of fields starts from.
@@ -103,12 +98,12 @@ impl Finder<'_> {
     }
 
     fn is_free(&self, name: &Ident) -> bool {
-        !self.namesakes(name).any(|bound| hygiene(bound) == hygiene(name))
+        !self.namesakes(name).any(|bound| same_hygiene(bound.span(), name.span()))
     }
 
     /// The name of the capture of a place. If it `keeps_name` the place is a variable, and rustc decides what that name means.
     fn capture(&mut self, place: &Expr, root: &Ident, keeps_name: bool) -> Ident {
-        let key = format!("{} {} {keeps_name}", place.to_token_stream(), hygiene(root));
+        let key = format!("{} {} {keeps_name}", place.to_token_stream(), hygiene(root.span()));
         if let Some((_, known)) = self.captures.iter().find(|(known, _)| *known == key) {
             let mut name = known.name.clone();
             name.set_span(name.span().located_at(root.span()));

@@ -309,9 +309,7 @@ pub fn are_marked(generics: &[Generics]) -> Option<(TokenStream, TokenStream)> {
     let (mut names, mut tests) = (Vec::new(), Vec::new());
     for (parameter, bounds) in &all {
         let may_be_unsized = !sized.contains(parameter)
-            && all.iter().any(|(other, bounds)| {
-                other == parameter && bounds.to_token_stream().to_string().contains('?')
-            });
+            && all.iter().any(|(other, bounds)| other == parameter && bounds.iter().any(is_maybe));
         for bound in *bounds {
             let TypeParamBound::Trait(TraitBound { path, .. }) = bound else { continue };
             let name = &path.segments.last().expect("a path has a segment").ident;
