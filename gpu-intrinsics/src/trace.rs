@@ -245,9 +245,11 @@ impl Tracer {
             ));
         }
         if self.trace.refusal.is_none() {
+            let site = self.site;
             self.calls.push(*callee);
             code(self, frame);
             self.calls.pop();
+            self.site = site;
         }
     }
 
@@ -296,10 +298,6 @@ impl Machine for Tracer {
 
     fn locate(&mut self, site: Site) {
         self.site = site;
-    }
-
-    fn site(&self) -> Site {
-        self.site
     }
 
     #[inline(never)]

@@ -9,6 +9,7 @@
 //!   of the trait's function. An inherent `#[device]` function lifts that demand with its *pin*.
 //! - For a type parameter there is no path to ask, and a path finds no function that is private to another module.
 //!   For these a type lists what the crate's source shows it to have, and a call checks that when it is recorded.
+//!   What the source does not show is left to [`reservation`](crate::reservation).
 //!
 //! An impl does not see the default methods that it leaves out. So a `#[device]` trait comes with a macro of the
 //! same name, which lists them.
@@ -104,7 +105,8 @@ impl Subject {
         };
         let last = path.segments.last_mut().expect("a path has a segment");
         let PathArguments::AngleBracketed(arguments) = &mut last.arguments else { return Self::Unknown };
-        let is_standard = ["Option", "Range", "RangeInclusive"].iter().any(|name| last.ident == name);
+        let is_standard = ["Option", "Range", "RangeInclusive"].iter().any(|name| last.ident == name)
+            && !source::with_crate(|all| all.defines(&last.ident.to_string()));
         for argument in &mut arguments.args {
             *argument = match argument {
                 GenericArgument::Lifetime(_) => parse_quote!('_),
@@ -295,7 +297,7 @@ pub fn check_path(ty: &Type, name: &Ident, context: Context) -> Option<TokenStre
 /// to infer the generic arguments of the first.
 pub fn evidence(block: &ItemImpl, vis: &Visibility, function: &Signature, context: Context) -> TokenStream {
     let (attributes, flag) = (signature::attributes(), names::flag(&function.ident));
-    let flag = quote!(#attributes #vis const #flag: bool = true;);
+    let flag = quote!(#attributes pub const #flag: bool = true;);
     let Type::Path(ty) = bare_type(&block.self_ty) else { return flag };
     if ty.path.segments.last().is_none_or(|last| last.arguments.is_none()) {
         return flag;

@@ -19,6 +19,7 @@ mod mirror;
 mod names;
 mod offload;
 mod options;
+mod reservation;
 mod signature;
 mod source;
 mod standard;

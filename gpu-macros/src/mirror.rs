@@ -119,3 +119,18 @@ pub fn functions(name: &Ident) -> Vec<Ident> {
     };
     names.into_iter().map(|function| Ident::new(function, name.span())).collect()
 }
+
+/// The methods that an iterator trait gives a type besides [`functions`], whether or not kernels have them.
+pub fn provided_methods(name: &Ident) -> Option<&'static str> {
+    Some(match name.to_string().as_str() {
+        "Iterator" => {
+            "all any by_ref chain cloned cmp collect copied count cycle enumerate eq filter filter_map find find_map flat_map \
+             flatten fold for_each fuse ge gt inspect into_iter is_sorted is_sorted_by is_sorted_by_key last le lt map \
+             map_while max max_by max_by_key min min_by min_by_key ne nth partial_cmp partition peekable position product \
+             reduce rev rposition scan size_hint skip skip_while step_by sum take take_while try_fold try_for_each unzip zip"
+        }
+        "DoubleEndedIterator" => "nth_back rfind rfold try_rfold",
+        "ExactSizeIterator" => "len",
+        _ => return None,
+    })
+}

@@ -100,6 +100,11 @@ impl Alias {
     }
 }
 
+#[derive(Clone, Copy, DeviceCopy)]
+struct Extended;
+
+gpu_tests_helper::method!([] Extended, other, allow(dead_code));
+
 trait HostSize {
     fn size(&self) -> u32 {
         3
@@ -254,7 +259,8 @@ refused! {
     coercion_by_deref: is_zero(&Pair(0, 1)) => "goes through the `Deref` of `first_use::Pair`";
     method_of_a_blanket_impl: Pair(1, 2).size() == 0 => OWN_SIZE;
     default_method_of_a_blanket_impl: Pair(1, 2).is_large() => "Pair` has a `is_large` of its own";
-    blanket_impl_through_an_alias: [&Aliased(1)].map(Aliased::size)[0] == 0 => "write `Size::size(..)`";
+    blanket_impl_through_an_alias: Aliased(1).size() == 0 => "Aliased` has a `size` of its own";
+    blanket_impl_beside_a_macro: [&Extended].map(Extended::size)[0] == 0 => "write `Size::size(..)`";
     method_that_hides_an_ordering: Pair(1, 4).min(Pair(2, 3)).1 == 0 => "Pair` has a `min` of its own";
     method_of_an_unmarked_bound: through_bound(Degrees(1)) == 0 => "whether a bound here has a `size`";
     method_that_the_impl_cannot_see: private::len_of(far::Step(1)) == 0 => "Step` has a `len` of its own";

@@ -53,11 +53,7 @@ pub fn call_closure<
     _: Call<M, P, R, ()>,
     m: &mut M,
 ) -> Val<M, R> {
-    // What the library does after it has called a closure is still put down to the user's call.
-    let site = m.site();
-    let result = F::call_place(place, arguments.pass(m), m);
-    m.relocate(site);
-    result
+    F::call_place(place, arguments.pass(m), m)
 }
 
 macro_rules! references {

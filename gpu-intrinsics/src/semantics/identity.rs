@@ -8,6 +8,7 @@
 //! | A method that takes the receiver at an earlier step | The probe's search for rivals, in `rival.rs` |
 //! | An inherent function that hides a trait's | The trait's impl, as `gpu-macros/src/hiding.rs` describes |
 //! | The same, where the impl cannot see it or name the type | The type's [`Inherents`], when the kernel is recorded |
+//! | The same, where a macro writes it | Coherence, as `gpu-macros/src/reservation.rs` describes |
 //! | A method of an unmarked bound, which hides that of a blanket impl | [`require_qualified`], when the kernel is recorded |
 //! | A free function that shadows a marked one | [`FreeFunction`], when the kernel is recorded |
 //! | A macro, a derive or a trait named like one of `std` | An import that is then ambiguous with [`standard`] |
@@ -268,6 +269,9 @@ impl<T: ?Sized> Keep<T> for Unless<false> {
 impl<T: ?Sized> Keep<T> for Unless<true> {
     type Kept = ();
 }
+
+/// The bound of a reserved name, which nothing meets. rustc's error has no words of ours but this name.
+pub trait ATraitsFunctionIsHiddenByAnUnmarkedOne {}
 
 /// A pair of the function that a path names and the trait's, if the two are one.
 #[diagnostic::on_unimplemented(

@@ -56,12 +56,6 @@ pub trait Machine: Storage + Sized {
 
     /// Sets the place that faults and accesses are put down to.
     fn locate(&mut self, site: Site);
-    fn site(&self) -> Site;
-    /// Goes back to an earlier [`site`](Self::site), in code that may be the library's.
-    #[inline(always)]
-    fn relocate(&mut self, site: Site) {
-        self.locate(site);
-    }
 
     fn constant<T: Prim>(&mut self, value: T) -> Self::Reg<T>;
     fn unary<O: Operation, T: Prim>(&mut self, a: Self::Reg<T>) -> Self::Reg<T>;
@@ -207,6 +201,9 @@ pub trait Machine: Storage + Sized {
     fn print<const N: usize>(&mut self, message: Message, words: [Self::Reg<u64>; N]);
 
     /// Calls the function whose code is `C`, by [`invoke`](super::invoke). A recorder refuses recursion instead.
+    ///
+    /// It goes back to the call's site, so that what the library does after it has called the user's code is still put
+    /// down to the user's call of the library.
     fn run_code<C: Code<Self>>(&mut self, frame: Frame);
     /// Notes that the next call finds its callee through the type or trait of this key, which is 0 for a method call.
     fn name_owner(&mut self, _owner: Key) {}

@@ -13,7 +13,7 @@ use crate::{
     hiding::{self, Function, Subject},
     lower::{self, twin},
     mirror::{self, Mirror},
-    names,
+    names, reservation,
     signature::{self, Header, Owner, bounds},
     standard,
 };
@@ -149,7 +149,8 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
     let (allow, is_standard) = (names::allow_lints(), standard::require(path, context));
     let is_standard = is_standard.map(|check| quote!(#allow const _: () = #check;));
     let hidden = standard_functions_are_unhidden(block, path, context);
-    quote!(#output #is_standard #hidden)
+    let reserved = reservation::of_iterator(block, name, context);
+    quote!(#output #is_standard #hidden #reserved)
 }
 
 fn standard_functions_are_unhidden(block: &ItemImpl, path: &Path, context: Context) -> TokenStream {

@@ -27,6 +27,7 @@ use crate::{
     errors::Errors,
     hiding, lower, marking,
     options::{Options, Role},
+    reservation,
 };
 
 pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -141,9 +142,10 @@ pub fn with_expansions(tokens: TokenStream) -> TokenStream {
 }
 
 fn data_type(input: &DeriveInput, crosses: bool, context: Context) -> TokenStream {
-    let unmarked = (!context.is_library()).then(|| hiding::list_unmarked(input, context));
-    let impls = data::expand(input, crosses, context);
-    quote!(#impls #unmarked)
+    let namesakes = (!context.is_library())
+        .then(|| [hiding::list_unmarked(input, context), reservation::of_type(input, context)]);
+    let (impls, namesakes) = (data::expand(input, crosses, context), namesakes.into_iter().flatten());
+    quote!(#impls #(#namesakes)*)
 }
 
 pub fn derive(tokens: TokenStream) -> TokenStream {

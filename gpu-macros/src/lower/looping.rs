@@ -68,7 +68,8 @@ impl Lowering<'_> {
                     let mut pair = this.let_hidden(&state, start);
                     pair.extend(this.let_hidden(&limit, end));
                     pair.probe.extend(quote_spanned!(span=> __gpu::same(#state, #limit);));
-                    let step = quote_spanned!(span=> __gpu::ops::step(#state, #m););
+                    let counter = this.at(span, quote!(#state));
+                    let step = quote_spanned!(span=> __gpu::ops::step(#counter, #m););
                     (pair, parse_quote_spanned!(span=> #state < #limit), variable(&state), step)
                 }
                 iterable => {

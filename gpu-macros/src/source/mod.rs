@@ -1,12 +1,14 @@
 //! What the macros read from the crate's source files, since stable Rust has no other way to ask.
 
+mod header;
 mod inherents;
+mod reader;
 
 use std::{env, fs, path::PathBuf};
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 
-pub use self::inherents::{Inherent, with_crate};
+pub use self::{inherents::Inherent, reader::with_crate};
 
 fn lex(text: &str) -> Option<TokenStream> {
     text.trim_start_matches('\u{feff}').parse().ok()

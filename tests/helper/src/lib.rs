@@ -77,6 +77,14 @@ pub trait Norm {
     /// The size.
     fn norm(&self) -> f32;
 
+    /// The same for all.
+    fn rank(self) -> u32
+    where
+        Self: Sized,
+    {
+        0
+    }
+
     /// How the size compares with `limit`.
     fn place(&self, limit: f32) -> Place {
         match self.norm() - limit {
@@ -126,4 +134,17 @@ pub fn hash_all(data: &mut [u32]) {
     if let Some(cell) = data.get_mut(global_id().x) {
         *cell = hash(*cell);
     }
+}
+
+/// Gives a type an inherent method that returns 7, as a crate of getters might.
+#[macro_export]
+macro_rules! method {
+    ([$($generic:ident)?] $ty:ty, $vis:vis $name:ident $(, $attribute:meta)?) => {
+        $(#[$attribute])?
+        impl<$($generic)?> $ty {
+            $vis fn $name(self) -> u32 {
+                7
+            }
+        }
+    };
 }

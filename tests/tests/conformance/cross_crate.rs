@@ -57,3 +57,65 @@ on_every_backend! {
         Ok(())
     }
 }
+
+/// Functions that another crate's macro writes, which hide nothing or are marked.
+mod written_by_a_macro {
+    use super::*;
+
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, DeviceCopy)]
+    pub struct Level(pub u32);
+
+    /// It is not the type of `std`.
+    #[derive(Clone, Copy, DeviceCopy)]
+    pub struct Range<T: Float>(pub T);
+
+    #[device]
+    pub struct Countdown<T>(pub u32, pub T);
+
+    helper::method!([] Level, max, device);
+    helper::method!([] Level, pub getter);
+    helper::method!([T] Countdown<T>, pub getter);
+
+    macro_rules! forward {
+        ($($name:ident)*) => {
+            #[device]
+            impl<T> Countdown<T> {
+                $(fn $name(self) -> u32 { self.0 + 100 })*
+            }
+        };
+    }
+
+    forward!(last);
+
+    #[device]
+    pub fn calls(a: u32, b: u32) -> [u32; 6] {
+        let is_inside = Level(a).place(Range(b as f32).0) == Place::Inside;
+        let (counted, last) = (Countdown(a % 9, ()).count() as u32, Countdown(b, a).last());
+        [Level(a).max(), Level(a).min(Level(b)).0, Level(b).norm() as u32, is_inside as u32, counted, last]
+    }
+}
+
+#[device]
+impl Norm for written_by_a_macro::Level {
+    fn norm(&self) -> f32 {
+        self.0 as f32
+    }
+}
+
+#[device]
+impl<T> Iterator for written_by_a_macro::Countdown<T> {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        self.0 = self.0.checked_sub(1)?;
+        Some(self.0)
+    }
+}
+
+like_rust! { beside_functions_of_a_macro: written_by_a_macro::calls; }
+
+#[test]
+fn the_host_has_what_a_macro_writes() {
+    use written_by_a_macro::{Countdown, Level};
+    assert_eq!((Level(1).getter(), Countdown(1, ()).getter()), (7, 7));
+}

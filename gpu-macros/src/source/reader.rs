@@ -1,0 +1,394 @@
+//! Goes through a crate's files as tokens, and fills in a [`Crate`].
+
+use std::{cell::OnceCell, collections::HashMap, fs, path::Path};
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use super::{
+    attributes, braces, crate_root,
+    header::{self, Header, outside_brackets},
+    inherents::{Call, Crate, GIVEN, Inherent, Record, TraitImpl},
+    is, is_mark, lex, pieces,
+};
+use crate::syntax::any_token;
+
+/// The attributes and derives that are known to add no inherent functions, and to hand an item to no other macro.
+const INERT: &str = "doc cfg allow expect warn deny forbid deprecated inline cold must_use track_caller rustfmt repr \
+    non_exhaustive default path macro_export macro_use serde device_copy derive Clone Copy Debug Default PartialEq Eq PartialOrd Ord Hash \
+    DeviceCopy Serialize Deserialize Pod Zeroable std core clone marker fmt cmp hash gpu_runtime bytemuck device";
+
+/// The crate is read once for each run of rustc.
+pub fn with_crate<T>(look: impl FnOnce(&Crate) -> T) -> T {
+    thread_local!(static CRATE: OnceCell<Crate> = const { OnceCell::new() });
+    CRATE.with(|cell| {
+        look(cell.get_or_init(|| {
+            let mut all = Crate::default();
+            if let Some(root) = crate_root() {
+                all.read_file(&root, root.parent().unwrap_or(&root), "");
+            }
+            all
+        }))
+    })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Marking {
+    Marked,
+    Unmarked,
+    Unknown,
+}
+
+impl Marking {
+    /// That of an item with these attributes inside this one.
+    fn with(self, attributes: &[TokenStream]) -> Self {
+        attributes.iter().fold(self, |so_far, attribute| {
+            let tokens = Vec::from_iter(attribute.clone());
+            let name = tokens
+                .iter()
+                .take_while(|token| matches!(token, TokenTree::Ident(_)) || is_mark(token, ':'))
+                .last();
+            match name {
+                Some(name) if is(name, "device") && has_word(attribute, "skip") => Self::Unmarked,
+                Some(name) if is(name, "device") || is(name, "kernel") => Self::Marked,
+                _ if so_far == Self::Marked || tokens.first().is_some_and(is_inert) => so_far,
+                _ => Self::Unknown,
+            }
+        })
+    }
+}
+
+fn is_inert(token: &TokenTree) -> bool {
+    INERT.split_whitespace().any(|word| is(token, word))
+}
+
+fn has_word(tokens: &TokenStream, word: &str) -> bool {
+    any_token(tokens.clone(), &mut |token| is(token, word))
+}
+
+/// Where some items stand.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    /// The folder of the file, and that of the modules that they declare.
+    folders: [&'a Path; 2],
+    /// The module's path with a `::` at its end, without the crate.
+    module: &'a str,
+    in_block: bool,
+    /// Whether they are in a `macro_rules!`, and so may end up in any module.
+    in_rules: bool,
+    marking: Marking,
+}
+
+impl Crate {
+    fn record(&mut self, ty: impl ToString) -> &mut Record {
+        self.types.entry(ty.to_string()).or_default()
+    }
+
+    fn read_file(&mut self, file: &Path, children: &Path, module: &str) {
+        let Some(tokens) = fs::read_to_string(file).ok().and_then(|text| lex(&text)) else {
+            self.gaps.insert(module.into());
+            return;
+        };
+        let folders = [file.parent().unwrap_or(file), children];
+        self.read(
+            tokens,
+            Place { folders, module, in_block: false, in_rules: false, marking: Marking::Unmarked },
+            &HashMap::new(),
+        );
+    }
+
+    /// `outer` has the scope of each type that an enclosing block or module defines.
+    fn read(&mut self, tokens: TokenStream, place: Place, outer: &HashMap<String, String>) {
+        let (pieces, mut scopes) = (pieces(tokens), outer.clone());
+        for piece in &pieces {
+            if let (attributes, [word, TokenTree::Ident(name), ..]) = attributes(piece)
+                && (is(word, "struct") || is(word, "enum"))
+            {
+                self.define(name, &attributes, place);
+                scopes.insert(
+                    name.to_string(),
+                    if place.in_block { place.module.into() } else { format!("{}{name}", place.module) },
+                );
+            }
+        }
+        for piece in &pieces {
+            let (attributes, item) = attributes(piece);
+            let mut place = Place { marking: place.marking.with(&attributes), ..place };
+            let item =
+                item.split_first().filter(|(word, _)| is(word, "unsafe")).map_or(item, |(_, rest)| rest);
+            self.read_offloads(item, place);
+            match item {
+                [word, TokenTree::Ident(name), body] if is(word, "mod") => {
+                    self.read_module(&header::unraw(name), &attributes, braces(body), place);
+                    continue;
+                }
+                [word, header @ .., body]
+                    if is(word, "impl")
+                        && let Some(body) = braces(body) =>
+                {
+                    self.read_impl(Header::of_impl(header), body, place, &scopes);
+                    continue;
+                }
+                [word, name, .., body]
+                    if is(word, "trait")
+                        && let Some(body) = braces(body) =>
+                {
+                    *self.sized_traits.entry(name.to_string()).or_insert(true) &= place.marking
+                        == Marking::Marked
+                        && !attributes.iter().any(|attribute| has_word(attribute, "for_slices"));
+                    let header = Header { of_trait: Some(name.to_string()), ty: None, is_bare: false };
+                    self.read_impl(header, body, place, &scopes);
+                    continue;
+                }
+                [word, _, name, ..] if is(word, "macro_rules") => {
+                    *self.macros.entry(name.to_string()).or_default() |= place.marking != Marking::Unmarked;
+                    place.in_rules = true;
+                }
+                [word, TokenTree::Ident(alias), rest @ .., _] if is(word, "type") => {
+                    let target: Vec<_> =
+                        outside_brackets(rest).skip_while(|token| !is_mark(token, '=')).collect();
+                    self.alias(alias, header::last_name(&target));
+                }
+                [word, ..] if is(word, "use") => {
+                    let words = flatten(item);
+                    for [target, _, alias] in words.array_windows().filter(|[_, word, _]| is(word, "as")) {
+                        self.alias(alias, Some(target.to_string()));
+                    }
+                }
+                _ if let Some(bang) = item
+                    .iter()
+                    .position(|token| !matches!(token, TokenTree::Ident(_)) && !is_mark(token, ':'))
+                    && is_mark(&item[bang], '!')
+                    && bang > 0 =>
+                {
+                    self.read_macro_call(&item[bang - 1], &item[bang + 1..], place);
+                    continue;
+                }
+                _ => {}
+            }
+            // The outermost marked item has the calls of those inside it.
+            if place.marking == Marking::Marked && (!place.in_block || !attributes.is_empty()) {
+                self.read_calls(item, None, place);
+            }
+            self.read_groups(item, place, &scopes);
+        }
+    }
+
+    fn read_groups(&mut self, tokens: &[TokenTree], place: Place, scopes: &HashMap<String, String>) {
+        // The items in a function's body are marked if it is.
+        let is_function =
+            tokens.windows(2).any(|pair| is(&pair[0], "fn") && matches!(pair[1], TokenTree::Ident(_)));
+        let marking =
+            if is_function && place.marking == Marking::Marked { Marking::Marked } else { Marking::Unmarked };
+        for token in tokens {
+            if let TokenTree::Group(group) = token {
+                self.read(group.stream(), Place { in_block: true, marking, ..place }, scopes);
+            }
+        }
+    }
+
+    fn read_macro_call(&mut self, name: &TokenTree, arguments: &[TokenTree], place: Place) {
+        self.read_arguments(arguments, place);
+        let is_own = self.macros.contains_key(&name.to_string());
+        if is(name, "include") {
+            self.gaps.insert(place.module.into());
+        } else if is_own || !place.in_block {
+            let mut words = flatten(arguments);
+            words.retain(|token| matches!(token, TokenTree::Ident(_)));
+            self.has_macro_without_names |= words.is_empty() && !is_own;
+            for word in words {
+                let record = self.record(word);
+                record.is_given = true;
+                record.doubts.insert(place.module.into());
+            }
+        }
+    }
+
+    fn define(&mut self, name: impl ToString, attributes: &[TokenStream], place: Place) {
+        let is_unknown = |token: &TokenTree| matches!(token, TokenTree::Ident(_)) && !is_inert(token);
+        let may_add = |attribute: &TokenStream| match attribute.clone().into_iter().next() {
+            Some(word) if is(&word, "derive") => any_token(attribute.clone(), &mut |token| is_unknown(token)),
+            word => word.is_none_or(|word| !is_inert(&word)),
+        };
+        let (is_doubtful, has) =
+            (attributes.iter().any(may_add), |word| attributes.iter().any(|it| has_word(it, word)));
+        let record = self.record(name);
+        record.is_defined = true;
+        record.may_be_copy |= is_doubtful || has("Copy");
+        record.doubts.extend(is_doubtful.then(|| place.module.into()));
+        for derive in
+            ["Clone", "Default", "PartialEq", "PartialOrd", "Ord"].into_iter().filter(|&derive| has(derive))
+        {
+            record.impls.push(TraitImpl {
+                of_trait: derive.into(),
+                module: place.module.into(),
+                functions: Vec::new(),
+            });
+        }
+    }
+
+    fn alias(&mut self, alias: impl ToString, target: Option<String>) {
+        let is_name = |name: &String| name.starts_with(char::is_alphabetic);
+        let pair = target.map(|target| [alias.to_string(), target]);
+        self.aliases.extend(pair.filter(|pair| pair.iter().all(is_name)));
+    }
+
+    fn read_module(
+        &mut self,
+        name: &str,
+        attributes: &[TokenStream],
+        body: Option<TokenStream>,
+        place: Place,
+    ) {
+        let (module, [beside, children]) = (format!("{}{name}::", place.module), place.folders);
+        let given = attributes.iter().find_map(|attribute| match syn::parse2(attribute.clone()) {
+            Ok(syn::MetaNameValue {
+                path,
+                value: syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }),
+                ..
+            }) if path.is_ident("path") => Some(beside.join(text.value())),
+            _ => None,
+        });
+        let folder = children.join(name);
+        if let Some(body) = body {
+            let folder = given.as_deref().unwrap_or(&folder);
+            return self.read(
+                body,
+                Place { folders: [folder; 2], module: &module, in_block: false, ..place },
+                &HashMap::new(),
+            );
+        }
+        // A module under a `cfg` need not exist, and one could name its own file.
+        match given {
+            _ if module.matches("::").count() > 32 => _ = self.gaps.insert(module),
+            Some(file) => self.read_file(&file, file.parent().unwrap_or(&file), &module),
+            None if folder.join("mod.rs").is_file() => {
+                self.read_file(&folder.join("mod.rs"), &folder, &module)
+            }
+            None => self.read_file(&children.join(format!("{name}.rs")), &folder, &module),
+        }
+    }
+
+    fn read_impl(
+        &mut self,
+        header: Header,
+        body: TokenStream,
+        place: Place,
+        scopes: &HashMap<String, String>,
+    ) {
+        let mut functions = Vec::new();
+        for piece in pieces(body) {
+            let (attributes, item) = attributes(&piece);
+            let place = Place { marking: place.marking.with(&attributes), ..place };
+            self.read_groups(item, place, scopes);
+            if place.marking == Marking::Marked {
+                self.read_calls(item, header.ty.as_deref(), place);
+            }
+            let is_plain = |word: &TokenTree| is(word, "const") || is(word, "type") || is_mark(word, ';');
+            let function = match item.iter().position(|token| is(token, "fn")) {
+                Some(index) => header::function(&item[index + 1..]),
+                None if item.first().is_none_or(is_plain) => continue,
+                None => None,
+            };
+            functions.push((function, place.marking));
+        }
+        match header {
+            Header { of_trait: None, ty: Some(ty), is_bare } => {
+                let scope = scopes.get(&ty).filter(|_| is_bare).cloned().unwrap_or_default();
+                let record = self.record(ty);
+                for (function, marking) in functions {
+                    match (
+                        function.map(|(name, receiver)| Inherent { name, receiver, scope: scope.clone() }),
+                        marking,
+                    ) {
+                        (Some(function), Marking::Unmarked) => record.unmarked.push(function),
+                        (Some(function), Marking::Marked) => record.marked.push(function),
+                        _ => {
+                            record.has_unnamed_marked |= marking == Marking::Marked;
+                            record.doubts.insert(place.module.into());
+                        }
+                    }
+                }
+            }
+            Header { of_trait, ty, .. } => {
+                let functions: Vec<_> =
+                    functions.into_iter().map(|(function, _)| Some(function?.0)).collect();
+                self.trait_functions.extend(functions.iter().flatten().cloned());
+                let of_trait = of_trait.unwrap_or_default();
+                let Some(ty) = ty else { return self.traits.entry(of_trait).or_default().extend(functions) };
+                let record = self.record(ty);
+                record.may_be_copy |= of_trait == "Copy";
+                record.doubts.extend((place.marking == Marking::Unknown).then(|| place.module.into()));
+                if place.marking != Marking::Unmarked {
+                    record.impls.push(TraitImpl { of_trait, module: place.module.into(), functions });
+                }
+            }
+        }
+    }
+
+    /// Notes what marked code calls. `own` is what `Self` means there.
+    fn read_calls(&mut self, tokens: &[TokenTree], own: Option<&str>, place: Place) {
+        for (index, token) in tokens.iter().enumerate() {
+            let owner = match (&tokens[..index], token, tokens.get(index + 1)) {
+                (_, TokenTree::Group(group), _) => {
+                    self.read_calls(&Vec::from_iter(group.stream()), own, place);
+                    continue;
+                }
+                ([.., dot], TokenTree::Ident(_), Some(next))
+                    if is_mark(dot, '.') && (matches!(next, TokenTree::Group(_)) || is_mark(next, ':')) =>
+                {
+                    None
+                }
+                ([.., owner, a, b], TokenTree::Ident(_), _) if is_mark(a, ':') && is_mark(b, ':') => {
+                    match owner {
+                        _ if is(owner, "Self") => own.filter(|&own| own != GIVEN).map(String::from),
+                        _ if index > 3 && is_mark(&tokens[index - 4], '$') => None,
+                        TokenTree::Ident(owner) => Some(owner.to_string()),
+                        _ => None,
+                    }
+                }
+                _ => continue,
+            };
+            let (name, module) = (header::unraw(token), (!place.in_rules).then(|| place.module.into()));
+            if !name.starts_with(char::is_uppercase) && !["self", "super", "crate", "_"].contains(&&*name) {
+                self.calls.insert(Call { name, owner, module });
+            }
+        }
+    }
+
+    /// Looks for marked items in a macro's arguments, which it may or may not write as they are.
+    fn read_arguments(&mut self, tokens: &[TokenTree], place: Place) {
+        for group in tokens
+            .iter()
+            .filter_map(|token| if let TokenTree::Group(group) = token { Some(group) } else { None })
+        {
+            for piece in pieces(group.stream()) {
+                let (attributes, item) = attributes(&piece);
+                if Marking::Unmarked.with(&attributes) != Marking::Marked {
+                    self.read_offloads(item, place);
+                    self.read_arguments(item, place);
+                    continue;
+                }
+                self.read_calls(item, None, place);
+                let words = flatten(item);
+                let names = words.array_windows().filter(|[word, _]| is(word, "fn"));
+                self.marked_in_macros.extend(names.map(|[_, name]| header::unraw(name)));
+            }
+        }
+    }
+
+    /// The closures in an `offload!` are marked code.
+    fn read_offloads(&mut self, tokens: &[TokenTree], place: Place) {
+        for call in tokens.windows(3).filter(|call| is(&call[0], "offload") && is_mark(&call[1], '!')) {
+            self.read_calls(call, None, place);
+        }
+    }
+}
+
+/// The tokens without the brackets around them.
+fn flatten(tokens: &[TokenTree]) -> Vec<TokenTree> {
+    let open = |token: &TokenTree| match token {
+        TokenTree::Group(group) => flatten(&Vec::from_iter(group.stream())),
+        _ => vec![token.clone()],
+    };
+    tokens.iter().flat_map(open).collect()
+}
