@@ -109,7 +109,7 @@ impl Message {
         REMAINDER_BY_ZERO: Arithmetic, "attempt to calculate the remainder with a divisor of zero";
         REMAINDER_OVERFLOW: Arithmetic, "attempt to calculate the remainder with overflow";
         ABANDONED: Panic, "another thread faulted while this one waited";
-        ENDLESS_WAIT: Deadlock, "a thread has waited here for 2^30 passes, so the device seems not to run the one that it waits for";
+        ENDLESS_WAIT: Deadlock, "a thread has waited here for 2^30 passes or more, so the device seems not to run the one that it waits for";
         DIVERGENT_BARRIER: DivergentBarrier, "only some threads of a block reached this `sync_threads`; all of them must";
         DIVERGENT_WARP: DivergentBarrier, "only some threads of a warp reached this warp operation; all of them must";
         NO_ARM: Panic, "another thread changed a value while it was being matched";

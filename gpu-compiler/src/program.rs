@@ -106,7 +106,7 @@ impl Program {
         &self.facts
     }
 
-    /// Its spin loops that only wait.
+    /// Its spin loops.
     pub fn waits(&self) -> &Waits {
         &self.waits
     }

@@ -4,6 +4,7 @@
 //! kernel compiles its methods again, so they do little besides calling code that is not generic.
 
 mod memory;
+mod watched;
 
 use std::sync::atomic::{Ordering, fence};
 
@@ -50,6 +51,10 @@ pub struct Thread<const WATCHED: bool> {
     uses_warps: bool,
     /// If the kernel has spin loops.
     spinner: Option<Spinner<'static>>,
+    /// Whether that wants to see what the thread computes.
+    is_followed: bool,
+    /// Whether it or the watcher wants to see floats. Each test for that slows all kernels down, so there is one.
+    shows_floats: bool,
     /// On the emulator, with the checks that were asked for.
     watcher: Option<Watcher<'static>>,
     checks: Checks,
@@ -91,6 +96,7 @@ fn run_watched(surroundings: &Surroundings, kernel: fn(&mut Thread<true>)) {
     // SAFETY: the machines end before this function does.
     let (mut first, &Surroundings { fiber, waiters, emulator, .. }) = unsafe { Thread::new(surroundings) };
     first.checks = emulator.map(|emulator| emulator.checks).unwrap_or_default();
+    first.shows_floats = first.checks.non_finite;
     fiber.for_each_thread(|position| {
         let spinner = waiters.map(|waiters| Spinner::start(fiber, waiters, &position));
         let watcher = emulator.map(|emulator| Watcher::start(emulator, fiber, &position));
@@ -130,52 +136,12 @@ impl<const WATCHED: bool> Thread<WATCHED> {
             calls: 0,
             uses_warps: fiber.launch.program.facts().uses_warps,
             spinner: None,
+            is_followed: false,
+            shows_floats: false,
             watcher: None,
             checks: Checks::default(),
         };
         (thread, surroundings)
-    }
-
-    #[inline(always)]
-    fn spinner(&self) -> Option<&Spinner<'static>> {
-        if let (true, Some(spinner)) = (WATCHED, &self.spinner) { Some(spinner) } else { None }
-    }
-
-    #[inline(always)]
-    fn watcher(&self) -> Option<&Watcher<'static>> {
-        if let (true, Some(watcher)) = (WATCHED, &self.watcher) { Some(watcher) } else { None }
-    }
-
-    fn float_watcher(&self) -> Option<&Watcher<'static>> {
-        if self.checks.non_finite { self.watcher() } else { None }
-    }
-
-    /// # Safety
-    /// As for [`memory::load`].
-    #[inline(never)]
-    unsafe fn watched_load<T: Prim>(&self, address: *mut u8) -> Word {
-        if let Some(watcher) = self.watcher() {
-            watcher.load(self.site, address, size_of::<T>());
-            // Another thread cannot change what a plain load gives without a race, which ends the launch.
-            if let Some(spinner) = self.spinner() {
-                spinner.observe(self.site, 0);
-            }
-        }
-        // SAFETY: the caller's.
-        unsafe { memory::load::<T>(address, true) }
-    }
-
-    /// # Safety
-    /// As for [`memory::store`].
-    #[inline(never)]
-    unsafe fn watched_store<T: Prim>(&self, address: *mut u8, word: Word) {
-        // SAFETY: the caller's.
-        unsafe {
-            if let Some(watcher) = self.watcher() {
-                watcher.store(self.site, address, size_of::<T>(), memory::load::<T>(address, false) == word);
-            }
-            memory::store::<T>(address, word, true);
-        }
     }
 
     fn leave_loop(&mut self, calls: usize) {
@@ -202,7 +168,12 @@ impl<const WATCHED: bool> Thread<WATCHED> {
 
     /// Leaves a word for the warp, and reads those of all its lanes. The last thread to come calls `complete`.
     #[inline(never)]
-    fn exchange<R>(&self, word: Word, complete: impl FnOnce(), read: impl FnOnce(&[Word], usize) -> R) -> R {
+    fn exchange(
+        &self,
+        word: Word,
+        complete: impl FnOnce(),
+        read: impl FnOnce(&[Word], usize) -> Word,
+    ) -> Word {
         if let Some(spinner) = self.spinner() {
             spinner.pause();
         }
@@ -211,7 +182,11 @@ impl<const WATCHED: bool> Thread<WATCHED> {
         if is_last {
             complete();
         }
-        member.gather(round, |words| read(words, member.lane()))
+        let result = member.gather(round, |words| read(words, member.lane()));
+        if let Some(spinner) = self.spinner() {
+            spinner.observe(self.site, 0, result);
+        }
+        result
     }
 }
 
@@ -235,40 +210,18 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
     }
 
     #[inline(always)]
-    fn relocate(&mut self, site: Site) {
-        self.site = site;
-    }
-
-    #[inline(always)]
-    fn site(&self) -> Site {
-        self.site
-    }
-
-    #[inline(always)]
     fn constant<T: Prim>(&mut self, value: T) -> T {
         value
     }
 
     fn unary<O: Operation, T: Prim>(&mut self, a: T) -> T {
-        let (ty, a) = (T::SCALAR_TYPE, a.into_scalar_word());
-        let result = eval::unary(O::OP, ty, a);
-        if const { T::SCALAR_TYPE.is_float() }
-            && let Some(watcher) = self.float_watcher()
-        {
-            watcher.float(self.site, Some(O::OP), ty, &[a], ty, result);
-        }
-        T::from_scalar_word(result)
+        let a = a.into_scalar_word();
+        self.computed(Some(O::OP), &[a], eval::unary(O::OP, T::SCALAR_TYPE, a))
     }
 
     fn binary<O: Operation, T: Prim>(&mut self, a: T, b: T) -> T {
-        let (ty, a, b) = (T::SCALAR_TYPE, a.into_scalar_word(), b.into_scalar_word());
-        let result = eval::binary(O::OP, ty, a, b);
-        if const { T::SCALAR_TYPE.is_float() }
-            && let Some(watcher) = self.float_watcher()
-        {
-            watcher.float(self.site, Some(O::OP), ty, &[a, b], ty, result);
-        }
-        T::from_scalar_word(result)
+        let (a, b) = (a.into_scalar_word(), b.into_scalar_word());
+        self.computed(Some(O::OP), &[a, b], eval::binary(O::OP, T::SCALAR_TYPE, a, b))
     }
 
     fn compare<O: Operation, T: Prim>(&mut self, a: T, b: T) -> bool {
@@ -277,11 +230,7 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
 
     fn mul_add<T: Prim>(&mut self, a: T, b: T, c: T) -> T {
         let (a, b, c) = (a.into_scalar_word(), b.into_scalar_word(), c.into_scalar_word());
-        let result = eval::mul_add(T::SCALAR_TYPE, a, b, c);
-        if let Some(watcher) = self.float_watcher() {
-            watcher.float(self.site, None, T::SCALAR_TYPE, &[a, b, c], T::SCALAR_TYPE, result);
-        }
-        T::from_scalar_word(result)
+        self.computed(None, &[a, b, c], eval::mul_add(T::SCALAR_TYPE, a, b, c))
     }
 
     #[inline(always)]
@@ -325,7 +274,8 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
     #[inline(always)]
     fn repeats(&mut self) -> bool {
         if let Some(spinner) = self.spinner() {
-            spinner.repeat();
+            self.is_followed = spinner.repeat();
+            self.shows_floats = self.is_followed || self.checks.non_finite;
         }
         self.calls = (self.calls | OWN_CODE).wrapping_mul(MIXER) & !OWN_CODE | self.calls & OWN_CODE;
         true
@@ -444,7 +394,8 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
         // SAFETY: lowered code has checked every index on the way to this address.
         T::from_scalar_word(unsafe {
             match space {
-                Space::Shared | Space::Racy if WATCHED => self.watched_load::<T>(address),
+                _ if WATCHED && self.is_followed => self.watched_load::<T>(Pointer { address, space }),
+                Space::Shared | Space::Racy if WATCHED => self.watched_load::<T>(Pointer { address, space }),
                 _ => memory::load::<T>(address, matches!(space, Space::Racy)),
             }
         })
@@ -483,7 +434,7 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
         // SAFETY: as in `store`.
         let old = unsafe { memory::atomic::<T>(op, at.address, a, b, at.space == Space::Racy) };
         if let Some(spinner) = self.spinner() {
-            spinner.observe(self.site, old);
+            spinner.observe(self.site, at.address.addr(), old);
         }
         if const { T::SCALAR_TYPE.is_float() }
             && let Some(watcher) = self.float_watcher()
@@ -575,15 +526,12 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
     }
 
     fn ballot(&mut self, test: bool) -> u32 {
-        self.exchange(
-            test.into(),
-            || (),
-            |words, _| words.iter().rfold(0, |bits, &word| bits << 1 | word as u32),
-        )
+        self.exchange(test.into(), || (), |words, _| words.iter().rfold(0, |bits, &word| bits << 1 | word))
+            as u32
     }
 
     fn warp_barrier(&mut self) {
-        self.exchange(0, || self.watcher().into_iter().for_each(Watcher::warp_barrier), |_, _| ());
+        self.exchange(0, || self.watcher().into_iter().for_each(Watcher::warp_barrier), |_, _| 0);
     }
 
     #[inline(always)]
@@ -605,11 +553,11 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
 
     #[inline(always)]
     fn run_code<C: Code<Self>>(&mut self, frame: Frame) {
-        let caller = self.calls;
-        let both = (caller | OWN_CODE) ^ std::ptr::from_ref(self.site).addr();
+        let (caller, site) = (self.calls, self.site);
+        let both = (caller | OWN_CODE) ^ std::ptr::from_ref(site).addr();
         self.calls = both.wrapping_mul(MIXER) & !OWN_CODE;
         invoke::<Self, C>(self, frame);
-        self.calls = caller;
+        (self.calls, self.site) = (caller, site);
     }
 
     #[inline(always)]

@@ -175,7 +175,7 @@ fn analysis(
             passes::structure::run(&mut function);
             let loops = spin_loops::find(&function);
             let describe = |spin: &spin_loops::SpinLoop| {
-                let verb = if spin.is_wait { "only waits" } else { "may wait" };
+                let verb = if spin.only_waits() { "only waits" } else { "may wait" };
                 list(&format!("'{} {verb} for", spin.label.0), &|value| spin.polls.contains(&value))
             };
             loops.iter().map(describe).collect()

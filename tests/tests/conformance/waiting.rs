@@ -93,7 +93,101 @@ fn searches(start: u32, stop: &mut u32) {
     }
 }
 
+/// Ends after so many items, by either of two ways.
+#[device]
+struct Ticks(u32);
+
+#[device]
+impl Iterator for Ticks {
+    type Item = ();
+
+    fn next(&mut self) -> Option<()> {
+        if self.0 > 0 { Some(()) } else { Some(()).filter(|()| self.0 == 0) }
+    }
+}
+
+/// Each loop polls a flag that nobody sets, and has its own way to give up.
+#[kernel]
+fn times_out(limit: u32, next: &[u32], flag: &mut u32, left: &mut u32, out: &mut [u32; 8]) {
+    let is_set = || atomic_load(flag) != 0;
+    for _ in 0..limit {
+        if is_set() {
+            break;
+        }
+        out[0] += 1;
+    }
+    out[1] = u32::from((0..limit).any(|_| is_set()));
+    out[2] = Ticks(limit).take(limit as usize).take_while(|()| !is_set()).count() as u32;
+    while !is_set() && *left > 0 {
+        *left -= 1;
+    }
+    let mut node = 0;
+    while !is_set() && next[node as usize] != 0 {
+        node = next[node as usize];
+    }
+    out[3] = node;
+    let mut digits = [0u32; 12];
+    while !is_set() && digits[11] == 0 {
+        let first = digits.iter().position(|&digit| digit == 0).unwrap();
+        digits[..first].fill(0);
+        digits[first] = 1;
+        out[4] += 1;
+    }
+    let (mut inner, mut middle, mut outer) = (0, 0, 0);
+    while !is_set() {
+        inner += 1;
+        if inner == 3 {
+            (inner, middle) = (0, middle + 1);
+            if middle == 200 {
+                (middle, outer) = (0, outer + 1);
+                if outer == 20 {
+                    break;
+                }
+            }
+        }
+    }
+    out[5] = outer;
+    let mut time = 1.0f32;
+    while !is_set() && time < 1e30 {
+        time = time.mul_add(1.02, 0.0);
+        out[6] = 1;
+    }
+    let mut polls = 0;
+    for _ in 0..limit {
+        while is_set() {}
+    }
+    while polls < limit {
+        loop {
+            polls += 1;
+            if !is_set() {
+                break;
+            }
+        }
+    }
+    out[7] = polls;
+}
+
+/// Each thread looks for a free slot for ever, if there is none.
+#[kernel]
+fn inserts(table: &mut [u32]) {
+    let mut slot = global_id().x % table.len();
+    loop {
+        let found = atomic_compare_exchange(&mut table[slot], 0, 1); // !
+        if found == 0 {
+            break;
+        }
+        slot = (slot + 1) % table.len();
+    }
+}
+
 on_every_backend! {
+    fn a_time_out_is_not_taken_for_an_endless_wait(device: &Device) -> Result<()> {
+        let (next, mut left, mut out) = (Vec::from_iter((1..3000).chain([0])), 3000, [0; 8]);
+        times_out(3000, &next, &mut 0, &mut left, &mut out).launch(device, Grid::new(1, 1))?;
+        assert_eq!((left, out), (0, [3000, 0, 3000, 2999, 2048, 20, 1, 3000]));
+        Ok(())
+    }
+
     fn a_lock_with_fences_outlives_a_fault(device: &Device) -> Result<()> {
         // An OpenCL driver for CPUs is only given blocks of one thread.
         for (blocks, block) in [(40, 64), (600, 1)] {
@@ -135,6 +229,20 @@ on_backends! {
             marked_fault(outcome, FaultKind::Deadlock, include_str!("waiting.rs"));
         }
         waits_for_nobody(&mut 1, &mut 0).launch(device, Grid::new(2, 1))
+    }
+}
+
+on_backends! {
+    [cpu, emulator, opencl]
+    fn a_huge_search_that_goes_round_in_circles_is_a_fault(device: &Device) -> Result<()> {
+        let mut table = [0; 50];
+        inserts(&mut table).launch(device, Grid::new(50, 1))?;
+        assert_eq!(table, [1; 50]);
+        if device.info().kind == gpu_runtime::DeviceKind::Cpu {
+            let outcome = inserts(&mut table).launch(device, Grid::new(1, 1));
+            marked_fault(outcome, FaultKind::Deadlock, include_str!("waiting.rs"));
+        }
+        Ok(())
     }
 }
 

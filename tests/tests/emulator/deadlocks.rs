@@ -1,6 +1,6 @@
 //! Waits for a thread that a device need not run meanwhile.
 
-use gpu_runtime::{atomic_load, atomic_store, memory_fence};
+use gpu_runtime::{atomic_load, atomic_store, memory_fence, warp};
 
 use crate::*;
 
@@ -144,4 +144,123 @@ fn plain_flag(fixed: bool, flag: &mut u32) {
 #[test]
 fn a_flag_is_polled_without_an_atomic_or_a_fence() {
     finds_race(&["`*flag`"], |fixed, device| plain_flag(fixed, &mut 0).launch(device, Grid::new(1, 33)));
+}
+
+/// Makes a kernel and a test for each way in which a thread of block 0 may wait for `flags[2]`, which block 1 sets.
+macro_rules! later_blocks {
+    ($($name:ident: |$flags:ident| $wait:block)*) => {$(
+        #[test]
+        fn $name() {
+            #[kernel]
+            fn run($flags: &mut [u32; 4], writer: usize) {
+                if block_idx().x == writer {
+                    atomic_store(&mut $flags[2], 1);
+                } else $wait
+            }
+
+            finds_deadlock(&["of block 0 waits", "two launches"], |fixed, device| {
+                run(&mut [0; 4], usize::from(!fixed)).launch(device, Grid::new(2, 40))
+            });
+        }
+    )*};
+}
+
+#[device]
+fn is_set(flag: &u32) -> bool {
+    atomic_load(flag) != 0 // !
+}
+
+later_blocks! {
+    a_wait_that_moves_on: |flags| {
+        let (mut next, mut misses) = (2, 0u64);
+        while next < 3 {
+            if is_set(&flags[next]) { next += 1 } else { misses += 1 }
+        }
+        for _ in 0..misses {}
+    }
+    a_wait_for_any_of_several: |flags| {
+        let mut next = 0;
+        while !is_set(&flags[next % 4]) {
+            next = (next + 1) % 100;
+        }
+    }
+    a_wait_that_takes_turns: |flags| {
+        let mut next = 0;
+        while !is_set(&flags[next % flags.len()]) {
+            next += 1;
+        }
+    }
+    a_wait_that_sometimes_looks_for_a_stop: |flags| {
+        let mut spins = 0;
+        while !is_set(&flags[2]) {
+            spins += 1;
+            if spins % 16 == 0 && is_set(&flags[0]) || (spins as u32).is_multiple_of(4) && is_set(&flags[1]) {
+                break;
+            }
+        }
+    }
+    a_wait_with_a_loop_inside: |flags| {
+        while !flags.iter().any(is_set) {}
+    }
+    a_wait_in_each_round: |flags| {
+        let mut misses = 0u32;
+        for round in 0..3 {
+            while !is_set(&flags[2]) {
+                misses = misses.wrapping_add(1);
+            }
+            atomic_add(&mut flags[3], misses + round);
+        }
+    }
+    a_wait_after_a_first_try: |flags| {
+        if !is_set(&flags[2]) {
+            while !is_set(&flags[2]) {}
+        }
+    }
+    a_wait_of_the_whole_block: |flags| {
+        let done = shared::<bool>();
+        loop {
+            if thread_idx().x == 0 {
+                *done = is_set(&flags[2]);
+            }
+            sync_threads();
+            if *done {
+                break;
+            }
+            sync_threads();
+        }
+    }
+    a_wait_of_whole_warps: |flags| {
+        while !warp::any(thread_idx().x % 32 == 0 && is_set(&flags[2])) {}
+    }
+    a_wait_under_a_lock: |flags| {
+        let mut done = false;
+        while !done {
+            if try_lock(&mut flags[0]) {
+                flags[1] = atomic_load(&flags[2]); // !
+                done = flags[1] != 0;
+                publish(&mut flags[0], 0);
+            }
+        }
+    }
+}
+
+#[kernel]
+fn tries_first(every: usize, lock: &mut u32, balance: &mut u32) {
+    for _ in 0..2 * usize::from(thread_idx().x.is_multiple_of(every)) {
+        let mut tries = 0;
+        if !try_lock(lock) {
+            while tries == 5 || !try_lock(lock) {
+                tries = (tries + 1) % 8;
+            }
+        }
+        *balance += 1;
+        publish(lock, 0);
+    }
+}
+
+#[test]
+fn a_warp_contends_for_a_lock_with_pauses() {
+    finds_deadlock(&["lock step"], |fixed, device| {
+        tries_first(if fixed { 32 } else { 1 }, &mut 0, &mut 0).launch(device, Grid::new(1, 64))
+    });
 }

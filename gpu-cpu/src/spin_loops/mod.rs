@@ -1,10 +1,12 @@
 //! Threads that may wait for one another in spin loops. They take turns, and a wait that cannot end is a fault.
 //!
-//! The compiler says which loops [only wait](gpu_compiler::analysis::waits). A thread in one is *idle* while each pass
-//! sees what the last one saw. A block is stuck if none of its threads but idle ones has run for many turns.
+//! The compiler says where the loops [poll](gpu_compiler::analysis::waits). A block is stuck if the [`Trail`] of each
+//! thread that still runs has gone round in circles for many turns.
 //!
 //! The emulator also holds a thread back wherever a warp in lock step would: before an atomic write that is past a
 //! loop in which another thread of the warp still waits.
+
+mod trail;
 
 use std::{
     cell::{RefCell, RefMut},
@@ -19,6 +21,7 @@ use gpu_compiler::{
     scalar::Word,
 };
 
+use self::trail::{Activity, Trail};
 use crate::{
     fiber::Fiber,
     position::{Position, ThreadId, line},
@@ -26,8 +29,8 @@ use crate::{
 
 /// The passes of any loops after which a thread lets the others run, if it has made no atomic.
 const TURN_PASSES: u32 = 256;
-/// The idle passes after which a thread is taken to stay idle. A few would do, but for a loop with flags of its own.
-const SETTLED: u32 = 64;
+/// The passes after which a loop that gets somewhere no longer holds back its warp, as it may never end without it.
+const MAX_HOLDING_PASSES: u64 = 4096;
 /// How long all host threads of a launch must be stuck, in case one has yet to start its blocks.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -68,18 +71,16 @@ impl Drop for Waiters<'_> {
 #[derive(Default)]
 struct Block {
     threads: Vec<Waiter>,
-    /// Counts the turns of threads that are not idle.
-    progress: u64,
-    /// Counts those of the threads that have not settled since the last progress.
-    doubts: u64,
+    activity: Activity,
     /// If the block is counted as stuck, since when all the others have been too.
     stuck_since: Option<Instant>,
 }
 
 #[derive(Default)]
 struct Waiter {
-    /// How many loops it is in.
-    depth: usize,
+    trail: Trail,
+    /// The wait that it last polled in.
+    wait: usize,
     /// The passes since its turn began.
     passes: u32,
     /// The waits that it is in and has polled in, the innermost last.
@@ -91,21 +92,10 @@ struct Waiter {
 }
 
 /// One thread's time in one wait.
-#[derive(Default)]
 struct Stay {
     wait: usize,
     depth: usize,
     has_repeated: bool,
-    /// The results of the last pass's polls, of which this pass has confirmed `confirmed`.
-    seen: Vec<Word>,
-    confirmed: usize,
-    /// Whether this pass has seen nothing new so far.
-    is_idle: bool,
-    /// The idle passes since the block's `progress` took this value.
-    idle_passes: u32,
-    progress: u64,
-    /// The block's `doubts` when this pass began.
-    doubts: u64,
 }
 
 /// One thread of a kernel with spin loops. Nothing here is inlined, since every loop of every kernel calls it.
@@ -120,8 +110,12 @@ impl<'a> Spinner<'a> {
     pub fn start(fiber: &'a Fiber<'a>, waiters: &'a Waiters<'a>, position: &Position) -> Self {
         let geometry = &fiber.launch.geometry;
         let spinner = Self { fiber, waiters, thread: ThreadId::at(position, geometry) };
+        if spinner.thread.rank() == 0 {
+            spinner.block().activity = Activity::default();
+        }
         spinner.block().threads.resize_with(geometry.block_threads(), Waiter::default);
         let mut own = spinner.own();
+        own.trail = Trail::default();
         own.entries.clear();
         own.entries.resize(spinner.waits().loops.len(), 0);
         spinner
@@ -131,8 +125,8 @@ impl<'a> Spinner<'a> {
         self.fiber.launch.program.waits()
     }
 
-    fn poll_at(&self, site: Site) -> Option<&'a Poll> {
-        self.waits().polls.iter().find(|poll| poll.site == site)
+    fn poll_at(&self, site: Site) -> Option<Poll> {
+        self.waits().poll(site, self.own().trail.depth())
     }
 
     fn block(&self) -> RefMut<'a, Block> {
@@ -145,43 +139,51 @@ impl<'a> Spinner<'a> {
 
     #[inline(never)]
     pub fn enter_loop(&self) {
-        self.own().depth += 1;
+        self.own().trail.enter_loop();
     }
 
     #[inline(never)]
     pub fn leave_loop(&self) {
         let mut own = self.own();
-        own.depth -= 1;
-        let depth = own.depth;
+        own.trail.leave_loop();
+        let depth = own.trail.depth();
         if own.stays.pop_if(|stay| stay.depth > depth).is_some() {
             drop(own);
             self.pause();
         }
     }
 
-    /// Ends a pass of any loop.
+    /// Ends a pass of any loop. Returns whether to [`follow`](Self::follow) the next.
     #[inline(never)]
-    pub fn repeat(&self) {
-        let mut block = self.block();
-        let Block { threads, progress, doubts, .. } = &mut *block;
-        let own = &mut threads[self.thread.rank()];
+    pub fn repeat(&self) -> bool {
+        let mut own = self.own();
         own.passes += 1;
-        let stay = own.stays.last_mut().filter(|stay| stay.depth == own.depth);
+        let (depth, is_polling) = (own.trail.depth(), own.trail.is_polling());
+        if let Some(stay) = own.stays.last_mut().filter(|stay| stay.depth == depth) {
+            stay.has_repeated = true;
+        }
         // Each pass of a wait gives all other threads a turn.
-        let is_turn_over = stay.is_some() || own.passes >= TURN_PASSES;
-        let is_stuck = stay.is_some_and(|stay| stay.end_pass(*progress, *doubts));
-        drop(block);
-        if is_stuck {
+        if !is_polling && own.passes < TURN_PASSES {
+            return own.trail.is_followed();
+        }
+        drop(own);
+        self.pause();
+        if is_polling && self.end_pass() {
             self.stall();
         }
-        if is_turn_over {
-            self.give_way();
-        }
+        self.fiber.give_way();
+        self.own().trail.is_followed()
+    }
+
+    fn end_pass(&self) -> bool {
+        let block = &mut *self.block();
+        block.threads[self.thread.rank()].trail.end_pass(&block.activity)
     }
 
     #[inline(never)]
     pub fn before_atomic(&self, site: Site, writes: bool) {
-        self.give_way();
+        self.pause();
+        self.fiber.give_way();
         if !writes || !self.waiters.in_lock_step || self.poll_at(site).is_some() {
             return;
         }
@@ -194,18 +196,29 @@ impl<'a> Spinner<'a> {
         }
     }
 
-    /// Takes note of what an atomic or a load gave.
+    /// Takes note of what an atomic, a load or a warp operation gave.
     #[inline(never)]
-    pub fn observe(&self, site: Site, word: Word) {
+    pub fn observe(&self, site: Site, address: usize, word: Word) {
+        self.follow(site, word ^ (address as Word).rotate_left(Word::BITS / 2));
         let Some(poll) = self.poll_at(site) else { return };
         let own = &mut *self.own();
-        let depth = own.depth.saturating_sub(poll.depth);
+        own.trail.poll();
+        own.wait = poll.wait;
+        let depth = own.trail.depth().saturating_sub(poll.depth);
         let index = own.stays.partition_point(|stay| stay.depth < depth);
-        if own.stays.get(index).is_none_or(|stay| stay.depth != depth) {
-            own.stays.insert(index, Stay { wait: poll.wait, depth, ..Stay::default() });
+        if depth > 0 && own.stays.get(index).is_none_or(|stay| stay.depth != depth) {
+            own.stays.insert(index, Stay { wait: poll.wait, depth, has_repeated: false });
             own.entries[poll.wait] += 1;
         }
-        own.stays[index].observe(word);
+    }
+
+    /// Takes note of any value.
+    #[inline(never)]
+    pub fn follow(&self, site: Site, word: Word) {
+        let trail = &mut self.own().trail;
+        if trail.is_followed() && self.waits().decides(site) {
+            trail.add(word);
+        }
     }
 
     /// Ends a turn, before the thread waits for others in any way.
@@ -214,20 +227,9 @@ impl<'a> Spinner<'a> {
         let block = &mut *self.block();
         let own = &mut block.threads[self.thread.rank()];
         own.passes = 0;
-        match own.stays.last().filter(|stay| stay.is_idle) {
-            Some(stay) => block.doubts += u64::from(!stay.is_settled(block.progress)),
-            None => {
-                block.progress += 1;
-                if block.stuck_since.take().is_some() {
-                    self.waiters.stalls.stuck.fetch_sub(1, Relaxed);
-                }
-            }
+        if !own.trail.end_turn(&mut block.activity) && block.stuck_since.take().is_some() {
+            self.waiters.stalls.stuck.fetch_sub(1, Relaxed);
         }
-    }
-
-    fn give_way(&self) {
-        self.pause();
-        self.fiber.give_way();
     }
 
     /// A thread of the warp that is in a wait which a warp in lock step would finish before the atomic at `site`.
@@ -243,7 +245,9 @@ impl<'a> Spinner<'a> {
                 stay.has_repeated && !is_behind && !is_in(own, stay.wait)
             };
             // Of two loops in different branches, either may be the first.
-            other.stays.iter().any(comes_first) && own.stays.iter().all(|stay| is_in(other, stay.wait))
+            (other.trail.passes() < MAX_HOLDING_PASSES || other.trail.is_followed())
+                && other.stays.iter().any(comes_first)
+                && own.stays.iter().all(|stay| is_in(other, stay.wait))
         };
         (rank / WARP * WARP..threads.len()).take(WARP).find(|&other| holds(&threads[other]))
     }
@@ -266,8 +270,7 @@ impl<'a> Spinner<'a> {
         }
         let held = block.threads.iter().enumerate().find_map(|(rank, thread)| Some((rank, thread.held?)));
         let waiter = held.map_or(self.thread.rank(), |(_, (_, holder))| holder);
-        let stay = block.threads[waiter].stays.last().expect("it is in a wait");
-        let site = self.waits().loops[stay.wait].site;
+        let site = self.waits().loops[block.threads[waiter].wait].site;
         drop(block);
         let held = held.map(|(rank, (site, _))| (self.thread.with_rank(rank), site));
         self.fiber.stop(
@@ -275,31 +278,6 @@ impl<'a> Spinner<'a> {
             FaultKind::Deadlock,
             deadlock(&self.fiber.launch.geometry, (self.thread.with_rank(waiter), site), held),
         )
-    }
-}
-
-impl Stay {
-    fn observe(&mut self, word: Word) {
-        if self.seen.get(self.confirmed) != Some(&word) {
-            self.seen.truncate(self.confirmed);
-            self.seen.push(word);
-            (self.is_idle, self.idle_passes) = (false, 0);
-        }
-        self.confirmed += 1;
-    }
-
-    /// Returns whether all threads that ran during the pass were settled.
-    fn end_pass(&mut self, progress: u64, doubts: u64) -> bool {
-        self.seen.truncate(std::mem::take(&mut self.confirmed));
-        let is_stuck = self.is_settled(progress) && self.doubts == doubts;
-        self.idle_passes =
-            if self.is_idle && self.progress == progress { self.idle_passes.saturating_add(1) } else { 0 };
-        (self.has_repeated, self.is_idle, self.progress, self.doubts) = (true, true, progress, doubts);
-        is_stuck
-    }
-
-    fn is_settled(&self, progress: u64) -> bool {
-        self.idle_passes >= SETTLED && self.progress == progress
     }
 }
 
