@@ -230,7 +230,7 @@ later_blocks! {
         }
     }
     a_wait_of_whole_warps: |flags| {
-        while !warp::any(thread_idx().x % 32 == 0 && is_set(&flags[2])) {}
+        while !warp::any(thread_idx().x.is_multiple_of(32) && is_set(&flags[2])) {}
     }
     a_wait_under_a_lock: |flags| {
         let mut done = false;
