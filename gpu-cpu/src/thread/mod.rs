@@ -216,12 +216,12 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
 
     fn unary<O: Operation, T: Prim>(&mut self, a: T) -> T {
         let a = a.into_scalar_word();
-        self.computed(Some(O::OP), &[a], eval::unary(O::OP, T::SCALAR_TYPE, a))
+        self.computed(Some(O::OP), [a], eval::unary(O::OP, T::SCALAR_TYPE, a))
     }
 
     fn binary<O: Operation, T: Prim>(&mut self, a: T, b: T) -> T {
         let (a, b) = (a.into_scalar_word(), b.into_scalar_word());
-        self.computed(Some(O::OP), &[a, b], eval::binary(O::OP, T::SCALAR_TYPE, a, b))
+        self.computed(Some(O::OP), [a, b], eval::binary(O::OP, T::SCALAR_TYPE, a, b))
     }
 
     fn compare<O: Operation, T: Prim>(&mut self, a: T, b: T) -> bool {
@@ -230,7 +230,7 @@ impl<const WATCHED: bool> Machine for Thread<WATCHED> {
 
     fn mul_add<T: Prim>(&mut self, a: T, b: T, c: T) -> T {
         let (a, b, c) = (a.into_scalar_word(), b.into_scalar_word(), c.into_scalar_word());
-        self.computed(None, &[a, b, c], eval::mul_add(T::SCALAR_TYPE, a, b, c))
+        self.computed(None, [a, b, c], eval::mul_add(T::SCALAR_TYPE, a, b, c))
     }
 
     #[inline(always)]

@@ -21,10 +21,16 @@ impl<const WATCHED: bool> Thread<WATCHED> {
 
     /// Shows the result of arithmetic to whoever wants it.
     #[inline(always)]
-    pub(super) fn computed<T: Prim>(&self, op: Option<Op>, operands: &[Word], result: Word) -> T {
+    pub(super) fn computed<T: Prim, const N: usize>(
+        &self,
+        op: Option<Op>,
+        operands: [Word; N],
+        result: Word,
+    ) -> T {
         if const { WATCHED && T::SCALAR_TYPE.is_float() } {
             if self.shows_floats {
-                self.show_float(op, T::SCALAR_TYPE, operands, result);
+                // With a copy made here, the usual path keeps the operands in registers.
+                self.show_float(op, T::SCALAR_TYPE, &{ operands }, result);
             }
         } else if const { WATCHED && !matches!(T::SCALAR_TYPE, Type::Bool) } && self.is_followed {
             self.follow(result);
