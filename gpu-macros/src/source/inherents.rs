@@ -62,8 +62,8 @@ pub struct Crate {
     pub(super) aliases: Vec<[String; 2]>,
     /// Where there is code that was not read.
     pub(super) gaps: BTreeSet<Module>,
-    /// Whether it calls another crate's macro that is given no names, and so may add to any type.
-    pub(super) has_macro_without_names: bool,
+    /// Where it calls another crate's macro that is given no names, and so may add to any type.
+    pub(super) macros_without_names: BTreeSet<Module>,
     pub(super) calls: HashSet<Call>,
     /// The names of the marked functions in the arguments of macros.
     pub(super) marked_in_macros: HashSet<String>,
@@ -141,15 +141,18 @@ impl Crate {
         }
         // An impl whose functions cannot be read asks rustc for their namesakes itself. That leaves the calls which can
         // see a private function that it cannot.
+        let writers = || doubts.iter().copied().chain(&self.macros_without_names);
         let sees_more = |call: &str| {
-            doubts.iter().any(|doubt| unread.iter().any(|module| !module.starts_with(enclosing(doubt, call))))
+            writers().any(|writer| unread.iter().any(|module| !module.starts_with(enclosing(writer, call))))
         };
-        let (own_names, is_hidden_somewhere) = (self.names(ty), doubts.iter().any(|doubt| sees_more(doubt)));
+        let (own_names, is_hidden_somewhere) = (self.names(ty), writers().any(|writer| sees_more(writer)));
         // A blanket impl relies on a list that is whole, but a macro can add to a type that it is not given. Paths are
         // left out where they may be misspelt, since rustc's error would then be about the reservation.
         let is_whole = self.inherents(ty).1;
         let confirms_list = |call: &Call| {
-            call.owner.is_none() || self.trait_functions.contains(&call.name) || self.has_macro_without_names
+            call.owner.is_none()
+                || self.trait_functions.contains(&call.name)
+                || !self.macros_without_names.is_empty()
         };
         let calls = self.calls.iter().filter(|call| {
             call.owner.as_deref().is_none_or(|owner| own_names.contains(&owner))

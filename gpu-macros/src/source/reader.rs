@@ -194,7 +194,7 @@ impl Crate {
         } else if is_own || !place.in_block {
             let mut words = flatten(arguments);
             words.retain(|token| matches!(token, TokenTree::Ident(_)));
-            self.has_macro_without_names |= words.is_empty() && !is_own;
+            self.macros_without_names.extend((words.is_empty() && !is_own).then(|| place.module.into()));
             for word in words {
                 let record = self.record(word);
                 record.is_given = true;

@@ -136,6 +136,27 @@ pub fn hash_all(data: &mut [u32]) {
     }
 }
 
+/// Implements [`Norm`], as a derive might.
+#[macro_export]
+macro_rules! norm_of_zero {
+    ($ty:ty) => {
+        #[gpu_runtime::device]
+        impl $crate::Norm for $ty {
+            fn norm(&self) -> f32 {
+                0.0
+            }
+        }
+    };
+}
+
+/// Gives the caller's type `Expected` a private `rank`, without being told either name.
+#[macro_export]
+macro_rules! rank_of_expected {
+    () => {
+        $crate::method!([] Expected, rank);
+    };
+}
+
 /// Gives a type an inherent method that returns 7, as a crate of getters might.
 #[macro_export]
 macro_rules! method {

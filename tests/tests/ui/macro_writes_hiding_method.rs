@@ -75,3 +75,19 @@ struct Unnamed;
 fn main() {
     method!([] Unnamed, weight);
 }
+
+#[device]
+struct Expected;
+
+gpu_tests_helper::norm_of_zero!(Expected);
+
+mod unasked {
+    use super::*;
+
+    gpu_tests_helper::rank_of_expected!();
+
+    #[device]
+    fn rank_of(value: Expected) -> u32 {
+        value.rank()
+    }
+}
