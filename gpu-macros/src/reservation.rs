@@ -58,14 +58,13 @@ fn reserve(
     context: Context,
 ) -> Option<TokenStream> {
     let (private, allow, name) = (context.options.private(), names::allow_lints(), name.to_string());
-    let (shown, is_whole) = source::with_crate(|all| all.inherents(&name));
+    let is_whole = source::with_crate(|all| all.inherents(&name).1);
     // A macro may also write marked functions, which are in order. Only a type without parameters can be asked for those.
     let asked = match Subject::of(ty, generics) {
         Subject::Concrete(ty) if !is_whole => Some(ty),
         _ => None,
     };
-    // A call is refused for an unmarked function that the source shows.
-    names.retain(|function| shown.iter().all(|other| other.name != *function));
+    source::with_crate(|all| all.remove_listed(&name, &mut names));
     if asked.is_none() {
         source::with_crate(|all| all.remove_marked(&name, &mut names));
     }

@@ -103,16 +103,20 @@ impl Crate {
         records
     }
 
-    /// The functions without `#[device]` of the types of this name, and whether those are all.
-    pub fn inherents(&self, ty: &str) -> (Vec<Inherent>, bool) {
+    /// The functions without `#[device]`. The first list has those with a marked namesake that may be the one that is
+    /// meant: for other generic arguments, under another `cfg`, or of another type of the name.
+    fn unmarked(&self, ty: &str) -> (Vec<&Inherent>, Vec<&Inherent>) {
         let records = self.records(ty);
-        // A marked namesake, for other generic arguments or under another `cfg`, may be the one that is meant.
         let is_marked = |function: &&Inherent| {
             let mut marked = records.iter().flat_map(|record| &record.marked);
             marked.any(|other| (&other.name, &other.scope) == (&function.name, &function.scope))
         };
-        let (unsure, sure): (Vec<_>, Vec<_>) =
-            records.iter().flat_map(|record| &record.unmarked).partition(is_marked);
+        records.iter().flat_map(|record| &record.unmarked).partition(is_marked)
+    }
+
+    /// The functions without `#[device]` of the types of this name, and whether those are all.
+    pub fn inherents(&self, ty: &str) -> (Vec<Inherent>, bool) {
+        let (records, (unsure, sure)) = (self.records(ty), self.unmarked(ty));
         let is_whole = self.gaps.is_empty()
             && unsure.is_empty()
             && records.iter().any(|record| record.is_defined)
@@ -163,6 +167,14 @@ impl Crate {
         // Every type has these, from impls for other types.
         names.extend(["into", "try_into"].map(String::from).into_iter().filter(|_| !doubts.is_empty()));
         names
+    }
+
+    /// Takes out the names for which [`Self::inherents`] lists every unmarked function, so that a call is refused.
+    pub fn remove_listed(&self, ty: &str, names: &mut BTreeSet<String>) {
+        let (unsure, sure) = self.unmarked(ty);
+        let has =
+            |functions: &[&Inherent], name: &str| functions.iter().any(|function| function.name == name);
+        names.retain(|name| !has(&sure, name) || has(&unsure, name));
     }
 
     /// Takes out the names under which the source shows that the type may have a marked inherent function.
