@@ -16,7 +16,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
     DeriveInput, FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItemFn, ItemImpl, ItemTrait, Pat,
@@ -38,7 +38,7 @@ use crate::{
         bounds::{self, SetLifetimes, SetSelf},
     },
     source,
-    syntax::{any_token, bare_type},
+    syntax::{bare_type, has_word},
 };
 
 /// A function of a trait.
@@ -53,15 +53,10 @@ pub struct Function {
 impl Function {
     pub fn new(signature: &Signature) -> Self {
         let (inputs, output) = (&signature.inputs, &signature.output);
-        let has = |words: &[&str]| {
-            any_token(
-                quote!(#inputs #output),
-                &mut |token| matches!(token, TokenTree::Ident(word) if words.iter().any(|other| word == other)),
-            )
-        };
+        let has = |word| has_word(inputs, word) || has_word(output, word);
         let is_generic =
-            signature.generics.params.len() > signature.generics.lifetimes().count() || has(&["impl"]);
-        Self { name: signature.ident.clone(), is_generic, shows_self: has(&["self", "Self"]) }
+            signature.generics.params.len() > signature.generics.lifetimes().count() || has("impl");
+        Self { name: signature.ident.clone(), is_generic, shows_self: has("self") || has("Self") }
     }
 
     /// One of a trait of `std`.

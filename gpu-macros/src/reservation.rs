@@ -8,14 +8,14 @@
 use std::collections::BTreeSet;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::{DeriveInput, Generics, Ident, ItemImpl, Type, parse_quote, spanned::Spanned};
 
 use crate::{
     context::Context,
     hiding::Subject,
     mirror, names, source,
-    syntax::{any_token, bare_type},
+    syntax::{bare_type, has_word},
 };
 
 /// For a struct or an enum: the functions of its traits.
@@ -35,10 +35,8 @@ pub fn of_iterator(block: &ItemImpl, of_trait: &Ident, context: Context) -> Opti
     // `Self::Item` means nothing in an inherent impl.
     let mut generics = block.generics.clone();
     let predicates = &mut generics.make_where_clause().predicates;
-    let has_self = |predicate: &syn::WherePredicate| {
-        any_token(predicate.to_token_stream(), &mut |token| token.to_string() == "Self")
-    };
-    *predicates = std::mem::take(predicates).into_iter().filter(|predicate| !has_self(predicate)).collect();
+    *predicates =
+        std::mem::take(predicates).into_iter().filter(|predicate| !has_word(predicate, "Self")).collect();
     reserve(names, name, &block.self_ty, &generics, context)
 }
 
@@ -58,7 +56,7 @@ fn reserve(
     context: Context,
 ) -> Option<TokenStream> {
     let (private, allow, name) = (context.options.private(), names::allow_lints(), name.to_string());
-    let is_whole = source::with_crate(|all| all.inherents(&name).1);
+    let is_whole = source::with_crate(|all| all.is_whole(&name));
     // A macro may also write marked functions, which are in order. Only a type without parameters can be asked for those.
     let asked = match Subject::of(ty, generics) {
         Subject::Concrete(ty) if !is_whole => Some(ty),

@@ -67,6 +67,11 @@ pub fn any_token(tokens: TokenStream, test: &mut impl FnMut(&TokenTree) -> bool)
     })
 }
 
+/// Whether the identifier occurs, at any depth.
+pub fn has_word(tokens: &impl quote::ToTokens, word: &str) -> bool {
+    any_token(tokens.to_token_stream(), &mut |token| matches!(token, TokenTree::Ident(name) if name == word))
+}
+
 /// Differs for names that `macro_rules!` keeps apart. Spans cannot be compared, but what they print as can, once they are in one
 /// place.
 pub fn hygiene(span: Span) -> String {

@@ -1,6 +1,6 @@
 //! `#[device]` on one function of an impl. The attribute is not told that it stands in one, so it looks at the source.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{ImplItem, ItemFn, ItemImpl, TypeParamBound, WherePredicate, parse_quote};
 
@@ -9,15 +9,13 @@ use crate::{
     context::Context,
     signature::Owner,
     source::{self, Surroundings},
-    syntax::any_token,
+    syntax::has_word,
 };
 
 /// The function and its twins, if it is not a free one.
 pub fn expand(function: &ItemFn, context: Context) -> Option<TokenStream> {
     let (signature, body) = (&function.sig, &function.block);
-    let is_self = |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == "Self");
-    let shows_impl =
-        signature.receiver().is_some() || any_token(quote!(#signature), &mut |token| is_self(token));
+    let shows_impl = signature.receiver().is_some() || has_word(signature, "Self");
     let header = match source::surroundings() {
         Some(Surroundings::Impl(header)) if header.as_ref().is_none_or(|block| block.trait_.is_none()) => {
             header
@@ -27,7 +25,7 @@ pub fn expand(function: &ItemFn, context: Context) -> Option<TokenStream> {
             context.errors.at(&signature.ident, why);
             return Some(quote!(#function));
         }
-        None if any_token(quote!(#body), &mut |token| is_self(token)) => None,
+        None if has_word(body, "Self") => None,
         _ if shows_impl => None,
         _ => return None,
     };

@@ -116,12 +116,16 @@ impl Crate {
 
     /// The functions without `#[device]` of the types of this name, and whether those are all.
     pub fn inherents(&self, ty: &str) -> (Vec<Inherent>, bool) {
-        let (records, (unsure, sure)) = (self.records(ty), self.unmarked(ty));
-        let is_whole = self.gaps.is_empty()
-            && unsure.is_empty()
+        (self.unmarked(ty).1.into_iter().cloned().collect(), self.is_whole(ty))
+    }
+
+    /// Whether [`Self::inherents`] can lack nothing.
+    pub fn is_whole(&self, ty: &str) -> bool {
+        let records = self.records(ty);
+        self.gaps.is_empty()
+            && self.unmarked(ty).0.is_empty()
             && records.iter().any(|record| record.is_defined)
-            && records.iter().all(|record| record.doubts.is_empty());
-        (sure.into_iter().cloned().collect(), is_whole)
+            && records.iter().all(|record| record.doubts.is_empty())
     }
 
     /// The names by which a kernel may call a trait's function on the type. `standard` gives those of a trait of `std`.
@@ -152,7 +156,7 @@ impl Crate {
         let (own_names, is_hidden_somewhere) = (self.names(ty), writers().any(|writer| sees_more(writer)));
         // A blanket impl relies on a list that is whole, but a macro can add to a type that it is not given. Paths are
         // left out where they may be misspelt, since rustc's error would then be about the reservation.
-        let is_whole = self.inherents(ty).1;
+        let is_whole = self.is_whole(ty);
         let confirms_list = |call: &Call| {
             call.owner.is_none()
                 || self.trait_functions.contains(&call.name)

@@ -10,7 +10,7 @@ use super::{
     inherents::{Call, Crate, GIVEN, Inherent, Record, TraitImpl},
     is, is_mark, lex, pieces,
 };
-use crate::syntax::any_token;
+use crate::syntax::{any_token, has_word};
 
 /// The attributes and derives that are known to add no inherent functions, and to hand an item to no other macro.
 const INERT: &str = "doc cfg allow expect warn deny forbid deprecated inline cold must_use track_caller rustfmt repr \
@@ -59,10 +59,6 @@ impl Marking {
 
 fn is_inert(token: &TokenTree) -> bool {
     INERT.split_whitespace().any(|word| is(token, word))
-}
-
-fn has_word(tokens: &TokenStream, word: &str) -> bool {
-    any_token(tokens.clone(), &mut |token| is(token, word))
 }
 
 /// Where some items stand.
