@@ -15,8 +15,8 @@ use gpu_compiler::{
 };
 
 use crate::semantics::{
-    Bytes, Code, Coordinate, Direct, Distance, Entry, Frame, Key, Machine, Mark, Message, On, Prim, Shuffle,
-    Site, Storage, Value, in_memory, invoke, write_host_values,
+    Bytes, Code, Coordinate, Direct, Distance, Doubt, Entry, Evidence, Frame, Machine, Mark, Message, On,
+    Prim, Shuffle, Site, Storage, Value, in_memory, invoke, write_host_values,
 };
 
 /// The most statements that a kernel can have once all its calls are inlined.
@@ -37,9 +37,11 @@ pub struct Tracer {
     site: Site,
     mark: Option<Mark>,
     calls: Vec<TypeId>,
-    /// Through what the next call finds its callee, and through what the last one did.
-    next_owner: Option<Key>,
-    owner: Option<Key>,
+    /// Whether the next call may be of a function of an unmarked bound, and whether the last one may.
+    next_is_under_bound: bool,
+    is_under_bound: bool,
+    /// Those that are not settled yet.
+    doubts: Vec<(Doubt, Site)>,
     shared: HashMap<TypeId, Address>,
     /// Those of the same size are compared, which is quicker than hashing in a debug build.
     tables: HashMap<usize, Vec<Address>>,
@@ -67,8 +69,9 @@ fn record_run(run: fn(&mut Tracer), site: Site, matrix_inputs: &'static [MatrixI
         site,
         mark: None,
         calls: Vec::new(),
-        next_owner: None,
-        owner: None,
+        next_is_under_bound: false,
+        is_under_bound: false,
+        doubts: Vec::new(),
         shared: HashMap::new(),
         tables: HashMap::new(),
         slot: [0; 2],
@@ -77,6 +80,10 @@ fn record_run(run: fn(&mut Tracer), site: Site, matrix_inputs: &'static [MatrixI
     tracer.trace.function.add(Expr::Undefined, Type::U32, site);
     tracer.open_region(false);
     run(&mut tracer);
+    if let Some((doubt, site)) = std::mem::take(&mut tracer.doubts).first() {
+        tracer.site = *site;
+        tracer.refuse(format_args!("{doubt}"));
+    }
     tracer.trace.function.body = tracer.open.swap_remove(0).body;
     tracer.trace
 }
@@ -238,7 +245,7 @@ impl Tracer {
     /// A kernel is recorded once, so that code had better be small than fast: one copy of each function.
     #[inline(never)]
     fn call(&mut self, callee: &TypeId, code: fn(&mut Self, Frame), frame: Frame) {
-        self.owner = self.next_owner.take();
+        self.is_under_bound = std::mem::take(&mut self.next_is_under_bound);
         if self.calls.contains(callee) {
             self.refuse(format_args!(
                 "this call is recursion, which GPUs cannot run; use a loop, with an array as its stack"
@@ -609,12 +616,24 @@ impl Machine for Tracer {
     }
 
     #[inline(never)]
-    fn name_owner(&mut self, owner: Key) {
-        self.next_owner = Some(owner);
+    fn set_unmarked_bound(&mut self, may_be: bool) {
+        self.next_is_under_bound = may_be;
     }
 
-    fn owner(&self) -> Option<Key> {
-        self.owner
+    fn is_under_unmarked_bound(&self) -> bool {
+        self.is_under_bound
+    }
+
+    #[inline(never)]
+    fn doubt(&mut self, doubt: Doubt) {
+        if self.doubts.iter().all(|(known, _)| *known != doubt) {
+            self.doubts.push((doubt, self.site));
+        }
+    }
+
+    #[inline(never)]
+    fn settle(&mut self, ty: &str, evidence: &Evidence) {
+        self.doubts.retain(|(doubt, _)| !doubt.is_settled_by(ty, evidence));
     }
 
     fn run_code<C: Code<Self>>(&mut self, frame: Frame) {

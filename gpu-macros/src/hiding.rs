@@ -8,8 +8,9 @@
 //! - A generic type cannot go there without its bounds. So the path, with `_` for the parameters, must have the type
 //!   of the trait's function. An inherent `#[device]` function lifts that demand with its *pin*.
 //! - For a type parameter there is no path to ask, and a path finds no function that is private to another module.
-//!   For these a type lists what the crate's source shows it to have, and a call checks that when it is recorded.
-//!   What the source does not show is left to [`reservation`](crate::reservation).
+//!   These are left to [`reservation`].
+//!
+//! The impl's twins say what it has asked, since a call is refused for which there is no evidence.
 //!
 //! An impl does not see the default methods that it leaves out. So a `#[device]` trait comes with a macro of the
 //! same name, which lists them.
@@ -19,8 +20,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    DeriveInput, FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItemFn, ItemImpl, ItemTrait, Pat,
-    Path, PathArguments, Signature, TraitItem, Type, Visibility,
+    FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItemFn, ItemImpl, ItemTrait, Pat, Path,
+    PathArguments, Signature, TraitItem, Type, Visibility,
     ext::IdentExt,
     parse::{ParseStream, Parser},
     parse_quote,
@@ -33,6 +34,7 @@ use crate::{
     errors::Errors,
     mirror, names,
     options::{Options, Role},
+    reservation::{self, Reservation},
     signature::{
         self, Header,
         bounds::{self, SetLifetimes, SetSelf},
@@ -43,7 +45,7 @@ use crate::{
 
 /// A function of a trait.
 pub struct Function {
-    name: Ident,
+    pub name: Ident,
     /// Whether it has type or const parameters, `impl Trait` included.
     is_generic: bool,
     /// Whether its signature has `Self` in it, from which the type's parameters follow.
@@ -62,10 +64,6 @@ impl Function {
     /// One of a trait of `std`.
     pub fn standard(name: Ident) -> Self {
         Self { name, is_generic: false, shows_self: true }
-    }
-
-    pub fn is_generic(&self) -> bool {
-        self.is_generic
     }
 }
 
@@ -118,6 +116,16 @@ impl Subject {
     }
 }
 
+/// What an impl's functions are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Written,
+    /// The default methods that it leaves out.
+    Inherited,
+    /// Those of a trait of `std`.
+    Standard,
+}
+
 /// An impl of a trait, written or derived.
 pub struct Impl<'a> {
     pub generics: &'a Generics,
@@ -128,6 +136,60 @@ pub struct Impl<'a> {
 impl<'a> Impl<'a> {
     pub fn new(block: &'a ItemImpl, path: &'a Path) -> Self {
         Self { generics: &block.generics, path, ty: &block.self_ty }
+    }
+
+    /// The statement that starts the code of the first function, and of the others if the trait is one of `std`.
+    pub fn vouch(
+        &self,
+        functions: &[Function],
+        reserved: &[TokenStream],
+        kind: Kind,
+        context: Context,
+    ) -> TokenStream {
+        if context.is_library() {
+            return TokenStream::new();
+        }
+        let name = functions.first().map(|function| function.name.unraw().to_string()).unwrap_or_default();
+        let (evidence, m) = (self.evidence(functions, reserved, kind, context), names::hidden("m"));
+        quote!((#evidence).vouch::<Self, _>(#name, #m);)
+    }
+
+    /// The `Evidence` that the checks of these functions give.
+    fn evidence(
+        &self,
+        functions: &[Function],
+        reserved: &[TokenStream],
+        kind: Kind,
+        context: Context,
+    ) -> TokenStream {
+        let (private, subject) = (context.options.private(), Subject::of(self.ty, self.generics));
+        let (asked, unasked): (Vec<_>, Vec<_>) = functions.iter().partition(|function| match subject {
+            Subject::Concrete(_) => true,
+            Subject::Generic(_) => !(function.is_generic && kind == Kind::Inherited),
+            Subject::Unknown => false,
+        });
+        let is_own = |ty: &Type| {
+            let last = if let Type::Path(ty) = ty { ty.path.segments.last() } else { None };
+            last.is_some_and(|last| source::with_crate(|all| all.defines(&last.ident.to_string())))
+        };
+        let unasked = unasked.iter().filter(|_| kind != Kind::Standard).map(|Function { name, .. }| {
+            let (word, name) = (name.unraw().to_string(), names::at_call_site(name));
+            match &subject {
+                Subject::Generic(ty) if is_own(ty) => quote!((#word, &[])),
+                _ => quote!((#word, #private::ask_samples!(#name))),
+            }
+        });
+        let asked = asked.iter().map(|function| function.name.unraw().to_string());
+        let of_trait = self.path.segments.last().expect("a path has a segment").ident.unraw().to_string();
+        quote! {
+            #private::Evidence {
+                of_trait: #of_trait,
+                reserved: &[#(#reserved),*],
+                asked: &[#(#asked),*],
+                module: ::core::module_path!(),
+                unasked: const { &[#(#unasked),*] },
+            }
+        }
     }
 
     /// An item that checks the functions. For a generic type, the generic ones are left to [`Self::check_inside`].
@@ -250,40 +312,11 @@ fn in_module(ty: &Type, functions: &[Function], asks_library: bool, context: Con
                 pub(in super::super) trait Subject<const INDEX: usize> { type Type: ?::core::marker::Sized; }
                 trait Otherwise { #(const #all: super::Absent = super::Absent;)* }
                 impl<T: ?::core::marker::Sized> Otherwise for T {}
-                fn look() { #inner }
+                // Inside the impl of a trait, only another impl takes that trait out of scope.
+                impl Key { fn look() { #inner } }
             }
         }
     }
-}
-
-/// The constant in which a type lists its inherent functions without `#[device]`, unless it is sure to have none.
-pub fn list_unmarked(input: &DeriveInput, context: Context) -> Option<TokenStream> {
-    let (private, attributes, name) = (context.options.private(), signature::attributes(), &input.ident);
-    let (functions, is_whole) = source::with_crate(|all| all.inherents(&name.to_string()));
-    let (parameters, arguments, clause) = input.generics.split_for_impl();
-    let listed = functions.iter().map(|source::Inherent { name, receiver, scope }| {
-        let key = names::key(&format_ident!("{name}"));
-        quote!(#private::Inherent { name: #name, key: #key, receiver: #receiver, scope: #scope })
-    });
-    (!(is_whole && functions.is_empty())).then(|| quote! {
-        #attributes impl #parameters #name #arguments #clause {
-            pub const UNMARKED_IN_SOURCE: #private::Inherents = #private::Inherents { functions: &[#(#listed),*], is_whole: #is_whole };
-        }
-    })
-}
-
-/// The check for a call of `ty::name`, if the source shows that name both in a trait and unmarked for a type of that name.
-pub fn check_path(ty: &Type, name: &Ident, context: Context) -> Option<TokenStream> {
-    const DERIVED: &str =
-        "default clone eq ne cmp partial_cmp min max clamp lt le gt ge from into try_into into_iter";
-    let Type::Path(path) = ty else { return None };
-    let (owner, word) = (path.path.segments.last()?.ident.to_string(), name.unraw().to_string());
-    let may_hide = source::with_crate(|all| {
-        (all.trait_functions.contains(&word) || DERIVED.split(' ').any(|derived| derived == word))
-            && all.inherents(&owner).0.iter().any(|function| function.name == word)
-    });
-    let checks = may_hide.then(|| in_module(ty, &[Function::standard(name.clone())], false, context))?;
-    Some(quote!(const _: () = { #checks };))
 }
 
 /// The items by which an inherent function shows that it is marked: a flag, and for a generic type a pin.
@@ -332,12 +365,10 @@ pub fn list_defaults(definition: &ItemTrait) -> TokenStream {
     quote! {
         #attributes #export
         macro_rules! #unique {
-            ($root:path; $($rest:tt)*) => {
-                const _: () = {
-                    use $root as __root;
-                    __root::in_kernels::check_defaults! { [#(#defaults)*] $root; $($rest)* }
-                };
-            };
+            ($root:path; $($rest:tt)*) => {{
+                use $root as __root;
+                __root::in_kernels::check_defaults! { [#(#defaults)*] $root; $($rest)* }
+            }};
         }
         #attributes #vis use #unique as #name;
     }
@@ -356,7 +387,7 @@ pub fn ask_for_defaults(
     quote!(#colon #(#segments)::*! { #root; #header #(#written)* })
 }
 
-/// Checks the default methods that an impl leaves out.
+/// Checks the default methods that an impl leaves out, and gives the `Evidence` for them.
 pub fn check_defaults(tokens: TokenStream) -> TokenStream {
     let expand = |input: ParseStream| {
         let list;
@@ -375,8 +406,12 @@ pub fn check_defaults(tokens: TokenStream) -> TokenStream {
             return Err(input.error("expected an impl of a trait"));
         };
         defaults.iter_mut().for_each(|function| function.name.set_span(path.span()));
-        let checks = Impl::new(&block, path).check(&defaults, Context::new(&options, &Errors::default()));
-        Ok(checks.into_token_stream())
+        let errors = Errors::default();
+        let (header, context) = (Impl::new(&block, path), Context::new(&options, &errors));
+        let Reservation { items, names } = reservation::of_functions(&header, &defaults, context);
+        let (checks, evidence) =
+            (header.check(&defaults, context), header.evidence(&defaults, &names, Kind::Inherited, context));
+        Ok(quote!({ #checks #items #evidence }))
     };
     expand.parse2(tokens).unwrap_or_else(syn::Error::into_compile_error)
 }

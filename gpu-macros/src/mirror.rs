@@ -121,8 +121,8 @@ pub fn functions(name: &Ident) -> Vec<Ident> {
 }
 
 /// The methods that an iterator trait gives a type besides [`functions`], whether or not kernels have them.
-pub fn provided_methods(name: &Ident) -> Option<&'static str> {
-    Some(match name.to_string().as_str() {
+pub fn provided_methods(name: &Ident) -> impl Iterator<Item = &'static str> {
+    let names = match name.to_string().as_str() {
         "Iterator" => {
             "all any by_ref chain cloned cmp collect copied count cycle enumerate eq filter filter_map find find_map flat_map \
              flatten fold for_each fuse ge gt inspect into_iter is_sorted is_sorted_by is_sorted_by_key last le lt map \
@@ -131,6 +131,7 @@ pub fn provided_methods(name: &Ident) -> Option<&'static str> {
         }
         "DoubleEndedIterator" => "nth_back rfind rfold try_rfold",
         "ExactSizeIterator" => "len",
-        _ => return None,
-    })
+        _ => "",
+    };
+    names.split_whitespace()
 }

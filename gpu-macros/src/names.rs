@@ -86,8 +86,12 @@ pub fn is_primitive(name: &Ident) -> bool {
 /// The key by which a variant or a named field is looked up. It is clear of the positions at both ends
 /// of the range.
 pub fn key(name: &Ident) -> Literal {
+    key_of(name.unraw().to_string())
+}
+
+pub fn key_of(value: impl Hash) -> Literal {
     let mut hasher = DefaultHasher::new();
-    name.unraw().to_string().hash(&mut hasher);
+    value.hash(&mut hasher);
     Literal::u64_unsuffixed(hasher.finish() >> 2 | 1 << 62)
 }
 

@@ -9,6 +9,15 @@ use syn::{Ident, Path};
 
 use crate::context::Context;
 
+/// The macros of `std`, which the lowering translates or refuses.
+const MACROS: &str = "assert assert_eq assert_ne cfg column compile_error concat dbg debug_assert debug_assert_eq \
+    debug_assert_ne env eprint eprintln file format format_args include include_bytes include_str line matches module_path \
+    option_env panic print println stringify thread_local todo unimplemented unreachable vec write writeln offset_of addr_of addr_of_mut";
+
+pub fn is_macro(name: &str) -> bool {
+    MACROS.split_whitespace().any(|known| known == name)
+}
+
 /// A block that compiles only if the path means the item of `std` that has its last name.
 pub fn require(path: &Path, context: Context) -> Option<TokenStream> {
     let names: Vec<_> = path.segments.iter().map(|segment| &segment.ident).collect();

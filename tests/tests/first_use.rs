@@ -2,7 +2,10 @@
 
 #![allow(clippy::manual_contains, clippy::needless_borrow)]
 
-use std::ops::{Deref, Neg};
+use std::{
+    num::NonZeroU32,
+    ops::{Deref, Neg},
+};
 
 use gpu_runtime::prelude::*;
 
@@ -66,10 +69,23 @@ trait Size {
     fn is_large(&self) -> bool {
         false
     }
+
+    fn leading_zeros(self) -> u32
+    where
+        Self: Sized,
+    {
+        0
+    }
+
+    fn is_power_of_two(self) -> bool;
 }
 
 #[device]
 impl<T: Copy> Size for T {
+    fn is_power_of_two(self) -> bool {
+        true
+    }
+
     fn size(&self) -> u32 {
         0
     }
@@ -104,6 +120,31 @@ impl Alias {
 struct Extended;
 
 gpu_tests_helper::method!([] Extended, other, allow(dead_code));
+
+mod named_alike {
+    #[derive(Clone, Copy, gpu_runtime::DeviceCopy)]
+    pub struct Size;
+
+    impl Size {
+        pub fn size(&self) -> u32 {
+            4
+        }
+    }
+}
+
+/// The source does not say which `Step` the marked `count` is for, nor which the unmarked one beside it is.
+mod other {
+    #[gpu_runtime::device]
+    pub struct Step;
+}
+
+#[device]
+#[expect(dead_code, reason = "only its name matters")]
+impl other::Step {
+    fn count(self) -> usize {
+        2
+    }
+}
 
 trait HostSize {
     fn size(&self) -> u32 {
@@ -178,6 +219,13 @@ mod private {
         use near::Length;
         step.len()
     }
+
+    #[device]
+    pub fn len_by_path(step: far::Step) -> usize {
+        #[allow(unused_imports, reason = "the host calls the inherent method")]
+        use near::Length;
+        far::Step::len(&step)
+    }
 }
 
 mod near {
@@ -201,6 +249,71 @@ mod near {
             7
         }
     }
+}
+
+mod elsewhere {
+    gpu_tests_helper::newtype!(Made);
+}
+
+/// What another crate's macros write is not in the source.
+mod unread {
+    #[allow(unused_imports, reason = "the host calls the inherent method")]
+    use gpu_tests_helper::Norm;
+    use gpu_tests_helper::method;
+
+    use super::*;
+
+    method!([] elsewhere::Made, rank);
+    method!([] elsewhere::Made, add(u32));
+
+    #[device]
+    pub fn rank() -> u32 {
+        elsewhere::Made(1).rank()
+    }
+
+    #[device]
+    pub fn by_path() -> u32 {
+        [elsewhere::Made(1)].map(elsewhere::Made::rank)[0]
+    }
+
+    #[device]
+    pub fn sum() -> u32 {
+        #[allow(unused_imports, reason = "the host calls the inherent method")]
+        use std::ops::Add;
+        elsewhere::Made(1).add(2u32)
+    }
+
+    // The marked `count` keeps the type from reserving the name for any argument.
+    #[device]
+    pub struct Tagged<T>(pub T);
+
+    #[device]
+    impl<T> Iterator for Tagged<T> {
+        type Item = u32;
+
+        fn next(&mut self) -> Option<u32> {
+            None
+        }
+    }
+
+    #[device]
+    impl Tagged<u32> {
+        fn count(self) -> u32 {
+            self.0
+        }
+    }
+
+    method!([] Tagged<u8>, pub count);
+
+    #[test]
+    fn the_host_calls_the_inherent_methods() {
+        assert_eq!((rank(), by_path(), sum(), Tagged(1u8).count(), Tagged(1u32).count()), (7, 7, 7, 7, 1));
+    }
+}
+
+#[device]
+fn size_of_first<I: Iterator<Item = Pair>>(mut pairs: I) -> u32 {
+    I::Item::size(&pairs.next().unwrap())
 }
 
 #[device]
@@ -258,12 +371,23 @@ refused! {
     clone_in_the_library: [Degrees(360)].iter().cloned().any(|angle| angle.0 == 0) => OWN_CLONE;
     coercion_by_deref: is_zero(&Pair(0, 1)) => "goes through the `Deref` of `first_use::Pair`";
     method_of_a_blanket_impl: Pair(1, 2).size() == 0 => OWN_SIZE;
+    path_through_an_associated_type: size_of_first([Pair(1, 2)].into_iter()) == 0 => OWN_SIZE;
     default_method_of_a_blanket_impl: Pair(1, 2).is_large() => "Pair` has a `is_large` of its own";
     blanket_impl_through_an_alias: Aliased(1).size() == 0 => "Aliased` has a `size` of its own";
-    blanket_impl_beside_a_macro: [&Extended].map(Extended::size)[0] == 0 => "write `Size::size(..)`";
+    blanket_impl_beside_a_macro: [&Extended].map(Extended::size)[0] == 0 => "whether a macro gives `first_use::Extended` a `size`";
+    blanket_impl_for_another_crates_type: gpu_tests_helper::Place::Inside.size() == 0 => "as in `Trait::size(..)`";
+    type_named_like_the_trait: named_alike::Size::size(&named_alike::Size) == 0 => "Size` has a `size` of its own";
+    path_that_hides_an_ordering: Pair::min(Pair(1, 4), Pair(2, 3)).1 == 0 => "Pair` has a `min` of its own";
+    method_that_kernels_lack: NonZeroU32::MAX.is_power_of_two() => "NonZero<u32>` may have a `is_power_of_two`";
+    path_that_kernels_lack: NonZeroU32::leading_zeros(NonZeroU32::MIN) == 0 => "may have a `leading_zeros`";
+    unread_method: unread::rank() == 0 => "Made` a `rank` of its own";
+    unread_method_as_a_value: unread::by_path() == 0 => "Made` a `rank` of its own";
+    unread_operator: unread::sum() == 0 => "Made` a `add` of its own";
+    unread_method_for_other_arguments: unread::Tagged(1u8).count() == 0 => "Tagged<u8>` a `count` of its own";
     method_that_hides_an_ordering: Pair(1, 4).min(Pair(2, 3)).1 == 0 => "Pair` has a `min` of its own";
     method_of_an_unmarked_bound: through_bound(Degrees(1)) == 0 => "whether a bound here has a `size`";
     method_that_the_impl_cannot_see: private::len_of(far::Step(1)) == 0 => "Step` has a `len` of its own";
+    path_that_the_impl_cannot_see: private::len_by_path(far::Step(1)) == 0 => "Step` has a `len` of its own";
     method_that_hides_an_adapter: far::Step(1).count() == 0 => "Step` has a `count` of its own";
     method_that_hides_an_operator: (&Wrapper(1)).neg() == 0 => "Wrapper<i32>` has a `neg` of its own";
     field_behind_a_private_one: (far::Hidden::new().0) == 0 => "goes through the `Deref` of";

@@ -123,7 +123,8 @@ impl<M: Machine, A: Value, T: Value, Rest: Arguments<M, P>, P: Parameters> Argum
 /// A twin names the types of `impl Trait` parameters, so a turbofish must cover them. Every generic twin
 /// has four such type parameters, and `Spare` fixes the ones that it does not use.
 ///
-/// `Safety` is [`Checked`] or [`Unchecked`]. A free function's `Pointer` is one that the original coerces to.
+/// `Safety` is [`Checked`] or [`Unchecked`]. A free function's `Pointer` is one that the original coerces to. A trait's
+/// function has an [`OfTrait`](super::OfTrait) there.
 pub struct Signature<M, P, R, Spare, Safety, Pointer>(
     PhantomData<Witness<(M, P, R, Spare)>>,
     PhantomData<(Safety, Witness<Pointer>)>,
@@ -236,12 +237,12 @@ impl<M, First: Value, Rest, R, C> Call<M, (First, Rest), R, C> {
 pub fn call<M: Machine, A: Arguments<M, P>, P: Parameters, R: Value, C: Code<M>, L: Lookup>(
     arguments: A,
     _: Call<M, P, R, C>,
-    _: L,
+    lookup: L,
     m: &mut M,
 ) -> Val<M, R> {
     let arguments = arguments.pass(m);
     if const { M::RECORDS } {
-        L::announce(m);
+        lookup.check(m);
     }
     run(witness::<C>(), arguments, m)
 }

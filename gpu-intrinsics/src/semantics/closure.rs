@@ -122,8 +122,8 @@ impl<Own: Machine, P, R: Value, C: Code<Own>, L: Lookup> DeviceFn<P> for Functio
     type Output = R;
 
     fn call_place<M: Machine, H: Handle<M>, A>(_: Place<M, Self, H>, arguments: A, m: &mut M) -> Val<M, R> {
-        if const { M::RECORDS } {
-            L::announce(m);
+        if const { L::IS_UNDER_UNMARKED_BOUND } {
+            m.set_unmarked_bound(true);
         }
         run_on::<Own, M, C, A, R>(arguments, m)
     }
@@ -170,11 +170,14 @@ pub fn closure<const MUTATES: bool, M: Machine, P, R, E: Value, C: Fn(&mut M, Fr
 
 /// A function named as a value.
 #[inline_all]
-pub fn function<M: Machine, P, R, C, L>(
+pub fn function<M: Machine, P, R, C, L: Lookup>(
     _: Call<M, P, R, C>,
-    _: L,
+    lookup: L,
     m: &mut M,
 ) -> Val<M, Function<M, P, R, C, L>> {
+    if const { M::RECORDS } {
+        lookup.check(m);
+    }
     build(m, |_, _| ())
 }
 

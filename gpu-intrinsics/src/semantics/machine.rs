@@ -10,7 +10,7 @@ use gpu_compiler::{
 pub use gpu_compiler::{Site, ir::Coordinate};
 use gpu_macros::inline_all;
 
-use super::{Code, Frame, Key, Message, Prim, Shuffle, Value};
+use super::{Code, Doubt, Evidence, Frame, Message, Prim, Shuffle, Value};
 
 /// Identifies one place in one instantiation of a function.
 pub type Mark = fn() -> TypeId;
@@ -205,12 +205,16 @@ pub trait Machine: Storage + Sized {
     /// It goes back to the call's site, so that what the library does after it has called the user's code is still put
     /// down to the user's call of the library.
     fn run_code<C: Code<Self>>(&mut self, frame: Frame);
-    /// Notes that the next call finds its callee through the type or trait of this key, which is 0 for a method call.
-    fn name_owner(&mut self, _owner: Key) {}
+    /// Notes whether the next call may be of a function of a bound whose trait is not `#[device]`.
+    fn set_unmarked_bound(&mut self, _may_be: bool) {}
     /// What was noted for the call that began last. Only a recorder is asked.
-    fn owner(&self) -> Option<Key> {
-        None
+    fn is_under_unmarked_bound(&self) -> bool {
+        false
     }
+    /// Rejects the kernel, unless that is settled later.
+    fn doubt(&mut self, _doubt: Doubt) {}
+    /// Takes evidence on the type of this name.
+    fn settle(&mut self, _ty: &str, _evidence: &Evidence) {}
     /// Announces an operator that can overflow, with its operands as words.
     fn operator(&mut self, _op: Op, _ty: Type, _a: Self::Reg<u64>, _b: Self::Reg<u64>) {}
     /// The same for `u128` and `i128`, with the lower word of each operand first.

@@ -22,6 +22,7 @@ mod derived;
 mod device_copy;
 mod entry;
 mod identity;
+mod inherent;
 mod lookup;
 mod machine;
 mod message;
@@ -30,6 +31,7 @@ mod place;
 mod prim;
 mod reference;
 mod rival;
+mod samples;
 mod scalar;
 mod sequence;
 mod slice_parameter;
@@ -49,6 +51,7 @@ pub use device_copy::*;
 pub use entry::*;
 pub use gpu_macros::with_expansions;
 pub use identity::*;
+pub use inherent::*;
 pub use lookup::*;
 pub use machine::*;
 pub use message::*;
@@ -56,6 +59,7 @@ pub use place::*;
 pub use prim::Prim;
 pub use reference::*;
 pub use rival::*;
+pub use samples::*;
 pub use scalar::*;
 pub use sequence::*;
 pub use slice_parameter::*;
@@ -67,8 +71,8 @@ pub use witness::*;
 pub(crate) mod in_scope {
     pub use super::{
         AnyLevel as _, Constructs as _, IndexingBound as _, IndexingTarget as _, LastLevel as _,
-        NotAdmitted as _, NotConstructor as _, NotIndexing as _, NotShown as _, OnOtherType as _,
-        OnOwnType as _, OwnLevel as _, PassLevel as _, PlainBase as _, UnsizedLevel as _, Wrapped as _,
+        NotAdmitted as _, NotConstructor as _, NotIndexing as _, NotShown as _, OnBoundedType as _,
+        OnKnownType as _, OwnLevel as _, PassLevel as _, PlainBase as _, UnsizedLevel as _, Wrapped as _,
         ops::Overloaded as _,
     };
 }

@@ -122,6 +122,7 @@ macro_rules! references {
             type PlaceTypeSize = Thin;
             type Peeled = <$referent as PlaceType>::Peeled;
             type PeeledHandle<M: Machine, H: Handle<M>> = <$referent as PlaceType>::PeeledHandle<M, Indirect<M>>;
+            type Known = <$referent as PlaceType>::Known;
             type SequenceItem = Self;
 
             const REFERENCE_DEPTH: usize = <$referent>::REFERENCE_DEPTH + 1;

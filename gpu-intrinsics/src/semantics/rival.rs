@@ -10,7 +10,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Call, Declared, Deref, OtherType, OwnType, Witness, any};
+use super::{BoundedType, Call, Deref, KnownType, PlaceType, Witness, any};
 
 /// The search has got to the level `L`, and ends at the receiver type `U`.
 pub struct Search<L: ?Sized, U>(PhantomData<(Witness<L>, U)>);
@@ -85,25 +85,23 @@ pub trait UnsizedLevel<L: ?Sized, U: OnLevel<L>>: Sized {
 
 impl<L: ?Sized, U: OnLevel<L>> UnsizedLevel<L, U> for Search<L, U> {}
 
-/// Notes that the method's `Self` is `T`, a type of the user's, and how the method takes it.
-pub trait OnOwnType<T, const RECEIVER: u8>: Sized {
-    fn classify_receiver(self, _: Witness<OwnType<T, RECEIVER>>) -> Self {
+/// Notes that the caller knows the method's `Self`, so that it may have inherent methods.
+pub trait OnKnownType: Sized {
+    fn classify_receiver(self, _: Witness<KnownType>) -> Self {
         self
     }
 }
 
-impl<L: ?Sized, T: Declared> OnOwnType<T, 1> for Search<L, T> {}
-impl<L: ?Sized, T: Declared> OnOwnType<T, 2> for Search<L, &T> {}
-impl<L: ?Sized, T: Declared> OnOwnType<T, 3> for Search<L, &mut T> {}
+impl<L: ?Sized, U: PlaceType<Known = ()>> OnKnownType for Search<L, U> {}
 
-/// The same for any other type.
-pub trait OnOtherType: Sized {
-    fn classify_receiver(&self, _: Witness<OtherType>) -> Self {
+/// The same for a type parameter, an associated type or an `impl Trait`.
+pub trait OnBoundedType: Sized {
+    fn classify_receiver(&self, _: Witness<BoundedType>) -> Self {
         any()
     }
 }
 
-impl<L: ?Sized, U> OnOtherType for Search<L, U> {}
+impl<L: ?Sized, U> OnBoundedType for Search<L, U> {}
 
 /// What the calls of one search return if all reach the probe's own method.
 #[diagnostic::on_unimplemented(

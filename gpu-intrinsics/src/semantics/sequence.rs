@@ -28,6 +28,7 @@ impl<C: Copy, const N: usize> Layout for ArrayCells<C, N> {
 macro_rules! sequence {
     () => {
         type Peeled = Self;
+        type Known = ();
         type PeeledHandle<M: Machine, H: Handle<M>> = H;
         type SequenceItem = T;
 

@@ -96,6 +96,8 @@ pub unsafe trait PlaceType {
     type Peeled: PlaceType + ?Sized;
     /// The handle of that, starting from an `H`.
     type PeeledHandle<M: Machine, H: Handle<M>>: Handle<M>;
+    /// `()`, which code can see only if it knows that type.
+    type Known;
     /// The elements of an array or slice; otherwise the type itself.
     type SequenceItem: Value;
 
@@ -112,8 +114,7 @@ pub unsafe trait PlaceType {
     const PRIVATE_FIELDS: &'static [super::PrivateField] = &[];
     /// Whether it has a `#[device]` impl of `Deref`.
     const HAS_OWN_DEREF: bool = false;
-    /// Its inherent functions that are not `#[device]`.
-    const UNMARKED_FUNCTIONS: super::Inherents = super::Inherents::NONE;
+    const INHERENTS: Option<&'static super::Inherents> = None;
     /// An array's length.
     const FIXED_LEN: usize = 0;
 
@@ -381,6 +382,7 @@ macro_rules! __plain_place_type {
     () => {
         type PlaceTypeSize = $crate::in_kernels::Thin;
         type Peeled = Self;
+        type Known = ();
         type PeeledHandle<__M: $crate::in_kernels::Machine, __H: $crate::in_kernels::Handle<__M>> = __H;
 
         #[inline(always)]
@@ -399,10 +401,6 @@ macro_rules! __plain_place_type {
         const HAS_OWN_DEREF: bool = {
             use $crate::in_kernels::NoDeref as _;
             Self::HAS_DEREF_ON_MACHINE
-        };
-        const UNMARKED_FUNCTIONS: $crate::in_kernels::Inherents = {
-            use $crate::in_kernels::AllMarked as _;
-            Self::UNMARKED_IN_SOURCE
         };
 
         #[inline]

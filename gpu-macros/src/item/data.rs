@@ -24,8 +24,12 @@ use crate::{
     hiding::{self, Function, Subject},
     inline_all, mirror, names,
     options::Options,
-    source, standard,
+    reservation, source, standard,
 };
+
+/// The traits whose derives kernels know, with their modules.
+const DERIVABLE: [(&str, &str); 5] =
+    [("clone", "Clone"), ("cmp", "PartialEq"), ("cmp", "PartialOrd"), ("cmp", "Ord"), ("default", "Default")];
 
 pub struct Field {
     pub member: Member,
@@ -140,7 +144,13 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     let layout = layout::of(&data);
     let (cells, cells_type) = cells(&data, &layout, &generics, &ty, context);
     let derives = (!context.is_library()).then(|| Derives::of(input));
-    let value = value(&data, &layout, &generics, &ty, &cells_type, derives.as_ref(), context);
+    let reservation = derives.as_ref().map(|derives| {
+        let derived = DERIVABLE.iter().filter(|(_, derive)| derives.condition(derive).is_some());
+        let derived: Vec<_> = derived.map(|(_, derive)| Ident::new(derive, name.span())).collect();
+        reservation::of_type(name, &input.generics, &derived, context)
+    });
+    let (reserved, inherents) = reservation.unzip();
+    let value = value(&data, &layout, &generics, &ty, &cells_type, derives.as_ref().zip(inherents), context);
     let derived = match &derives {
         Some(derives) => derived_impls(&data, derives, name, &generics, &ty, context),
         None => default(&data, &generics, &ty, context),
@@ -159,6 +169,7 @@ pub fn expand(input: &DeriveInput, crosses: bool, context: Context) -> TokenStre
     quote! {
         #allow
         const _: () = { #check #items #cells #value #derived #ordered #parameter #device_copy #no_destructor };
+        #reserved
         #derivation
     }
 }
@@ -275,9 +286,11 @@ fn value(
     generics: &Generics,
     ty: &TokenStream,
     cells: &TokenStream,
-    derives: Option<&Derives>,
+    of_user: Option<(&Derives, TokenStream)>,
     context: Context,
 ) -> TokenStream {
+    let (derives, inherents) = of_user.unzip();
+    let inherents = inherents.into_iter();
     let (private, inline) = (context.options.private(), inline_all::inline());
     let (declared, _, clause) = generics.split_for_impl();
     let (table, visitors) = (variant_table(data, layout, context), visitors(data, context));
@@ -305,6 +318,7 @@ fn value(
             type SequenceItem = Self;
             const IS_DECLARED: bool = #is_declared;
             const PRIVATE_FIELDS: &'static [#private::PrivateField] = &[#(#private_fields),*];
+            #(const INHERENTS: ::core::option::Option<&'static #private::Inherents> = ::core::option::Option::Some(&#inherents);)*
 
             #inline
             fn places_equal<
@@ -363,26 +377,22 @@ fn derived_impls(
     context: Context,
 ) -> TokenStream {
     let (mut items, mut merged, subject) = (TokenStream::new(), Vec::new(), parse_quote!(#ty));
-    let traits = [
-        ("clone", "Clone"),
-        ("cmp", "PartialEq"),
-        ("cmp", "PartialOrd"),
-        ("cmp", "Ord"),
-        ("default", "Default"),
-    ];
-    let (shown, is_whole) = source::with_crate(|all| all.inherents(&name.to_string()));
-    for (module, derive) in traits {
+    let is_left_to_calls = |function: &Ident| {
+        let name = name.to_string();
+        source::with_crate(|all| all.is_whole(&name) || all.unmarked(&name).contains(&*function.to_string()))
+    };
+    for (module, derive) in DERIVABLE {
         let Some(condition) = derives.condition(derive) else { continue };
         if derive == "Default" {
             let mirror = default(data, generics, ty, context);
             items.extend(quote!(#[cfg(#condition)] #mirror));
         }
         // A type may well have a `min` or a `clamp` for the host alone. A call rules out those that the source shows.
-        let is_left_to_calls = |function: &Ident| {
-            derive.ends_with("Ord") && (is_whole || shown.iter().any(|other| *function == other.name))
-        };
+        let is_ordering = derive.ends_with("Ord");
         let [module, derive] = [module, derive].map(|word| Ident::new(word, name.span()));
-        let functions = mirror::functions(&derive).into_iter().filter(|function| !is_left_to_calls(function));
+        let functions = mirror::functions(&derive)
+            .into_iter()
+            .filter(|function| !(is_ordering && is_left_to_calls(function)));
         let functions: Vec<_> = functions.map(Function::standard).collect();
         if let Subject::Concrete(_) = Subject::of(&subject, generics) {
             merged.extend(functions);
@@ -396,7 +406,7 @@ fn derived_impls(
     // The check of a concrete type does not depend on the trait, and one is quicker to compile than several.
     let any_trait = &parse_quote!(::core::clone::Clone);
     let hidden = hiding::Impl { generics, path: any_trait, ty: &subject }.check(&merged, context);
-    let bare = traits.iter().filter(|(_, derive)| derives.is_bare(derive));
+    let bare = DERIVABLE.iter().filter(|(_, derive)| derives.is_bare(derive));
     let are_standard =
         standard::require_names(bare.map(|(_, derive)| Ident::new(derive, name.span())), context);
     quote!(#items #hidden #are_standard)

@@ -4,16 +4,17 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
     Generics, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, Path, TraitItem, Type, Visibility,
-    parse_quote, spanned::Spanned, visit_mut::VisitMut,
+    ext::IdentExt, parse_quote, spanned::Spanned, visit_mut::VisitMut,
 };
 
 use super::{closure_bound, extension, marker, own_impl};
 use crate::{
     context::Context,
-    hiding::{self, Function, Subject},
+    hiding::{self, Function, Kind, Subject},
     lower::{self, twin},
     mirror::{self, Mirror},
-    names, reservation,
+    names,
+    reservation::{self, Reservation},
     signature::{self, Header, Owner, bounds},
     standard,
 };
@@ -28,15 +29,14 @@ pub fn method_twins(block: &ItemImpl, owner: Owner, context: Context) -> TokenSt
 
 /// The twins of an impl's methods, each of which starts with its `prologue`.
 fn method_twins_after(
-    prologue: impl Fn(&syn::Ident) -> TokenStream,
+    prologue: impl Fn(&syn::Signature) -> TokenStream,
     block: &ItemImpl,
     owner: Owner,
     context: Context,
 ) -> TokenStream {
     let attributes = signature::attributes();
     let twins = methods(block).map(|ImplItemFn { vis, sig, block: body, .. }| {
-        let twin =
-            twin::function(&names::twin(&sig.ident), sig, Some(body), owner, prologue(&sig.ident), context);
+        let twin = twin::function(&names::twin(&sig.ident), sig, Some(body), owner, prologue(sig), context);
         let is_inherent = owner == Owner::Inherent;
         let marker = is_inherent.then(|| marker::of(vis, sig, None, context));
         let evidence =
@@ -56,11 +56,11 @@ pub fn provided(method: &ItemFn, context: Context) -> TokenStream {
 }
 
 /// Inherent twins for the methods of `Clone`, which rustc finds before the library's.
-fn overriding_twins(block: &ItemImpl, context: Context) -> TokenStream {
+fn overriding_twins(block: &ItemImpl, prologue: &TokenStream, context: Context) -> TokenStream {
     let (attributes, public) = (signature::attributes(), parse_quote!(pub));
     let twins = methods(block).map(|ImplItemFn { sig, block, .. }| {
         let name = names::twin(&sig.ident);
-        let twin = twin::function(&name, sig, Some(block), Owner::TraitImpl, quote!(), context);
+        let twin = twin::function(&name, sig, Some(block), Owner::MirrorImpl, prologue.clone(), context);
         let marker = marker::of(&public, sig, None, context);
         quote!(#attributes pub #twin #marker)
     });
@@ -89,14 +89,18 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
         }
         return own_trait_implementation(block, path, context);
     };
+    let (header, functions) = (hiding::Impl::new(block, path), mirror::functions(name));
+    let functions: Vec<_> = functions.into_iter().map(Function::standard).collect();
+    let Reservation { items: reserved, names } = reservation::of_iterator(&header, name, context);
+    let prologue = header.vouch(&functions, &names, Kind::Standard, context);
     let output = match mirror {
         Mirror::Operator(method) => {
-            let code = code_of_method(block, method, context);
+            let code = code_of_method(block, method, &prologue, context);
             let overrides = methods(block).map(|method| method.sig.ident.to_string());
             let overrides = overrides.filter(|other| name == "PartialOrd" && other != method).map(|name| {
                 let (flag, twin) =
                     (format_ident!("OVERRIDES_{}", name.to_uppercase()), format_ident!("code_of_{name}"));
-                let code = code_of_method(block, &name, context);
+                let code = code_of_method(block, &name, &prologue, context);
                 quote! {
                     const #flag: bool = true;
                     fn #twin<__M: #private::Machine>() -> impl #private::Code<__M> { #code }
@@ -115,7 +119,7 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
             beside(block, Some(quote!(#private::ops::#name<#arguments>)), items, context)
         }
         Mirror::Library => {
-            let mut items = method_twins(block, Owner::TraitImpl, context);
+            let mut items = method_twins_after(|_| prologue.clone(), block, Owner::MirrorImpl, context);
             if name == "Iterator" {
                 items.extend(
                     quote!(type Cursor = #private::library::OwnCursor<Self>; const IS_OWN: bool = true;),
@@ -132,10 +136,10 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
             quote!(#host #attributes impl #parameters #mirror for #ty #clause { #items })
         }
         Mirror::Deref => own_impl::deref(block, name == "DerefMut", context),
-        Mirror::Equality => own_impl::equality(block, &arguments, context),
+        Mirror::Equality => own_impl::equality(block, &arguments, &prologue, context),
         Mirror::Clone => {
             let (twins, hook) = (
-                beside(block, None, overriding_twins(block, context), context),
+                beside(block, None, overriding_twins(block, &prologue, context), context),
                 own_impl::clone(block, context),
             );
             quote!(#twins #hook)
@@ -148,25 +152,18 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
     };
     let (allow, is_standard) = (names::allow_lints(), standard::require(path, context));
     let is_standard = is_standard.map(|check| quote!(#allow const _: () = #check;));
-    let hidden = standard_functions_are_unhidden(block, path, context);
-    let reserved = reservation::of_iterator(block, name, context);
-    quote!(#output #is_standard #hidden #reserved)
+    let (hidden, of_source) = (header.check(&functions, context), source_is_unhidden(block, path, context));
+    quote!(#output #is_standard #hidden #of_source #reserved)
 }
 
-fn standard_functions_are_unhidden(block: &ItemImpl, path: &Path, context: Context) -> TokenStream {
-    let last = path.segments.last().expect("a path has a segment");
-    let functions: Vec<_> = mirror::functions(&last.ident).into_iter().map(Function::standard).collect();
-    let mut checks = hiding::Impl::new(block, path).check(&functions, context).into_token_stream();
-    // An impl of `From` also gives its source an `into`.
-    if let (true, Ok(mut source)) =
-        (last.ident == "From", syn::parse2::<Type>(bounds::type_arguments(&last.arguments)))
-    {
-        let (target, into) = (&block.self_ty, Function::standard(syn::Ident::new("into", last.ident.span())));
-        bounds::SetSelf(target).visit_type_mut(&mut source);
-        let path = &parse_quote!(::core::convert::Into<#target>);
-        checks.extend(hiding::Impl { generics: &block.generics, path, ty: &source }.check(&[into], context));
-    }
-    checks
+/// An impl of `From` also gives its source an `into`.
+fn source_is_unhidden(block: &ItemImpl, path: &Path, context: Context) -> Option<TokenStream> {
+    let last = path.segments.last().filter(|last| last.ident == "From")?;
+    let mut source: Type = syn::parse2(bounds::type_arguments(&last.arguments)).ok()?;
+    let (target, into) = (&block.self_ty, Function::standard(syn::Ident::new("into", last.ident.span())));
+    bounds::SetSelf(target).visit_type_mut(&mut source);
+    let path = &parse_quote!(::core::convert::Into<#target>);
+    hiding::Impl { generics: &block.generics, path, ty: &source }.check(&[into], context)
 }
 
 /// The impl itself, unless only its twins are wanted.
@@ -196,7 +193,7 @@ pub fn beside(
 }
 
 /// The code of the one method that defines an operator.
-pub fn code_of_method(block: &ItemImpl, name: &str, context: Context) -> TokenStream {
+pub fn code_of_method(block: &ItemImpl, name: &str, prologue: &TokenStream, context: Context) -> TokenStream {
     // rustc reports a missing method.
     let Some(method) = methods(block).find(|method| method.sig.ident == name) else {
         return quote!(|_: &mut __M, _| ());
@@ -217,7 +214,7 @@ pub fn code_of_method(block: &ItemImpl, name: &str, context: Context) -> TokenSt
         let target = parse_quote!(<Self as ::core::ops::Deref>::Target);
         VisitMut::visit_impl_item_fn_mut(&mut Substitute(&parse_quote!(Target), &target), &mut method);
     }
-    lower::function(&Header::new(&method.sig, context), Some(&method.block), quote!(), context)
+    lower::function(&Header::new(&method.sig, context), Some(&method.block), prologue.clone(), context)
 }
 
 /// Replaces `Self::name` by a type.
@@ -243,25 +240,10 @@ pub fn where_sized(context: Context) -> Option<TokenStream> {
     (!context.options.for_slices).then(|| quote!(where Self: ::core::marker::Sized))
 }
 
-/// Says whether an impl has twins of its own, and if so for which default methods it has checked its `subject`.
-fn marking(subject: Option<&Subject>, checks: Option<TokenStream>, context: Context) -> TokenStream {
+/// The function by which an impl tells the trait's default methods about itself.
+fn marking(body: TokenStream, sized: Option<TokenStream>, context: Context) -> TokenStream {
     let (private, attributes) = (context.options.private(), signature::attributes());
-    let (marked, plain, generic) = (
-        subject.is_some(),
-        !matches!(subject, Some(Subject::Unknown)),
-        matches!(subject, Some(Subject::Concrete(_))),
-    );
-    let sized = where_sized(context).filter(|_| !marked);
-    quote! {
-        #attributes
-        fn __gpu_marking() -> impl #private::Marking #sized { #checks #private::Impl::<#marked, #plain, #generic> }
-    }
-}
-
-/// The `TraitFunction` of these names.
-fn spelled(of_trait: &syn::Ident, name: &syn::Ident) -> TokenStream {
-    let (key, names) = (names::key(of_trait), [of_trait, name].map(ToString::to_string));
-    quote!((#key, #(#names),*))
+    quote!(#attributes fn __gpu_marking() -> impl #private::Marking #sized { #body })
 }
 
 /// The twins of a `#[device]` trait are methods of the trait itself, as nothing else is sure to be in scope.
@@ -279,12 +261,11 @@ fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) 
         block.items.push(ImplItem::Verbatim(method_twins(original, Owner::TraitImpl, context)));
         return block.into_token_stream();
     };
-    let (private, m) = (context.options.private(), names::hidden("m"));
-    let (subject, header) = (Subject::of(&block.self_ty, &block.generics), hiding::Impl::new(original, path));
-    let prologue = |name: &syn::Ident| {
-        let path = spelled(&path.segments.last().expect("a path has a segment").ident, name);
-        let is_unknown = matches!(subject, Subject::Unknown);
-        is_unknown.then(|| quote!(#private::require_qualified::<Self, _>(#path, #m);)).into_token_stream()
+    let (private, header) = (context.options.private(), hiding::Impl::new(original, path));
+    let prologue = |method: &syn::Signature| {
+        let function = [Function::new(method)];
+        let reserved = reservation::of_functions(&header, &function, context).names;
+        header.vouch(&function, &reserved, Kind::Written, context)
     };
     let twins = method_twins_after(prologue, original, Owner::TraitImpl, context);
     for item in &mut block.items {
@@ -293,7 +274,8 @@ fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) 
         }
     }
     // An extension trait's impl has no twins, so it need not ask more of its type than the host does.
-    let is_extension = matches!(subject, Subject::Unknown) && methods(original).next().is_none();
+    let is_extension = matches!(Subject::of(&block.self_ty, &block.generics), Subject::Unknown)
+        && methods(original).next().is_none();
     block.generics = match is_extension {
         true => bounds::for_extension(&block.generics, context),
         false => bounds::holding(&block.generics, context),
@@ -303,11 +285,13 @@ fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) 
         let reach = quote_spanned!(block.self_ty.span()=> <Self as #path>::__gpu_reach);
         quote_spanned!(block.self_ty.span()=> use #private::require_for_slices; require_for_slices(#reach);)
     });
-    block.items.extend([marking(Some(&subject), for_slices, context), twins].map(ImplItem::Verbatim));
     let written: Vec<_> = methods(original).map(|method| Function::new(&method.sig)).collect();
-    let (hidden, defaults) =
-        (header.check(&written, context), hiding::ask_for_defaults(original, path, &written, context));
-    quote!(#block #hidden #defaults)
+    let defaults = hiding::ask_for_defaults(original, path, &written, context);
+    let marking = marking(quote!(#for_slices #private::Impl::<true>(#defaults)), None, context);
+    block.items.extend([marking, twins].map(ImplItem::Verbatim));
+    let (hidden, reserved) =
+        (header.check(&written, context), reservation::of_functions(&header, &written, context).items);
+    quote!(#block #hidden #reserved)
 }
 
 /// A trait's supertraits, as bounds on `Self`.
@@ -324,11 +308,9 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
     let (_, arguments, _) = definition.generics.split_for_impl();
     let (m, defaults) = (names::hidden("m"), host.then(|| hiding::list_defaults(&definition)));
     let prologue = |method: &syn::Signature| {
-        let (is_generic, path) =
-            (usize::from(Function::new(method).is_generic()), spelled(&name, &method.ident));
-        let marking = quote!(<Self as #name #arguments>::__gpu_marking);
-        host.then(|| quote!(#private::inherit::<Self, #is_generic, _, _>(#marking, #path, #m);))
-            .into_token_stream()
+        let (marking, name) =
+            (quote!(<Self as #name #arguments>::__gpu_marking), method.ident.unraw().to_string());
+        host.then(|| quote!(#private::inherit::<Self, _, _>(#marking, #name, #m);)).into_token_stream()
     };
     // As a supertrait, an iterator's mirror would keep the host from using the trait on a chain with closures.
     let iterators =
@@ -370,7 +352,9 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
     definition.generics = bounds::holding(&definition.generics, context);
     if host {
         definition.attrs.push(bounds::allow_split_bounds());
-        let (marking, for_slices) = (marking(None, None, context), context.options.for_slices);
+        let unmarked = quote!(#private::Impl::<false>(::core::default::Default::default()));
+        let (marking, for_slices) =
+            (marking(unmarked, where_sized(context), context), context.options.for_slices);
         let reach = quote!(fn __gpu_reach(&self) -> #private::Reach<#for_slices> { #private::Reach });
         let (flag, sized) = (names::trait_flag(&name), where_sized(context));
         let flag = quote!(fn #flag() -> bool #sized { #fallback #supertraits });

@@ -15,12 +15,7 @@ use syn::{
 };
 
 use super::local_macros::Scope;
-use crate::{errors::Errors, fragments, names::is_capitalised, source};
-
-/// The macros of `std`, which the lowering translates or refuses.
-const STANDARD: &str = "assert assert_eq assert_ne cfg column compile_error concat dbg debug_assert debug_assert_eq \
-    debug_assert_ne env eprint eprintln file format format_args include include_bytes include_str line matches module_path \
-    option_env panic print println stringify thread_local todo unimplemented unreachable vec write writeln offset_of addr_of addr_of_mut";
+use crate::{errors::Errors, fragments, names::is_capitalised, source, standard};
 
 /// What starts the second form of a rule. A macro that is not marked shows it in its error: the first of the two may
 /// pass for an expression.
@@ -129,7 +124,7 @@ impl Expansions {
 }
 
 fn is_standard(call: &Macro) -> bool {
-    call.path.segments.last().is_some_and(|last| STANDARD.split_whitespace().any(|name| last.ident == name))
+    call.path.segments.last().is_some_and(|last| standard::is_macro(&last.ident.to_string()))
 }
 
 fn all<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {

@@ -25,9 +25,8 @@ use crate::{
     cfg,
     context::Context,
     errors::Errors,
-    hiding, lower, marking,
+    lower, marking,
     options::{Options, Role},
-    reservation,
 };
 
 pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -100,7 +99,7 @@ pub fn expand(role: Role, arguments: TokenStream, tokens: TokenStream) -> TokenS
         }
         (_, Item::Struct(_) | Item::Enum(_)) => {
             let input = errors.check(syn::parse2(tokens.clone()));
-            let impls = input.map(|input| data_type(&input, false, context));
+            let impls = input.map(|input| data::expand(&input, false, context));
             quote!(#tokens #impls)
         }
         _ => {
@@ -141,20 +140,13 @@ pub fn with_expansions(tokens: TokenStream) -> TokenStream {
     file.into_token_stream()
 }
 
-fn data_type(input: &DeriveInput, crosses: bool, context: Context) -> TokenStream {
-    let namesakes = (!context.is_library())
-        .then(|| [hiding::list_unmarked(input, context), reservation::of_type(input, context)]);
-    let (impls, namesakes) = (data::expand(input, crosses, context), namesakes.into_iter().flatten());
-    quote!(#impls #(#namesakes)*)
-}
-
 pub fn derive(tokens: TokenStream) -> TokenStream {
     let (mut options, errors) = (Options::new(Role::Device), Errors::default());
     let impls = errors.check(syn::parse2::<DeriveInput>(tokens)).map(|input| {
         for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("device_copy")) {
             errors.check(attribute.parse_nested_meta(|option| options.parse(option)));
         }
-        data_type(&input, true, Context::new(&options, &errors))
+        data::expand(&input, true, Context::new(&options, &errors))
     });
     quote!(#errors #impls)
 }

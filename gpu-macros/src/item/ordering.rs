@@ -61,7 +61,7 @@ pub fn derived(
     let total = header("Ord", quote!(library::Ord), quote!(library::Total)).map(|header| {
         let cmp: Signature = parse_quote!(fn cmp(&self, other: &Self) -> ::core::cmp::Ordering);
         let (name, parameters) = (names::twin(&cmp.ident), Header::new(&cmp, context));
-        let twin = signature::of_twin(&name, &cmp, &parameters, Owner::TraitImpl, context);
+        let twin = signature::of_twin(&name, &cmp, &parameters, Owner::MirrorImpl, context);
         quote!(#header { #twin { #private::library::derived_cmp::<Self, #fields, __M>() } })
     });
     quote!(#partial #total)

@@ -12,7 +12,12 @@ use crate::{
     signature::{self, bounds},
 };
 
-pub fn equality(block: &ItemImpl, other: &TokenStream, context: Context) -> TokenStream {
+pub fn equality(
+    block: &ItemImpl,
+    other: &TokenStream,
+    prologue: &TokenStream,
+    context: Context,
+) -> TokenStream {
     let spelling = other.to_string();
     if !["", "Self", &block.self_ty.to_token_stream().to_string()].contains(&spelling.as_str()) {
         context.errors.at(other, "a kernel can only compare a type with itself; write a method instead");
@@ -21,7 +26,7 @@ pub fn equality(block: &ItemImpl, other: &TokenStream, context: Context) -> Toke
         context.errors.at(&method.sig.ident, "in a kernel `!=` is the opposite of `==`; leave `ne` out");
     }
     let (private, ty) = (context.options.private(), &block.self_ty);
-    let code = code_of_method(block, "eq", context);
+    let code = code_of_method(block, "eq", prologue, context);
     let twin = quote!(fn __gpu_equality<__M: #private::Machine>() -> impl #private::Code<__M> { #code });
     let twin = beside(block, None, twin, context);
     let run = quote!(#private::equal_by::<__M, #ty, _>(__a, __b, <#ty>::__gpu_equality, __machine));
@@ -41,7 +46,7 @@ pub fn clone(block: &ItemImpl, context: Context) -> TokenStream {
 pub fn deref(block: &ItemImpl, is_mutable: bool, context: Context) -> TokenStream {
     let (private, ty, method) =
         (context.options.private(), &block.self_ty, if is_mutable { "deref_mut" } else { "deref" });
-    let (name, code) = (format_ident!("__gpu_{method}"), code_of_method(block, method, context));
+    let (name, code) = (format_ident!("__gpu_{method}"), code_of_method(block, method, &quote!(), context));
     let twin = beside(
         block,
         None,

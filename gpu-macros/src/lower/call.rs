@@ -86,7 +86,7 @@ impl Lowering<'_> {
         quote!(__gpu::under_bounds(#arguments, || #test, #m))
     }
 
-    /// The last argument of a twin. `pointer` is a witness for a free function's pointer type.
+    /// The last argument of a twin. `pointer` is a witness for the last argument of its type.
     pub(super) fn signature(&self, site: &Ident, pointer: Option<&Ident>) -> TokenStream {
         let span = site.span();
         let method =

@@ -10,7 +10,6 @@ use syn::{
 use super::{Lowering, functions};
 use crate::{
     context::Context,
-    hiding,
     mirror::{self, Mirror},
     names,
     signature::{SPARE, bounds},
@@ -31,6 +30,13 @@ pub fn turbofish(arguments: Option<&AngleBracketedGenericArguments>) -> Option<T
     let (given, spare) = (without_lifetimes(arguments), (0..SPARE).map(|_| quote!(_)));
     let span = arguments.filter(|_| !given.is_empty())?.gt_token.span;
     Some(quote_spanned!(span=> ::<_, #(#given,)* #(#spare),*>))
+}
+
+/// A reference to the `Spelling` of a call.
+pub fn spelling(name: &Ident, owner: Option<String>) -> TokenStream {
+    let owner = owner.map_or(quote!(None), |owner| quote!(Some(#owner)));
+    let (name, key) = (name.unraw().to_string(), source::crate_key());
+    quote!(&__gpu::Spelling { name: #name, owner: ::core::option::Option::#owner, module: ::core::module_path!(), crate_key: #key })
 }
 
 /// A function's path, taken apart.
@@ -76,13 +82,6 @@ impl<'a> Function<'a> {
         Some(bare_type(&own.cloned().or_else(|| syn::parse2(tokens).ok())?).clone())
     }
 
-    /// All that stands before the name.
-    fn owner_path(&self) -> Option<Type> {
-        let (colon, segments) = (self.plain.path.leading_colon, &self.plain.path.segments);
-        let segments = segments.iter().take(segments.len() - 1).filter(|_| self.qualifier.is_none());
-        syn::parse2(quote!(#colon #(#segments)::*)).ok()
-    }
-
     /// The path of the trait, if that stands before the name and is spelled like one of `std`.
     fn standard_trait(&self) -> Option<Path> {
         let mut path = self.plain.path.clone();
@@ -123,16 +122,25 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// Whether the path may find an inherent function of a type of the user's.
-    fn may_be_inherent(&self, lowering: &Lowering) -> bool {
-        let first = match (&self.plain.qself, self.owner_type(lowering.context)) {
-            (Some(qself), _) if qself.position > 0 => return false,
-            (_, Some(Type::Path(ty))) => ty.path.segments[0].ident.clone(),
-            (_, Some(_)) => return true,
-            (_, None) => self.plain.path.segments[0].ident.clone(),
+    /// Whether the path has the form `<Type as Trait>::name`.
+    fn is_qualified(&self) -> bool {
+        self.plain
+            .qself
+            .as_ref()
+            .is_some_and(|qself| qself.position > 0 && qself.position + 1 == self.plain.path.segments.len())
+    }
+
+    /// If the path starts with a type parameter, whether it goes on to an associated type. That may be a known one.
+    fn parameter(&self, lowering: &Lowering) -> Option<bool> {
+        let (path, own) = match self.owner_type(lowering.context) {
+            Some(Type::Path(ty)) => (ty.path, 1),
+            Some(_) => return None,
+            None => (self.plain.path.clone(), 2),
         };
-        let mut parameters = lowering.generics.iter().flat_map(Generics::type_params);
-        first != "Self" && !parameters.any(|parameter| parameter.ident == first)
+        let (first, mut parameters) =
+            (&path.segments[0].ident, lowering.generics.iter().flat_map(Generics::type_params));
+        (first == "Self" || parameters.any(|parameter| parameter.ident == *first))
+            .then_some(path.segments.len() > own)
     }
 
     /// The function itself, with `_` for a closure's type: the probe's closures do not meet its bounds.
@@ -234,7 +242,7 @@ pub struct Callee {
     pub twin: TokenStream,
     /// What tells a recorder how the callee was found: a `Lookup`.
     pub lookup: TokenStream,
-    /// The witness of the pointer type of a user's free function.
+    /// The witness of the last argument of the twin's `Signature`.
     pub pointer: Option<Ident>,
     pub is_free: bool,
     /// Whether the path starts with a type parameter.
@@ -316,7 +324,7 @@ impl Callee {
         function: &Function,
         arity: Option<usize>,
         site: &Ident,
-        lowering: &Lowering,
+        lowering: &mut Lowering,
     ) {
         let (name, span) = (function.name, function.name.span());
         if let Some(path) = function.standard_trait() {
@@ -332,17 +340,21 @@ impl Callee {
             let path = function.original(lowering);
             self.proof = quote_spanned!(span=> { use ::core::ops::#operator as _; #site.#names(#path); });
         }
-        if function.may_be_inherent(lowering) {
-            let key = function.owner.map_or(quote!(0), |owner| names::key(&owner.ident).into_token_stream());
-            self.lookup = quote_spanned!(span=> __gpu::Owner::<#key>);
-        } else if function.plain.qself.as_ref().is_none_or(|qself| qself.position == 0) {
-            self.is_of_parameter = true;
-            if arity.is_none() && lowering.bounds_are_marked.is_some() {
-                self.lookup = quote_spanned!(span=> __gpu::Owner::<{ __gpu::UNMARKED_BOUND }>);
-            }
+        if function.is_qualified() {
+            return;
         }
-        if let Some(ty) = function.owner_type(lowering.context).or_else(|| function.owner_path()) {
-            self.proof.extend(hiding::check_path(&ty, name, lowering.context));
+        let parameter = function.parameter(lowering);
+        self.is_of_parameter = parameter.is_some();
+        if parameter == Some(false) {
+            if arity.is_none() && lowering.bounds_are_marked.is_some() {
+                self.lookup = quote_spanned!(span=> __gpu::UnderUnmarkedBound);
+            }
+        } else {
+            let owner = function.owner.map(|owner| owner.ident.unraw().to_string()).unwrap_or_default();
+            let (found, spelling) = (lowering.witness(span), spelling(name, Some(owner)));
+            self.lookup =
+                quote_spanned!(span=> __gpu::ByName(__gpu::witness::<__gpu::KnownType>(), #found, #spelling));
+            self.pointer = Some(found);
         }
     }
 

@@ -8,7 +8,7 @@ use syn::{ExprMethodCall, Ident, ext::IdentExt};
 use super::{
     Lowering, Pair,
     call::{Arguments, returned},
-    callee::turbofish,
+    callee::{spelling, turbofish},
     place::Access,
     span_of,
 };
@@ -36,8 +36,9 @@ impl Lowering<'_> {
         let (twin, generics, result) =
             (names::twin(&call.method), turbofish(call.turbofish.as_ref()), names::hidden("returned"));
         let [receiver, collected] = self.admit_collection(call, receiver, &result);
+        let found = (!self.is_library()).then(|| self.witness(span));
         let (arguments, signature) =
-            (self.under_bounds(self.at(span, names::list(&values))), self.signature(&site, None));
+            (self.under_bounds(self.at(span, names::list(&values))), self.signature(&site, found.as_ref()));
         let import = is_operator(call).then(|| {
             quote!(
                 use __gpu::library::operators::as_methods::*;
@@ -50,14 +51,14 @@ impl Lowering<'_> {
                 self.methods.push(call.method.clone());
             }
             let (place, lookup) = (Ident::new("__gpu_place", span), self.witness(span));
-            let key = names::key(&call.method);
+            let spelling = spelling(&call.method, None);
             let (before, after) =
                 (find_marker(receiver, &place, call, &site), rule_out_rivals(call, &site, &lookup));
             (
                 before,
                 quote_spanned!(span=> (*#place)),
                 after,
-                quote_spanned!(span=> __gpu::Method::<#key, _>(#lookup)),
+                quote_spanned!(span=> __gpu::ByName(#lookup, #found, #spelling)),
             )
         };
         let returned = returned(

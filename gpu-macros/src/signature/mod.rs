@@ -167,6 +167,8 @@ pub enum Owner {
     Inherent,
     Trait,
     TraitImpl,
+    /// The user's impl of a trait of the library, which mirrors one of `std`.
+    MirrorImpl,
     /// The trait of a stand-in for the receiver.
     StandIn,
 }
@@ -201,7 +203,7 @@ pub fn of_twin(
     }
     generics.params.insert(generics.lifetimes().count(), parse_quote!(__M: #private::Machine));
     let predicates = &mut generics.make_where_clause().predicates;
-    if matches!(owner, Owner::Trait | Owner::TraitImpl) {
+    if matches!(owner, Owner::Trait | Owner::TraitImpl | Owner::MirrorImpl) {
         predicates.push(parse_quote!(Self: 'static));
     }
     if owner == Owner::Trait {
@@ -230,7 +232,15 @@ pub fn of_twin(
         // A refused signature may not make a pointer, and its calls should add no errors.
         Owner::Free if context.errors.any() => parse_quote!(impl ::core::marker::Sized),
         Owner::Free => header.pointer(original.abi.as_ref(), context),
-        _ => parse_quote!(()),
+        Owner::Inherent => parse_quote!(()),
+        Owner::Trait | Owner::TraitImpl if !context.is_library() => {
+            parse_quote!(#private::OfTrait<Self, true>)
+        }
+        Owner::Trait | Owner::TraitImpl | Owner::MirrorImpl => parse_quote!(#private::OfTrait<Self, false>),
+        Owner::StandIn => {
+            let ty = context.self_type;
+            parse_quote!(#private::OfTrait<#ty, false>)
+        }
     };
     quote! {
         fn #name #generics(#(#inputs,)* _: #private::Signature<__M, #types, #output, (#(#spare),*), #private::#safety, #pointer>)

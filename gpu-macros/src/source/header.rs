@@ -45,16 +45,7 @@ pub fn outside_brackets(tokens: &[TokenTree]) -> impl Iterator<Item = &TokenTree
     })
 }
 
-/// The name and the receiver of the function whose tokens follow `fn`.
-pub fn function(tokens: &[TokenTree]) -> Option<(String, u8)> {
-    let [TokenTree::Ident(name), TokenTree::Group(parameters), ..] =
-        Vec::from_iter(outside_brackets(tokens))[..]
-    else {
-        return None;
-    };
-    let first: Vec<_> = parameters.stream().into_iter().take_while(|token| !is_mark(token, ',')).collect();
-    let (has, borrows) =
-        (|word| first.iter().any(|token| is(token, word)), first.iter().any(|token| is_mark(token, '&')));
-    let receiver = if has("self") { 1 + u8::from(borrows) + u8::from(borrows && has("mut")) } else { 0 };
-    Some((unraw(name), receiver))
+/// The name of the function whose tokens follow `fn`.
+pub fn function(tokens: &[TokenTree]) -> Option<String> {
+    tokens.first().filter(|name| matches!(name, TokenTree::Ident(_))).map(unraw)
 }

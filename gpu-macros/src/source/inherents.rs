@@ -1,48 +1,40 @@
 //! The functions that a crate's types have, as far as its source shows them.
 //!
-//! rustc can be asked for an inherent function only by the type's name, and only where it is visible. A call knows no
-//! name, and an impl of a trait may not see it. So the macros list them from the source, and say if the list may lack
-//! some. All is by name, so types of one name share a record.
+//! They say which names to [reserve](crate::reservation). All is by name, so types of one name share a record.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::crate_name;
+use crate::standard;
 
 /// The name of the types that a `macro_rules!` is given.
 pub(super) const GIVEN: &str = "$";
 
-/// A module's path with a `::` at its end, without the crate.
-type Module = String;
+/// The functions of `std`'s traits that are called by a type's path.
+const BY_PATH: &str = "default clone from try_from from_iter";
 
-#[derive(Clone)]
-pub struct Inherent {
+pub(super) struct Inherent {
     pub name: String,
-    /// How it takes `self`: not at all, by value, by reference or by mutable reference, as 0 to 3.
-    pub receiver: u8,
-    /// How the path of its type starts, as far as is known, without the crate.
-    pub scope: String,
+    /// The module that defines its type, if that is known, without the crate and with a `::` before each name.
+    pub module: Option<String>,
 }
 
 /// What the source says of one name of a type.
 #[derive(Default)]
 pub(super) struct Record {
-    pub is_defined: bool,
+    pub definitions: usize,
     pub may_be_copy: bool,
     /// Whether it stands in the arguments of a macro.
     pub is_given: bool,
+    /// Whether a macro may add to it.
+    pub is_doubtful: bool,
     pub unmarked: Vec<Inherent>,
     pub marked: Vec<Inherent>,
-    /// Whether a `macro_rules!` is given the name of a marked inherent function.
-    pub has_unnamed_marked: bool,
-    /// Its derives, and the impls of traits that may be marked.
-    pub impls: Vec<TraitImpl>,
-    /// Where a macro may add to it.
-    pub doubts: BTreeSet<Module>,
-}
-
-pub(super) struct TraitImpl {
-    pub of_trait: String,
-    pub module: Module,
-    /// `None` for a name that a `macro_rules!` is given.
-    pub functions: Vec<Option<String>>,
+    /// The macros that are given the names of marked inherent functions.
+    pub marking_macros: Vec<String>,
+    /// The traits that it derives or that may have a marked impl for it, and the functions in those impls.
+    pub traits: Vec<String>,
+    pub trait_functions: Vec<String>,
 }
 
 /// A call in marked code.
@@ -51,8 +43,15 @@ pub(super) struct Call {
     pub name: String,
     /// The type that its path names, if that is known.
     pub owner: Option<String>,
-    /// Unknown in a `macro_rules!`.
-    pub module: Option<Module>,
+}
+
+/// A call of a macro that may write items.
+pub(super) struct MacroCall {
+    pub name: String,
+    /// Those in its arguments, with [`GIVEN`] if another macro passes it any.
+    pub words: HashSet<String>,
+    /// The marked functions in them, but for those of traits.
+    pub marked: Vec<String>,
 }
 
 #[derive(Default)]
@@ -60,17 +59,18 @@ pub struct Crate {
     pub(super) types: HashMap<String, Record>,
     /// Pairs of names for one type.
     pub(super) aliases: Vec<[String; 2]>,
-    /// Where there is code that was not read.
-    pub(super) gaps: BTreeSet<Module>,
-    /// Where it calls another crate's macro that is given no names, and so may add to any type.
-    pub(super) macros_without_names: BTreeSet<Module>,
+    /// Whether there is code that was not read.
+    pub(super) has_gaps: bool,
+    pub(super) macro_calls: Vec<MacroCall>,
+    /// The names of the macros that it calls, anywhere.
+    pub(super) called_macros: HashSet<String>,
+    /// Whether it has an attribute or a derive that may write items, or an impl in a macro's arguments.
+    pub(super) has_unread_items: bool,
     pub(super) calls: HashSet<Call>,
-    /// The names of the marked functions in the arguments of macros.
-    pub(super) marked_in_macros: HashSet<String>,
     /// The functions of the traits of each name.
-    pub(super) traits: HashMap<String, Vec<Option<String>>>,
+    pub(super) traits: HashMap<String, Vec<String>>,
     /// The names of the functions in traits and their impls.
-    pub trait_functions: HashSet<String>,
+    pub(super) trait_functions: HashSet<String>,
     /// Whether any `macro_rules!` of a name is `#[device]`.
     pub macros: HashMap<String, bool>,
     /// Whether all traits of a name are `#[device]` without `for_slices`, so that kernels have them for sized types only.
@@ -79,7 +79,7 @@ pub struct Crate {
 
 impl Crate {
     /// The names that the type of this name has.
-    fn names<'a>(&'a self, ty: &'a str) -> Vec<&'a str> {
+    pub fn names<'a>(&'a self, ty: &'a str) -> Vec<&'a str> {
         let mut names = vec![ty];
         while let Some(next) =
             self.aliases.iter().find_map(|[a, b]| match [a, b].map(|name| names.contains(&&**name)) {
@@ -103,110 +103,101 @@ impl Crate {
         records
     }
 
-    /// The functions without `#[device]`. The first list has those with a marked namesake that may be the one that is
-    /// meant: for other generic arguments, under another `cfg`, or of another type of the name.
-    fn unmarked(&self, ty: &str) -> (Vec<&Inherent>, Vec<&Inherent>) {
-        let records = self.records(ty);
-        let is_marked = |function: &&Inherent| {
-            let mut marked = records.iter().flat_map(|record| &record.marked);
-            marked.any(|other| (&other.name, &other.scope) == (&function.name, &function.scope))
-        };
-        records.iter().flat_map(|record| &record.unmarked).partition(is_marked)
+    /// The names of the inherent functions without `#[device]`.
+    pub fn unmarked(&self, ty: &str) -> BTreeSet<&str> {
+        self.records(ty).iter().flat_map(|record| &record.unmarked).map(|function| &*function.name).collect()
     }
 
-    /// The functions without `#[device]` of the types of this name, and whether those are all.
-    pub fn inherents(&self, ty: &str) -> (Vec<Inherent>, bool) {
-        (self.unmarked(ty).1.into_iter().cloned().collect(), self.is_whole(ty))
-    }
-
-    /// Whether [`Self::inherents`] can lack nothing.
+    /// Whether no macro is seen to have anything to do with the type.
     pub fn is_whole(&self, ty: &str) -> bool {
         let records = self.records(ty);
-        self.gaps.is_empty()
-            && self.unmarked(ty).0.is_empty()
-            && records.iter().any(|record| record.is_defined)
-            && records.iter().all(|record| record.doubts.is_empty())
+        !self.has_gaps
+            && records.iter().any(|record| record.definitions > 0)
+            && records.iter().all(|record| !record.is_doubtful)
+    }
+
+    /// Whether [`Self::unmarked`] can lack nothing. A macro can add to a type that it is not given.
+    pub fn is_sealed(&self, ty: &str) -> bool {
+        let is_known = |name: &String| {
+            self.macros.contains_key(name)
+                || name != "include" && standard::is_macro(name)
+                || ["argument", "device_fn", "offload"].contains(&&**name)
+        };
+        self.is_whole(ty)
+            && !self.has_unread_items
+            && self.called_macros.iter().all(is_known)
+            && self.types.get(GIVEN).is_none_or(|given| given.unmarked.is_empty() && !given.is_doubtful)
+    }
+
+    /// The names that marked code may call on the type.
+    pub fn called_on(&self, ty: &str) -> BTreeSet<String> {
+        self.called(ty, |_| true)
+    }
+
+    fn called(&self, ty: &str, counts: impl Fn(&Call) -> bool) -> BTreeSet<String> {
+        let names = self.names(ty);
+        let is_on_type = |call: &&Call| call.owner.as_deref().is_none_or(|owner| names.contains(&owner));
+        self.calls
+            .iter()
+            .filter(is_on_type)
+            .filter(|call| counts(call))
+            .map(|call| call.name.clone())
+            .collect()
     }
 
     /// The names by which a kernel may call a trait's function on the type. `standard` gives those of a trait of `std`.
-    pub fn trait_functions_of(
+    pub fn names_to_reserve(
         &self,
         ty: &str,
         standard: impl Fn(&str) -> Option<Vec<String>>,
     ) -> BTreeSet<String> {
-        let (records, mut names) = (self.records(ty), BTreeSet::new());
-        let doubts: Vec<_> = records.iter().flat_map(|record| &record.doubts).chain(&self.gaps).collect();
-        let mut unread = doubts.clone();
-        for TraitImpl { of_trait, module, functions } in records.iter().flat_map(|record| &record.impls) {
-            let declared = self.traits.get(of_trait).cloned();
-            let declared = declared.or_else(|| Some(standard(of_trait)?.into_iter().map(Some).collect()));
-            for function in functions.iter().cloned().chain(declared.unwrap_or(vec![None])) {
-                match function {
-                    Some(name) => _ = names.insert(name),
-                    None => unread.push(module),
-                }
-            }
-        }
-        // An impl whose functions cannot be read asks rustc for their namesakes itself. That leaves the calls which can
-        // see a private function that it cannot.
-        let writers = || doubts.iter().copied().chain(&self.macros_without_names);
-        let sees_more = |call: &str| {
-            writers().any(|writer| unread.iter().any(|module| !module.starts_with(enclosing(writer, call))))
-        };
-        let (own_names, is_hidden_somewhere) = (self.names(ty), writers().any(|writer| sees_more(writer)));
-        // A blanket impl relies on a list that is whole, but a macro can add to a type that it is not given. Paths are
-        // left out where they may be misspelt, since rustc's error would then be about the reservation.
-        let is_whole = self.is_whole(ty);
-        let confirms_list = |call: &Call| {
-            call.owner.is_none()
-                || self.trait_functions.contains(&call.name)
-                || !self.macros_without_names.is_empty()
-        };
-        let calls = self.calls.iter().filter(|call| {
-            call.owner.as_deref().is_none_or(|owner| own_names.contains(&owner))
-                && (is_hidden_somewhere && call.module.as_deref().is_none_or(sees_more)
-                    || is_whole && confirms_list(call))
-        });
-        names.extend(calls.map(|call| call.name.clone()));
         // Every type has these, from impls for other types.
-        names.extend(["into", "try_into"].map(String::from).into_iter().filter(|_| !doubts.is_empty()));
+        let mut names = BTreeSet::from(["into", "try_into"].map(String::from));
+        for record in self.records(ty) {
+            let declared = record
+                .traits
+                .iter()
+                .filter_map(|name| self.traits.get(name).cloned().or_else(|| standard(name)));
+            names.extend(declared.flatten().chain(record.trait_functions.iter().cloned()));
+        }
+        // Any call may be of a blanket impl's function, but a macro may well give the type a getter that is named like
+        // another type's method. Paths are left out where they may be misspelt, since rustc's error would then be about
+        // the reservation.
+        let is_whole = self.is_whole(ty);
+        names.extend(self.called(ty, |Call { name, owner }| match owner {
+            None => is_whole,
+            Some(_) => self.trait_functions.contains(name) || BY_PATH.split(' ').any(|known| known == name),
+        }));
         names
     }
 
-    /// Takes out the names for which [`Self::inherents`] lists every unmarked function, so that a call is refused.
-    pub fn remove_listed(&self, ty: &str, names: &mut BTreeSet<String>) {
-        let (unsure, sure) = self.unmarked(ty);
-        let has =
-            |functions: &[&Inherent], name: &str| functions.iter().any(|function| function.name == name);
-        names.retain(|name| !has(&sure, name) || has(&unsure, name));
-    }
-
-    /// Takes out the names under which the source shows that the type may have a marked inherent function.
-    pub fn remove_marked(&self, ty: &str, names: &mut BTreeSet<String>) {
+    /// The paths of the modules whose type of this name has an inherent function of that one, or `None` if any may have.
+    pub fn owners(&self, ty: &str, name: &str, counts_marked: bool) -> Option<BTreeSet<String>> {
         let records = self.records(ty);
-        names.retain(|name| {
-            let is_named = |function: &Inherent| function.name == *name;
-            let is_given = || self.types.get(name).is_some_and(|word| word.is_given);
-            let may_have = |record: &&Record| {
-                record.marked.iter().any(is_named) || record.has_unnamed_marked && is_given()
-            };
-            !(records.iter().any(may_have) || self.marked_in_macros.contains(name))
-                || records.iter().any(|record| record.unmarked.iter().any(is_named))
-        });
+        let (names, is_given) = (self.names(ty), self.types.get(name).is_some_and(|word| word.is_given));
+        let may_mark = |MacroCall { name: called, words, marked }: &MacroCall| {
+            let is_marking = || records.iter().any(|record| record.marking_macros.contains(called));
+            marked.iter().any(|it| it == name)
+                && (words.contains(GIVEN) || names.iter().any(|&ty| words.contains(ty)))
+                || (words.contains(name) || is_given && words.contains(GIVEN)) && is_marking()
+        };
+        if counts_marked && self.macro_calls.iter().any(may_mark) {
+            return None;
+        }
+        let has_several = records.iter().map(|record| record.definitions).sum::<usize>() > 1;
+        let marked = records.iter().flat_map(|record| &record.marked).filter(|_| counts_marked);
+        let functions = records.iter().flat_map(|record| &record.unmarked).chain(marked);
+        (functions.filter(|function| function.name == name))
+            .map(|function| Some(crate_name()? + function.module.as_ref().filter(|_| has_several)?))
+            .collect()
     }
 
     pub fn defines(&self, ty: &str) -> bool {
-        self.types.get(ty).is_some_and(|record| record.is_defined)
+        self.types.get(ty).is_some_and(|record| record.definitions > 0)
     }
 
     /// Whether the crate has types of this name, none of which is `Copy`.
     pub fn lacks_copy(&self, ty: &str) -> bool {
         self.defines(ty) && self.records(ty).iter().all(|record| !record.may_be_copy)
     }
-}
-
-/// The innermost module that holds both.
-fn enclosing<'a>(a: &'a str, b: &str) -> &'a str {
-    let common = a.split_inclusive("::").zip(b.split_inclusive("::")).take_while(|(a, b)| a == b);
-    &a[..common.map(|(name, _)| name.len()).sum()]
 }

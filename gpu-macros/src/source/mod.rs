@@ -6,9 +6,10 @@ mod reader;
 
 use std::{env, fs, path::PathBuf};
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Literal, Span, TokenStream, TokenTree};
 
-pub use self::{inherents::Inherent, reader::with_crate};
+pub use self::reader::with_crate;
+use crate::names;
 
 fn lex(text: &str) -> Option<TokenStream> {
     text.trim_start_matches('\u{feff}').parse().ok()
@@ -22,14 +23,24 @@ fn crate_root() -> Option<PathBuf> {
         .find(|path| path.extension().is_some_and(|it| it == "rs") && path.is_file())
 }
 
+/// The values that rustc was given for an option.
+fn option(name: &str) -> Vec<String> {
+    thread_local!(static ARGUMENTS: Vec<String> = env::args_os().map(|it| it.to_string_lossy().into_owned()).collect());
+    ARGUMENTS.with(|all| all.windows(2).filter(|pair| pair[0] == name).map(|pair| pair[1].clone()).collect())
+}
+
 /// Whether rustc was told of a crate of this name.
 pub fn is_dependency(name: &proc_macro2::Ident) -> bool {
-    thread_local!(static NAMES: Vec<String> = {
-        let arguments: Vec<_> = env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
-        let given = arguments.windows(2).filter(|pair| pair[0] == "--extern");
-        given.filter_map(|pair| Some(pair[1].split('=').next()?.to_owned())).collect()
-    });
-    NAMES.with(|names| names.iter().any(|known| name == known))
+    option("--extern").iter().filter_map(|given| given.split('=').next()).any(|known| name == known)
+}
+
+fn crate_name() -> Option<String> {
+    option("--crate-name").pop()
+}
+
+/// What tells this crate from others, even from the library that has a program's name.
+pub fn crate_key() -> Literal {
+    names::key_of((crate_name(), option("-C").into_iter().find(|value| value.starts_with("metadata="))))
 }
 
 fn is(token: &TokenTree, word: &str) -> bool {

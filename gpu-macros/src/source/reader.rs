@@ -1,13 +1,13 @@
 //! Goes through a crate's files as tokens, and fills in a [`Crate`].
 
-use std::{cell::OnceCell, collections::HashMap, fs, path::Path};
+use std::{cell::OnceCell, collections::HashSet, fs, path::Path};
 
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::{
     attributes, braces, crate_root,
     header::{self, Header, outside_brackets},
-    inherents::{Call, Crate, GIVEN, Inherent, Record, TraitImpl},
+    inherents::{Call, Crate, GIVEN, Inherent, MacroCall, Record},
     is, is_mark, lex, pieces,
 };
 use crate::syntax::{any_token, has_word};
@@ -15,7 +15,10 @@ use crate::syntax::{any_token, has_word};
 /// The attributes and derives that are known to add no inherent functions, and to hand an item to no other macro.
 const INERT: &str = "doc cfg allow expect warn deny forbid deprecated inline cold must_use track_caller rustfmt repr \
     non_exhaustive default path macro_export macro_use serde device_copy derive Clone Copy Debug Default PartialEq Eq PartialOrd Ord Hash \
-    DeviceCopy Serialize Deserialize Pod Zeroable std core clone marker fmt cmp hash gpu_runtime bytemuck device";
+    DeviceCopy Serialize Deserialize Pod Zeroable std core clone marker fmt cmp hash gpu_runtime bytemuck device kernel test ignore should_panic";
+
+/// The macros that write some of their arguments as they are.
+const CHOOSERS: [&str; 2] = ["cfg_if", "cfg_select"];
 
 /// The crate is read once for each run of rustc.
 pub fn with_crate<T>(look: impl FnOnce(&Crate) -> T) -> T {
@@ -61,16 +64,25 @@ fn is_inert(token: &TokenTree) -> bool {
     INERT.split_whitespace().any(|word| is(token, word))
 }
 
+/// Whether the attribute may be another crate's macro.
+fn may_write_items(attribute: &TokenStream) -> bool {
+    let is_unknown = |token: &TokenTree| matches!(token, TokenTree::Ident(_)) && !is_inert(token);
+    match attribute.clone().into_iter().next() {
+        Some(word) if is(&word, "derive") => any_token(attribute.clone(), &mut |token| is_unknown(token)),
+        word => word.is_none_or(|word| !is_inert(&word)),
+    }
+}
+
 /// Where some items stand.
 #[derive(Clone, Copy)]
 struct Place<'a> {
     /// The folder of the file, and that of the modules that they declare.
     folders: [&'a Path; 2],
-    /// The module's path with a `::` at its end, without the crate.
+    /// The module's path without the crate, and with a `::` before each name.
     module: &'a str,
     in_block: bool,
-    /// Whether they are in a `macro_rules!`, and so may end up in any module.
-    in_rules: bool,
+    /// The name of the `macro_rules!` that they are in, from which they may end up in any module.
+    rules: Option<&'a TokenTree>,
     marking: Marking,
 }
 
@@ -81,29 +93,47 @@ impl Crate {
 
     fn read_file(&mut self, file: &Path, children: &Path, module: &str) {
         let Some(tokens) = fs::read_to_string(file).ok().and_then(|text| lex(&text)) else {
-            self.gaps.insert(module.into());
+            self.has_gaps = true;
             return;
         };
+        self.read_macro_uses(tokens.clone());
         let folders = [file.parent().unwrap_or(file), children];
         self.read(
             tokens,
-            Place { folders, module, in_block: false, in_rules: false, marking: Marking::Unmarked },
-            &HashMap::new(),
+            Place { folders, module, in_block: false, rules: None, marking: Marking::Unmarked },
+            &HashSet::new(),
         );
     }
 
-    /// `outer` has the scope of each type that an enclosing block or module defines.
-    fn read(&mut self, tokens: TokenStream, place: Place, outer: &HashMap<String, String>) {
-        let (pieces, mut scopes) = (pieces(tokens), outer.clone());
+    fn read_macro_uses(&mut self, tokens: TokenStream) {
+        let tokens = Vec::from_iter(tokens);
+        for (index, token) in tokens.iter().enumerate() {
+            let TokenTree::Group(group) = token else { continue };
+            match &tokens[..index] {
+                [.., hash] if is_mark(hash, '#') => self.has_unread_items |= may_write_items(&group.stream()),
+                // A keyword does not parse, as in `if !(..)`.
+                [.., name, bang] if is_mark(bang, '!') => {
+                    let name = syn::parse2::<syn::Ident>(name.clone().into());
+                    let is_read =
+                        CHOOSERS.iter().any(|chooser| name.as_ref().is_ok_and(|name| name == chooser));
+                    self.has_unread_items |= !is_read && has_word(&group.stream(), "impl");
+                    self.called_macros.extend(name.ok().filter(|_| !is_read).map(|name| name.to_string()));
+                }
+                _ => {}
+            }
+            self.read_macro_uses(group.stream());
+        }
+    }
+
+    /// `outer` has the types that an enclosing block or module defines.
+    fn read(&mut self, tokens: TokenStream, place: Place, outer: &HashSet<String>) {
+        let (pieces, mut defined) = (pieces(tokens), outer.clone());
         for piece in &pieces {
             if let (attributes, [word, TokenTree::Ident(name), ..]) = attributes(piece)
                 && (is(word, "struct") || is(word, "enum"))
             {
-                self.define(name, &attributes, place);
-                scopes.insert(
-                    name.to_string(),
-                    if place.in_block { place.module.into() } else { format!("{}{name}", place.module) },
-                );
+                self.define(name, &attributes);
+                defined.insert(name.to_string());
             }
         }
         for piece in &pieces {
@@ -111,7 +141,7 @@ impl Crate {
             let mut place = Place { marking: place.marking.with(&attributes), ..place };
             let item =
                 item.split_first().filter(|(word, _)| is(word, "unsafe")).map_or(item, |(_, rest)| rest);
-            self.read_offloads(item, place);
+            self.read_offloads(item);
             match item {
                 [word, TokenTree::Ident(name), body] if is(word, "mod") => {
                     self.read_module(&header::unraw(name), &attributes, braces(body), place);
@@ -121,7 +151,7 @@ impl Crate {
                     if is(word, "impl")
                         && let Some(body) = braces(body) =>
                 {
-                    self.read_impl(Header::of_impl(header), body, place, &scopes);
+                    self.read_impl(Header::of_impl(header), body, place, &defined);
                     continue;
                 }
                 [word, name, .., body]
@@ -132,12 +162,12 @@ impl Crate {
                         == Marking::Marked
                         && !attributes.iter().any(|attribute| has_word(attribute, "for_slices"));
                     let header = Header { of_trait: Some(name.to_string()), ty: None, is_bare: false };
-                    self.read_impl(header, body, place, &scopes);
+                    self.read_impl(header, body, place, &defined);
                     continue;
                 }
                 [word, _, name, ..] if is(word, "macro_rules") => {
                     *self.macros.entry(name.to_string()).or_default() |= place.marking != Marking::Unmarked;
-                    place.in_rules = true;
+                    place.rules = Some(name);
                 }
                 [word, TokenTree::Ident(alias), rest @ .., _] if is(word, "type") => {
                     let target: Vec<_> =
@@ -156,20 +186,20 @@ impl Crate {
                     && is_mark(&item[bang], '!')
                     && bang > 0 =>
                 {
-                    self.read_macro_call(&item[bang - 1], &item[bang + 1..], place);
+                    self.read_macro_call(&item[bang - 1], &item[bang + 1..], place, &defined);
                     continue;
                 }
                 _ => {}
             }
             // The outermost marked item has the calls of those inside it.
             if place.marking == Marking::Marked && (!place.in_block || !attributes.is_empty()) {
-                self.read_calls(item, None, place);
+                self.read_calls(item, None);
             }
-            self.read_groups(item, place, &scopes);
+            self.read_groups(item, place, &defined);
         }
     }
 
-    fn read_groups(&mut self, tokens: &[TokenTree], place: Place, scopes: &HashMap<String, String>) {
+    fn read_groups(&mut self, tokens: &[TokenTree], place: Place, defined: &HashSet<String>) {
         // The items in a function's body are marked if it is.
         let is_function =
             tokens.windows(2).any(|pair| is(&pair[0], "fn") && matches!(pair[1], TokenTree::Ident(_)));
@@ -177,49 +207,44 @@ impl Crate {
             if is_function && place.marking == Marking::Marked { Marking::Marked } else { Marking::Unmarked };
         for token in tokens {
             if let TokenTree::Group(group) = token {
-                self.read(group.stream(), Place { in_block: true, marking, ..place }, scopes);
+                self.read(group.stream(), Place { in_block: true, marking, ..place }, defined);
             }
         }
     }
 
-    fn read_macro_call(&mut self, name: &TokenTree, arguments: &[TokenTree], place: Place) {
-        self.read_arguments(arguments, place);
-        let is_own = self.macros.contains_key(&name.to_string());
-        if is(name, "include") {
-            self.gaps.insert(place.module.into());
-        } else if is_own || !place.in_block {
-            let mut words = flatten(arguments);
-            words.retain(|token| matches!(token, TokenTree::Ident(_)));
-            self.macros_without_names.extend((words.is_empty() && !is_own).then(|| place.module.into()));
-            for word in words {
+    fn read_macro_call(
+        &mut self,
+        name: &TokenTree,
+        arguments: &[TokenTree],
+        place: Place,
+        defined: &HashSet<String>,
+    ) {
+        if CHOOSERS.iter().any(|chooser| is(name, chooser)) {
+            return self.read_groups(arguments, place, defined);
+        }
+        let (name, words) = (name.to_string(), flatten(arguments));
+        self.has_gaps |= name == "include";
+        if !place.in_block || self.macros.contains_key(&name) {
+            for word in words.iter().filter(|token| matches!(token, TokenTree::Ident(_))) {
                 let record = self.record(word);
-                record.is_given = true;
-                record.doubts.insert(place.module.into());
+                (record.is_given, record.is_doubtful) = (true, true);
             }
         }
+        let marked = self.read_arguments(arguments);
+        let words =
+            words.iter().filter(|token| !matches!(token, TokenTree::Literal(_))).map(header::unraw).collect();
+        self.macro_calls.push(MacroCall { name, words, marked });
     }
 
-    fn define(&mut self, name: impl ToString, attributes: &[TokenStream], place: Place) {
-        let is_unknown = |token: &TokenTree| matches!(token, TokenTree::Ident(_)) && !is_inert(token);
-        let may_add = |attribute: &TokenStream| match attribute.clone().into_iter().next() {
-            Some(word) if is(&word, "derive") => any_token(attribute.clone(), &mut |token| is_unknown(token)),
-            word => word.is_none_or(|word| !is_inert(&word)),
-        };
+    fn define(&mut self, name: impl ToString, attributes: &[TokenStream]) {
         let (is_doubtful, has) =
-            (attributes.iter().any(may_add), |word| attributes.iter().any(|it| has_word(it, word)));
+            (attributes.iter().any(may_write_items), |word| attributes.iter().any(|it| has_word(it, word)));
         let record = self.record(name);
-        record.is_defined = true;
+        record.definitions += 1;
         record.may_be_copy |= is_doubtful || has("Copy");
-        record.doubts.extend(is_doubtful.then(|| place.module.into()));
-        for derive in
-            ["Clone", "Default", "PartialEq", "PartialOrd", "Ord"].into_iter().filter(|&derive| has(derive))
-        {
-            record.impls.push(TraitImpl {
-                of_trait: derive.into(),
-                module: place.module.into(),
-                functions: Vec::new(),
-            });
-        }
+        record.is_doubtful |= is_doubtful;
+        let derives = ["Clone", "Default", "PartialEq", "PartialOrd", "Ord"].into_iter();
+        record.traits.extend(derives.filter(|&derive| has(derive)).map(String::from));
     }
 
     fn alias(&mut self, alias: impl ToString, target: Option<String>) {
@@ -235,7 +260,7 @@ impl Crate {
         body: Option<TokenStream>,
         place: Place,
     ) {
-        let (module, [beside, children]) = (format!("{}{name}::", place.module), place.folders);
+        let (module, [beside, children]) = (format!("{}::{name}", place.module), place.folders);
         let given = attributes.iter().find_map(|attribute| match syn::parse2(attribute.clone()) {
             Ok(syn::MetaNameValue {
                 path,
@@ -250,12 +275,12 @@ impl Crate {
             return self.read(
                 body,
                 Place { folders: [folder; 2], module: &module, in_block: false, ..place },
-                &HashMap::new(),
+                &HashSet::new(),
             );
         }
         // A module under a `cfg` need not exist, and one could name its own file.
         match given {
-            _ if module.matches("::").count() > 32 => _ = self.gaps.insert(module),
+            _ if module.matches("::").count() > 32 => self.has_gaps = true,
             Some(file) => self.read_file(&file, file.parent().unwrap_or(&file), &module),
             None if folder.join("mod.rs").is_file() => {
                 self.read_file(&folder.join("mod.rs"), &folder, &module)
@@ -264,69 +289,70 @@ impl Crate {
         }
     }
 
-    fn read_impl(
-        &mut self,
-        header: Header,
-        body: TokenStream,
-        place: Place,
-        scopes: &HashMap<String, String>,
-    ) {
+    fn read_impl(&mut self, header: Header, body: TokenStream, place: Place, defined: &HashSet<String>) {
         let mut functions = Vec::new();
         for piece in pieces(body) {
             let (attributes, item) = attributes(&piece);
             let place = Place { marking: place.marking.with(&attributes), ..place };
-            self.read_groups(item, place, scopes);
+            self.read_groups(item, place, defined);
             if place.marking == Marking::Marked {
-                self.read_calls(item, header.ty.as_deref(), place);
+                self.read_calls(item, header.ty.as_deref());
             }
             let is_plain = |word: &TokenTree| is(word, "const") || is(word, "type") || is_mark(word, ';');
             let function = match item.iter().position(|token| is(token, "fn")) {
                 Some(index) => header::function(&item[index + 1..]),
                 None if item.first().is_none_or(is_plain) => continue,
-                None => None,
+                None => {
+                    // It is a call of a macro, which may be given the names of its functions.
+                    let words = flatten(item).into_iter().filter(|_| place.marking == Marking::Marked);
+                    if let Header { of_trait: None, ty: Some(ty), .. } = &header {
+                        self.record(ty)
+                            .marked
+                            .extend(words.map(|word| Inherent { name: header::unraw(&word), module: None }));
+                    }
+                    None
+                }
             };
             functions.push((function, place.marking));
         }
         match header {
             Header { of_trait: None, ty: Some(ty), is_bare } => {
-                let scope = scopes.get(&ty).filter(|_| is_bare).cloned().unwrap_or_default();
-                let record = self.record(ty);
-                for (function, marking) in functions {
-                    match (
-                        function.map(|(name, receiver)| Inherent { name, receiver, scope: scope.clone() }),
-                        marking,
-                    ) {
+                let is_known = is_bare && place.rules.is_none() && defined.contains(&ty);
+                let (record, module) = (self.record(ty), is_known.then(|| place.module.to_owned()));
+                for (name, marking) in functions {
+                    match (name.map(|name| Inherent { name, module: module.clone() }), marking) {
                         (Some(function), Marking::Unmarked) => record.unmarked.push(function),
                         (Some(function), Marking::Marked) => record.marked.push(function),
                         _ => {
-                            record.has_unnamed_marked |= marking == Marking::Marked;
-                            record.doubts.insert(place.module.into());
+                            let rules = place.rules.filter(|_| marking == Marking::Marked);
+                            record.marking_macros.extend(rules.map(ToString::to_string));
+                            record.is_doubtful = true;
                         }
                     }
                 }
             }
             Header { of_trait, ty, .. } => {
-                let functions: Vec<_> =
-                    functions.into_iter().map(|(function, _)| Some(function?.0)).collect();
-                self.trait_functions.extend(functions.iter().flatten().cloned());
+                let functions: Vec<_> = functions.into_iter().filter_map(|(name, _)| name).collect();
+                self.trait_functions.extend(functions.iter().cloned());
                 let of_trait = of_trait.unwrap_or_default();
                 let Some(ty) = ty else { return self.traits.entry(of_trait).or_default().extend(functions) };
                 let record = self.record(ty);
                 record.may_be_copy |= of_trait == "Copy";
-                record.doubts.extend((place.marking == Marking::Unknown).then(|| place.module.into()));
+                record.is_doubtful |= place.marking == Marking::Unknown;
                 if place.marking != Marking::Unmarked {
-                    record.impls.push(TraitImpl { of_trait, module: place.module.into(), functions });
+                    record.traits.push(of_trait);
+                    record.trait_functions.extend(functions);
                 }
             }
         }
     }
 
     /// Notes what marked code calls. `own` is what `Self` means there.
-    fn read_calls(&mut self, tokens: &[TokenTree], own: Option<&str>, place: Place) {
+    fn read_calls(&mut self, tokens: &[TokenTree], own: Option<&str>) {
         for (index, token) in tokens.iter().enumerate() {
             let owner = match (&tokens[..index], token, tokens.get(index + 1)) {
                 (_, TokenTree::Group(group), _) => {
-                    self.read_calls(&Vec::from_iter(group.stream()), own, place);
+                    self.read_calls(&Vec::from_iter(group.stream()), own);
                     continue;
                 }
                 ([.., dot], TokenTree::Ident(_), Some(next))
@@ -344,38 +370,41 @@ impl Crate {
                 }
                 _ => continue,
             };
-            let (name, module) = (header::unraw(token), (!place.in_rules).then(|| place.module.into()));
+            let name = header::unraw(token);
             if !name.starts_with(char::is_uppercase) && !["self", "super", "crate", "_"].contains(&&*name) {
-                self.calls.insert(Call { name, owner, module });
+                self.calls.insert(Call { name, owner });
             }
         }
     }
 
-    /// Looks for marked items in a macro's arguments, which it may or may not write as they are.
-    fn read_arguments(&mut self, tokens: &[TokenTree], place: Place) {
-        for group in tokens
+    /// Looks for marked items in a macro's arguments, which it may or may not write as they are. Gives the functions in
+    /// them that may be inherent.
+    fn read_arguments(&mut self, tokens: &[TokenTree]) -> Vec<String> {
+        let groups = tokens
             .iter()
-            .filter_map(|token| if let TokenTree::Group(group) = token { Some(group) } else { None })
-        {
-            for piece in pieces(group.stream()) {
-                let (attributes, item) = attributes(&piece);
-                if Marking::Unmarked.with(&attributes) != Marking::Marked {
-                    self.read_offloads(item, place);
-                    self.read_arguments(item, place);
-                    continue;
-                }
-                self.read_calls(item, None, place);
+            .filter_map(|token| if let TokenTree::Group(group) = token { Some(group) } else { None });
+        let mut marked = Vec::new();
+        for piece in groups.flat_map(|group| pieces(group.stream())) {
+            let (attributes, item) = attributes(&piece);
+            if Marking::Unmarked.with(&attributes) != Marking::Marked {
+                self.read_offloads(item);
+                marked.extend(self.read_arguments(item));
+                continue;
+            }
+            self.read_calls(item, None);
+            if !outside_brackets(item).any(|token| is(token, "for") || is(token, "trait")) {
                 let words = flatten(item);
                 let names = words.array_windows().filter(|[word, _]| is(word, "fn"));
-                self.marked_in_macros.extend(names.map(|[_, name]| header::unraw(name)));
+                marked.extend(names.map(|[_, name]| header::unraw(name)));
             }
         }
+        marked
     }
 
     /// The closures in an `offload!` are marked code.
-    fn read_offloads(&mut self, tokens: &[TokenTree], place: Place) {
+    fn read_offloads(&mut self, tokens: &[TokenTree]) {
         for call in tokens.windows(3).filter(|call| is(&call[0], "offload") && is_mark(&call[1], '!')) {
-            self.read_calls(call, None, place);
+            self.read_calls(call, None);
         }
     }
 }

@@ -149,6 +149,48 @@ macro_rules! norm_of_zero {
     };
 }
 
+/// Implements `Add` twice, and `Iterator`, for a struct of one `u32`.
+#[macro_export]
+macro_rules! counter {
+    ($ty:ident) => {
+        $crate::counter!($ty + u8);
+        $crate::counter!($ty + u32);
+
+        #[gpu_runtime::device]
+        impl Iterator for $ty {
+            type Item = u32;
+
+            fn next(&mut self) -> Option<u32> {
+                self.0 = self.0.checked_sub(1)?;
+                Some(self.0)
+            }
+        }
+    };
+    ($ty:ident + $other:ty) => {
+        #[gpu_runtime::device]
+        impl std::ops::Add<$other> for $ty {
+            type Output = u32;
+
+            fn add(self, other: $other) -> u32 {
+                self.0 ^ other as u32
+            }
+        }
+    };
+}
+
+/// Defines a struct of one `u32`, with all of the above.
+#[macro_export]
+macro_rules! newtype {
+    ($name:ident) => {
+        #[gpu_runtime::device]
+        #[derive(Clone, PartialEq)]
+        pub struct $name(pub u32);
+
+        $crate::norm_of_zero!($name);
+        $crate::counter!($name);
+    };
+}
+
 /// Gives the caller's type `Expected` a private `rank`, without being told either name.
 #[macro_export]
 macro_rules! rank_of_expected {
@@ -160,10 +202,10 @@ macro_rules! rank_of_expected {
 /// Gives a type an inherent method that returns 7, as a crate of getters might.
 #[macro_export]
 macro_rules! method {
-    ([$($generic:ident)?] $ty:ty, $vis:vis $name:ident $(, $attribute:meta)?) => {
+    ([$($generic:ident)?] $ty:ty, $vis:vis $name:ident $(($other:ty))? $(, $attribute:meta)?) => {
         $(#[$attribute])?
         impl<$($generic)?> $ty {
-            $vis fn $name(self) -> u32 {
+            $vis fn $name(self $(, _: $other)?) -> u32 {
                 7
             }
         }

@@ -119,3 +119,87 @@ fn the_host_has_what_a_macro_writes() {
     use written_by_a_macro::{Countdown, Level};
     assert_eq!((Level(1).getter(), Countdown(1, ()).getter()), (7, 7));
 }
+
+/// Impls that the source does not show, called from a module that sees more than they do.
+mod unread_impls {
+    use std::ops::Add;
+
+    use super::*;
+
+    mod elsewhere {
+        use super::*;
+
+        #[device]
+        pub struct Given(pub u32);
+
+        helper::norm_of_zero!(Given);
+        helper::counter!(Given);
+        helper::newtype!(Made);
+
+        #[device]
+        pub fn beside(a: u32, b: u32) -> u32 {
+            Made(a).rank() + Made(a).add(b) + Given(a).add(b as u8)
+        }
+
+        cfg_select! {
+            false => {}
+            _ => {
+                #[device]
+                pub struct Chosen(pub u32);
+
+                #[device]
+                impl Norm for Chosen {
+                    fn norm(&self) -> f32 {
+                        self.0 as f32
+                    }
+                }
+            }
+        }
+
+        /// The host has another type of this name, whose functions are not this one's.
+        #[device]
+        pub struct Twice(pub u32);
+
+        helper::counter!(Twice);
+
+        #[device]
+        impl Norm for Twice {
+            fn norm(&self) -> f32 {
+                self.0 as f32
+            }
+        }
+
+        pub mod host {
+            pub struct Twice;
+
+            impl Twice {
+                pub fn norm(&self) -> u32 {
+                    7
+                }
+            }
+        }
+    }
+
+    mod caller {
+        use super::{elsewhere::*, *};
+
+        #[device]
+        pub fn calls(a: u32, b: u32) -> [u32; 5] {
+            let made = Made(a % 9);
+            [
+                beside(a, b),
+                Given(a).rank() + Given(a).norm() as u32,
+                Given(a % 9).fold(b, mix) ^ made.clone().max().unwrap_or(b),
+                Norm::rank(made.clone()) + Add::add(made, b),
+                (Twice(a).norm() + Chosen(b).norm()) as u32 + Chosen(a).rank(),
+            ]
+        }
+    }
+
+    like_rust! { from_another_module: caller::calls; }
+
+    #[test]
+    fn the_host_has_its_own_type() {
+        assert_eq!(elsewhere::host::Twice.norm(), 7);
+    }
+}

@@ -275,7 +275,50 @@ mod shadows {
     }
 }
 
+/// A blanket impl's functions are named like some that other types of `std` have.
+mod blanket {
+    use std::num::NonZeroU32;
+
+    use super::*;
+
+    #[device]
+    trait Anything: Sized {
+        fn leading_zeros(self) -> u32;
+
+        fn join(self, other: u32) -> u32 {
+            other + 1
+        }
+    }
+
+    #[device]
+    impl<T: Clone> Anything for T {
+        fn leading_zeros(self) -> u32 {
+            40
+        }
+    }
+
+    #[device]
+    fn through_bound<T: Anything>(value: T) -> u32 {
+        value.leading_zeros()
+    }
+
+    #[device]
+    pub fn calls(a: u32, b: u32) -> [u32; 5] {
+        [
+            (a as f32).leading_zeros()
+                + [a].leading_zeros()
+                + Some(a).leading_zeros()
+                + (a, b).leading_zeros(),
+            a.join(b) + [a, b].join(b) + (a..b).join(b) + [a].iter().rev().join(b),
+            through_bound(a) + through_bound(NonZeroU32::MIN),
+            Anything::leading_zeros(NonZeroU32::MIN) + [a].map(Anything::leading_zeros)[0],
+            Dim3 { x: 1, y: 2, z: 3 }.leading_zeros(),
+        ]
+    }
+}
+
 like_rust! {
+    a_blanket_impl_serves_the_types_that_have_no_namesake: blanket::calls;
     a_trait_can_come_before_the_library: earlier_steps::of_the_library;
     an_inherent_function_comes_before_a_traits: inherent_first;
     the_library_follows_an_own_order: own_order;

@@ -91,3 +91,47 @@ mod unasked {
         value.rank()
     }
 }
+
+#[device]
+struct InBlock;
+
+gpu_tests_helper::norm_of_zero!(InBlock);
+
+mod in_block {
+    use super::*;
+
+    fn write() {
+        method!([] InBlock, rank);
+    }
+
+    #[device]
+    fn rank_of(value: InBlock) -> u32 {
+        value.rank()
+    }
+}
+
+mod one_name {
+    use super::*;
+
+    #[device]
+    struct Once(u32);
+
+    #[device]
+    impl Iterator for Once {
+        type Item = u32;
+
+        fn next(&mut self) -> Option<u32> {
+            None
+        }
+    }
+
+    method!([] Once, pub count);
+
+    mod other {
+        struct Once;
+
+        impl Once {
+            fn count(self) {}
+        }
+    }
+}

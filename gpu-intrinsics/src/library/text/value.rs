@@ -9,6 +9,7 @@ use crate::semantics::{Fat, Handle, Indirect, Machine, Place, PlaceType};
 unsafe impl PlaceType for str {
     type PlaceTypeSize = Fat;
     type Peeled = Self;
+    type Known = ();
     type PeeledHandle<M: Machine, H: Handle<M>> = H;
     type SequenceItem = u8;
 
