@@ -11,6 +11,8 @@ mod intrinsics;
 #[allow(missing_docs)]
 mod library;
 #[allow(missing_docs)]
+mod samples;
+#[allow(missing_docs)]
 mod semantics;
 #[doc(hidden)]
 pub mod trace;
@@ -31,6 +33,7 @@ pub mod in_kernels {
         __plain_place_type as plain_place_type,
         intrinsics::strided::{Axes, range_on_axis},
         library::methods,
+        samples::*,
         semantics::*,
     };
 

@@ -19,7 +19,6 @@ mod mirror;
 mod names;
 mod offload;
 mod options;
-mod reservation;
 mod signature;
 mod source;
 mod standard;
@@ -141,7 +140,7 @@ pub fn compound_argument(tokens: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn check_defaults(tokens: TokenStream) -> TokenStream {
-    hiding::check_defaults(tokens.into()).into()
+    hiding::defaults::check(tokens.into()).into()
 }
 
 /// What the last of the `#[device]` macros in an item calls, with all their expansions.

@@ -175,3 +175,37 @@ mod forwarding {
         assert_eq!((floats[0], integers[0]), (2.5, 4));
     }
 }
+
+/// This crate uses no macro that could give a type a function, which is evidence enough where no name is reserved. That is
+/// how another crate calls a blanket impl's function on its types.
+mod a_crate_without_foreign_macros {
+    use super::*;
+
+    #[device]
+    trait Weight {
+        fn weight(&self) -> u32 {
+            3
+        }
+    }
+
+    #[device]
+    impl<T: Copy> Weight for T {}
+
+    macro_rules! kernel_that_calls {
+        ($method:ident) => {
+            #[kernel]
+            fn weigh(out: &mut u32) {
+                *out = Counter(1).$method();
+            }
+        };
+    }
+
+    kernel_that_calls!(weight);
+
+    #[test]
+    fn takes_a_call_that_its_source_does_not_show() {
+        let mut out = 0;
+        weigh(&mut out).launch(&Device::emulator(), 1).unwrap();
+        assert_eq!(out, 3);
+    }
+}

@@ -6,7 +6,7 @@
 //! | The namesake is | Noticed by |
 //! |---|---|
 //! | A method that takes the receiver at an earlier step | The probe's search for rivals, in `rival.rs` |
-//! | An inherent function that hides a trait's | The trait's impl, as `gpu-macros/src/hiding.rs` describes |
+//! | An inherent function that hides a trait's | The trait's impl, as `gpu-macros/src/hiding` describes |
 //! | The same, where the impl cannot see it or name the type | A [`Doubt`](super::Doubt), when the kernel is recorded |
 //! | A method of an unmarked bound, which hides that of a blanket impl | [`under_bounds`], when the kernel is recorded |
 //! | A free function that shadows a marked one | [`FreeFunction`], when the kernel is recorded |

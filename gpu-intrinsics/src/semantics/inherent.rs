@@ -2,17 +2,17 @@
 //!
 //! The call itself cannot tell. So it raises a [`Doubt`], and the kernel is refused unless one of these settles that:
 //!
-//! - The name is *reserved*, so that coherence rules such a function out: see `gpu-macros/src/reservation.rs`.
-//! - An impl has *asked* rustc for it, from a module that sees all that the call sees: see `gpu-macros/src/hiding.rs`.
+//! - The name is *reserved*, so that coherence rules such a function out: see `gpu-macros/src/hiding/reservation.rs`.
+//! - An impl has *asked* rustc for it, from a module that sees all that the call sees: see `gpu-macros/src/hiding`.
 //! - The call names the trait.
 //! - The type's crate uses no macro that could write one, and its source shows none.
-//! - The type is not the user's, and its [sample](super::samples) has none.
+//! - The type is not the user's, and its sample in `samples.rs` has none.
 //!
 //! What to reserve is guessed from the source. A wrong guess costs an error, never an answer.
 
 use std::{any::type_name, fmt, marker::PhantomData};
 
-use super::{Answers, Key, Lookup, Machine, PlaceType, Witness, samples::has_function};
+use super::{Key, Lookup, Machine, PlaceType, Witness};
 
 /// What a twin's [`Signature`](super::Signature) says of a trait's function: its `Self`, and whether the trait is the user's.
 pub struct OfTrait<T: ?Sized, const IS_OWN: bool>(PhantomData<T>);
@@ -82,6 +82,9 @@ pub struct Inherents {
     pub is_sealed: bool,
 }
 
+/// Tells whether the type of some name has a certain inherent function, if it has a sample.
+pub type Answers = fn(&str) -> Option<bool>;
+
 /// What an impl of a trait has made sure of.
 #[derive(Default)]
 pub struct Evidence {
@@ -147,7 +150,7 @@ impl Doubt {
                 .module
                 .strip_prefix(module)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"));
-        let sample_lacks = |answers| !has_function(self.ty, answers).unwrap_or(inherents.is_some());
+        let sample_lacks = |answers: Answers| !answers(self.ty).unwrap_or(inherents.is_some());
         ty.strip_suffix(self.ty).is_some_and(are_references)
             && (names_trait
                 || evidence.reserved.contains(name)

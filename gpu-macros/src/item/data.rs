@@ -21,10 +21,10 @@ use super::{
 use crate::{
     context::Context,
     errors::Errors,
-    hiding::{self, Function, Subject},
+    hiding::{self, Function, Subject, reservation},
     inline_all, mirror, names,
     options::Options,
-    reservation, source, standard,
+    source, standard,
 };
 
 /// The traits whose derives kernels know, with their modules.

@@ -14,7 +14,6 @@ use crate::{
     lower::{self, twin},
     mirror::{self, Mirror},
     names,
-    reservation::{self, Reservation},
     signature::{self, Header, Owner, bounds},
     standard,
 };
@@ -39,9 +38,8 @@ fn method_twins_after(
         let twin = twin::function(&names::twin(&sig.ident), sig, Some(body), owner, prologue(sig), context);
         let is_inherent = owner == Owner::Inherent;
         let marker = is_inherent.then(|| marker::of(vis, sig, None, context));
-        let evidence =
-            (is_inherent && !context.is_library()).then(|| hiding::evidence(block, vis, sig, context));
-        quote!(#attributes #vis #twin #marker #evidence)
+        let flags = (is_inherent && !context.is_library()).then(|| hiding::flags(block, vis, sig, context));
+        quote!(#attributes #vis #twin #marker #flags)
     });
     quote!(#(#twins)*)
 }
@@ -91,8 +89,7 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
     };
     let (header, functions) = (hiding::Impl::new(block, path), mirror::functions(name));
     let functions: Vec<_> = functions.into_iter().map(Function::standard).collect();
-    let Reservation { items: reserved, names } = reservation::of_iterator(&header, name, context);
-    let prologue = header.vouch(&functions, &names, Kind::Standard, context);
+    let prologue = header.vouch(&functions, Kind::Standard, context);
     let output = match mirror {
         Mirror::Operator(method) => {
             let code = code_of_method(block, method, &prologue, context);
@@ -153,6 +150,7 @@ pub fn implementation(block: &ItemImpl, context: Context) -> TokenStream {
     let (allow, is_standard) = (names::allow_lints(), standard::require(path, context));
     let is_standard = is_standard.map(|check| quote!(#allow const _: () = #check;));
     let (hidden, of_source) = (header.check(&functions, context), source_is_unhidden(block, path, context));
+    let reserved = header.reserve(&functions, Kind::Standard, context).items;
     quote!(#output #is_standard #hidden #of_source #reserved)
 }
 
@@ -262,11 +260,7 @@ fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) 
         return block.into_token_stream();
     };
     let (private, header) = (context.options.private(), hiding::Impl::new(original, path));
-    let prologue = |method: &syn::Signature| {
-        let function = [Function::new(method)];
-        let reserved = reservation::of_functions(&header, &function, context).names;
-        header.vouch(&function, &reserved, Kind::Written, context)
-    };
+    let prologue = |method: &syn::Signature| header.vouch(&[Function::new(method)], Kind::Written, context);
     let twins = method_twins_after(prologue, original, Owner::TraitImpl, context);
     for item in &mut block.items {
         if let ImplItem::Fn(method) = item {
@@ -286,11 +280,11 @@ fn own_trait_implementation(original: &ItemImpl, path: &Path, context: Context) 
         quote_spanned!(block.self_ty.span()=> use #private::require_for_slices; require_for_slices(#reach);)
     });
     let written: Vec<_> = methods(original).map(|method| Function::new(&method.sig)).collect();
-    let defaults = hiding::ask_for_defaults(original, path, &written, context);
+    let defaults = hiding::defaults::ask(original, path, &written, context);
     let marking = marking(quote!(#for_slices #private::Impl::<true>(#defaults)), None, context);
     block.items.extend([marking, twins].map(ImplItem::Verbatim));
     let (hidden, reserved) =
-        (header.check(&written, context), reservation::of_functions(&header, &written, context).items);
+        (header.check(&written, context), header.reserve(&written, Kind::Written, context).items);
     quote!(#block #hidden #reserved)
 }
 
@@ -306,7 +300,7 @@ pub fn definition(mut definition: ItemTrait, context: Context) -> TokenStream {
         (context.options.private(), signature::attributes(), context.options.host);
     let name = definition.ident.clone();
     let (_, arguments, _) = definition.generics.split_for_impl();
-    let (m, defaults) = (names::hidden("m"), host.then(|| hiding::list_defaults(&definition)));
+    let (m, defaults) = (names::hidden("m"), host.then(|| hiding::defaults::list(&definition)));
     let prologue = |method: &syn::Signature| {
         let (marking, name) =
             (quote!(<Self as #name #arguments>::__gpu_marking), method.ident.unraw().to_string());

@@ -1,6 +1,6 @@
 //! The functions that a crate's types have, as far as its source shows them.
 //!
-//! They say which names to [reserve](crate::reservation). All is by name, so types of one name share a record.
+//! They say which names to [reserve](crate::hiding::reservation). All is by name, so types of one name share a record.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -1,7 +1,9 @@
 //! What the macros read from the crate's source files, since stable Rust has no other way to ask.
 
+mod calls;
 mod header;
 mod inherents;
+mod marking;
 mod reader;
 
 use std::{env, fs, path::PathBuf};
@@ -56,6 +58,15 @@ fn braces(token: &TokenTree) -> Option<TokenStream> {
         TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group.stream()),
         _ => None,
     }
+}
+
+/// The tokens without the brackets around them.
+fn flatten(tokens: &[TokenTree]) -> Vec<TokenTree> {
+    let open = |token: &TokenTree| match token {
+        TokenTree::Group(group) => flatten(&Vec::from_iter(group.stream())),
+        _ => vec![token.clone()],
+    };
+    tokens.iter().flat_map(open).collect()
 }
 
 /// Cuts tokens after each `;` and each pair of braces, which leaves every item a piece of its own.

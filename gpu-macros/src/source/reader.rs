@@ -5,20 +5,16 @@ use std::{cell::OnceCell, collections::HashSet, fs, path::Path};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::{
-    attributes, braces, crate_root,
+    attributes, braces,
+    calls::CHOOSERS,
+    crate_root, flatten,
     header::{self, Header, outside_brackets},
-    inherents::{Call, Crate, GIVEN, Inherent, MacroCall, Record},
-    is, is_mark, lex, pieces,
+    inherents::{Crate, Inherent, MacroCall, Record},
+    is, is_mark, lex,
+    marking::{Marking, may_write_items},
+    pieces,
 };
-use crate::syntax::{any_token, has_word};
-
-/// The attributes and derives that are known to add no inherent functions, and to hand an item to no other macro.
-const INERT: &str = "doc cfg allow expect warn deny forbid deprecated inline cold must_use track_caller rustfmt repr \
-    non_exhaustive default path macro_export macro_use serde device_copy derive Clone Copy Debug Default PartialEq Eq PartialOrd Ord Hash \
-    DeviceCopy Serialize Deserialize Pod Zeroable std core clone marker fmt cmp hash gpu_runtime bytemuck device kernel test ignore should_panic";
-
-/// The macros that write some of their arguments as they are.
-const CHOOSERS: [&str; 2] = ["cfg_if", "cfg_select"];
+use crate::syntax::has_word;
 
 /// The crate is read once for each run of rustc.
 pub fn with_crate<T>(look: impl FnOnce(&Crate) -> T) -> T {
@@ -32,45 +28,6 @@ pub fn with_crate<T>(look: impl FnOnce(&Crate) -> T) -> T {
             all
         }))
     })
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Marking {
-    Marked,
-    Unmarked,
-    Unknown,
-}
-
-impl Marking {
-    /// That of an item with these attributes inside this one.
-    fn with(self, attributes: &[TokenStream]) -> Self {
-        attributes.iter().fold(self, |so_far, attribute| {
-            let tokens = Vec::from_iter(attribute.clone());
-            let name = tokens
-                .iter()
-                .take_while(|token| matches!(token, TokenTree::Ident(_)) || is_mark(token, ':'))
-                .last();
-            match name {
-                Some(name) if is(name, "device") && has_word(attribute, "skip") => Self::Unmarked,
-                Some(name) if is(name, "device") || is(name, "kernel") => Self::Marked,
-                _ if so_far == Self::Marked || tokens.first().is_some_and(is_inert) => so_far,
-                _ => Self::Unknown,
-            }
-        })
-    }
-}
-
-fn is_inert(token: &TokenTree) -> bool {
-    INERT.split_whitespace().any(|word| is(token, word))
-}
-
-/// Whether the attribute may be another crate's macro.
-fn may_write_items(attribute: &TokenStream) -> bool {
-    let is_unknown = |token: &TokenTree| matches!(token, TokenTree::Ident(_)) && !is_inert(token);
-    match attribute.clone().into_iter().next() {
-        Some(word) if is(&word, "derive") => any_token(attribute.clone(), &mut |token| is_unknown(token)),
-        word => word.is_none_or(|word| !is_inert(&word)),
-    }
 }
 
 /// Where some items stand.
@@ -103,26 +60,6 @@ impl Crate {
             Place { folders, module, in_block: false, rules: None, marking: Marking::Unmarked },
             &HashSet::new(),
         );
-    }
-
-    fn read_macro_uses(&mut self, tokens: TokenStream) {
-        let tokens = Vec::from_iter(tokens);
-        for (index, token) in tokens.iter().enumerate() {
-            let TokenTree::Group(group) = token else { continue };
-            match &tokens[..index] {
-                [.., hash] if is_mark(hash, '#') => self.has_unread_items |= may_write_items(&group.stream()),
-                // A keyword does not parse, as in `if !(..)`.
-                [.., name, bang] if is_mark(bang, '!') => {
-                    let name = syn::parse2::<syn::Ident>(name.clone().into());
-                    let is_read =
-                        CHOOSERS.iter().any(|chooser| name.as_ref().is_ok_and(|name| name == chooser));
-                    self.has_unread_items |= !is_read && has_word(&group.stream(), "impl");
-                    self.called_macros.extend(name.ok().filter(|_| !is_read).map(|name| name.to_string()));
-                }
-                _ => {}
-            }
-            self.read_macro_uses(group.stream());
-        }
     }
 
     /// `outer` has the types that an enclosing block or module defines.
@@ -346,74 +283,4 @@ impl Crate {
             }
         }
     }
-
-    /// Notes what marked code calls. `own` is what `Self` means there.
-    fn read_calls(&mut self, tokens: &[TokenTree], own: Option<&str>) {
-        for (index, token) in tokens.iter().enumerate() {
-            let owner = match (&tokens[..index], token, tokens.get(index + 1)) {
-                (_, TokenTree::Group(group), _) => {
-                    self.read_calls(&Vec::from_iter(group.stream()), own);
-                    continue;
-                }
-                ([.., dot], TokenTree::Ident(_), Some(next))
-                    if is_mark(dot, '.') && (matches!(next, TokenTree::Group(_)) || is_mark(next, ':')) =>
-                {
-                    None
-                }
-                ([.., owner, a, b], TokenTree::Ident(_), _) if is_mark(a, ':') && is_mark(b, ':') => {
-                    match owner {
-                        _ if is(owner, "Self") => own.filter(|&own| own != GIVEN).map(String::from),
-                        _ if index > 3 && is_mark(&tokens[index - 4], '$') => None,
-                        TokenTree::Ident(owner) => Some(owner.to_string()),
-                        _ => None,
-                    }
-                }
-                _ => continue,
-            };
-            let name = header::unraw(token);
-            if !name.starts_with(char::is_uppercase) && !["self", "super", "crate", "_"].contains(&&*name) {
-                self.calls.insert(Call { name, owner });
-            }
-        }
-    }
-
-    /// Looks for marked items in a macro's arguments, which it may or may not write as they are. Gives the functions in
-    /// them that may be inherent.
-    fn read_arguments(&mut self, tokens: &[TokenTree]) -> Vec<String> {
-        let groups = tokens
-            .iter()
-            .filter_map(|token| if let TokenTree::Group(group) = token { Some(group) } else { None });
-        let mut marked = Vec::new();
-        for piece in groups.flat_map(|group| pieces(group.stream())) {
-            let (attributes, item) = attributes(&piece);
-            if Marking::Unmarked.with(&attributes) != Marking::Marked {
-                self.read_offloads(item);
-                marked.extend(self.read_arguments(item));
-                continue;
-            }
-            self.read_calls(item, None);
-            if !outside_brackets(item).any(|token| is(token, "for") || is(token, "trait")) {
-                let words = flatten(item);
-                let names = words.array_windows().filter(|[word, _]| is(word, "fn"));
-                marked.extend(names.map(|[_, name]| header::unraw(name)));
-            }
-        }
-        marked
-    }
-
-    /// The closures in an `offload!` are marked code.
-    fn read_offloads(&mut self, tokens: &[TokenTree]) {
-        for call in tokens.windows(3).filter(|call| is(&call[0], "offload") && is_mark(&call[1], '!')) {
-            self.read_calls(call, None);
-        }
-    }
-}
-
-/// The tokens without the brackets around them.
-fn flatten(tokens: &[TokenTree]) -> Vec<TokenTree> {
-    let open = |token: &TokenTree| match token {
-        TokenTree::Group(group) => flatten(&Vec::from_iter(group.stream())),
-        _ => vec![token.clone()],
-    };
-    tokens.iter().flat_map(open).collect()
 }

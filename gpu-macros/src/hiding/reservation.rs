@@ -12,9 +12,9 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Generics, Ident, Type, ext::IdentExt, parse_quote, spanned::Spanned};
 
+use super::{Function, Impl, Subject};
 use crate::{
     context::Context,
-    hiding::{Function, Impl, Subject},
     mirror, names, source,
     syntax::{bare_type, has_word},
 };

@@ -11,30 +11,23 @@
 //!   These are left to [`reservation`].
 //!
 //! The impl's twins say what it has asked, since a call is refused for which there is no evidence.
-//!
-//! An impl does not see the default methods that it leaves out. So a `#[device]` trait comes with a macro of the
-//! same name, which lists them.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+pub mod defaults;
+mod evidence;
+pub mod reservation;
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{
-    FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItemFn, ItemImpl, ItemTrait, Pat, Path,
-    PathArguments, Signature, TraitItem, Type, Visibility,
-    ext::IdentExt,
-    parse::{ParseStream, Parser},
-    parse_quote,
-    spanned::Spanned,
-    visit_mut::VisitMut,
+    FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItemFn, ItemImpl, Pat, Path, PathArguments,
+    Signature, Type, Visibility, parse_quote, visit_mut::VisitMut,
 };
 
+pub use self::evidence::Kind;
 use crate::{
     context::Context,
     errors::Errors,
     mirror, names,
-    options::{Options, Role},
-    reservation::{self, Reservation},
     signature::{
         self, Header,
         bounds::{self, SetLifetimes, SetSelf},
@@ -116,16 +109,6 @@ impl Subject {
     }
 }
 
-/// What an impl's functions are.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Written,
-    /// The default methods that it leaves out.
-    Inherited,
-    /// Those of a trait of `std`.
-    Standard,
-}
-
 /// An impl of a trait, written or derived.
 pub struct Impl<'a> {
     pub generics: &'a Generics,
@@ -136,60 +119,6 @@ pub struct Impl<'a> {
 impl<'a> Impl<'a> {
     pub fn new(block: &'a ItemImpl, path: &'a Path) -> Self {
         Self { generics: &block.generics, path, ty: &block.self_ty }
-    }
-
-    /// The statement that starts the code of the first function, and of the others if the trait is one of `std`.
-    pub fn vouch(
-        &self,
-        functions: &[Function],
-        reserved: &[TokenStream],
-        kind: Kind,
-        context: Context,
-    ) -> TokenStream {
-        if context.is_library() {
-            return TokenStream::new();
-        }
-        let name = functions.first().map(|function| function.name.unraw().to_string()).unwrap_or_default();
-        let (evidence, m) = (self.evidence(functions, reserved, kind, context), names::hidden("m"));
-        quote!((#evidence).vouch::<Self, _>(#name, #m);)
-    }
-
-    /// The `Evidence` that the checks of these functions give.
-    fn evidence(
-        &self,
-        functions: &[Function],
-        reserved: &[TokenStream],
-        kind: Kind,
-        context: Context,
-    ) -> TokenStream {
-        let (private, subject) = (context.options.private(), Subject::of(self.ty, self.generics));
-        let (asked, unasked): (Vec<_>, Vec<_>) = functions.iter().partition(|function| match subject {
-            Subject::Concrete(_) => true,
-            Subject::Generic(_) => !(function.is_generic && kind == Kind::Inherited),
-            Subject::Unknown => false,
-        });
-        let is_own = |ty: &Type| {
-            let last = if let Type::Path(ty) = ty { ty.path.segments.last() } else { None };
-            last.is_some_and(|last| source::with_crate(|all| all.defines(&last.ident.to_string())))
-        };
-        let unasked = unasked.iter().filter(|_| kind != Kind::Standard).map(|Function { name, .. }| {
-            let (word, name) = (name.unraw().to_string(), names::at_call_site(name));
-            match &subject {
-                Subject::Generic(ty) if is_own(ty) => quote!((#word, &[])),
-                _ => quote!((#word, #private::ask_samples!(#name))),
-            }
-        });
-        let asked = asked.iter().map(|function| function.name.unraw().to_string());
-        let of_trait = self.path.segments.last().expect("a path has a segment").ident.unraw().to_string();
-        quote! {
-            #private::Evidence {
-                of_trait: #of_trait,
-                reserved: &[#(#reserved),*],
-                asked: &[#(#asked),*],
-                module: ::core::module_path!(),
-                unasked: const { &[#(#unasked),*] },
-            }
-        }
     }
 
     /// An item that checks the functions. For a generic type, the generic ones are left to [`Self::check_inside`].
@@ -323,7 +252,7 @@ fn in_module(ty: &Type, functions: &[Function], asks_library: bool, context: Con
 ///
 /// The pin takes the function that a path found, the trait's, and the impl's type. It accepts any, and only serves
 /// to infer the generic arguments of the first.
-pub fn evidence(block: &ItemImpl, vis: &Visibility, function: &Signature, context: Context) -> TokenStream {
+pub fn flags(block: &ItemImpl, vis: &Visibility, function: &Signature, context: Context) -> TokenStream {
     let (attributes, flag) = (signature::attributes(), names::flag(&function.ident));
     let flag = quote!(#attributes pub const #flag: bool = true;);
     let Type::Path(ty) = bare_type(&block.self_ty) else { return flag };
@@ -345,73 +274,4 @@ pub fn evidence(block: &ItemImpl, vis: &Visibility, function: &Signature, contex
     let is_generic = bounds::mentions(&block.self_ty, &block.generics, &[]);
     let subject = if is_generic { quote!(::core::marker::PhantomData<Self>) } else { anything.clone() };
     quote!(#flag #attributes #vis fn #pin #parameters(_: #pointer, _: #other, _: #subject) #clause {})
-}
-
-/// The macro that goes wherever the trait is imported, and hands its default methods to [`check_defaults`].
-pub fn list_defaults(definition: &ItemTrait) -> TokenStream {
-    // A macro that other crates can use lives in the crate's root, so its name must be unique in the crate.
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
-
-    let defaults = definition.items.iter().filter_map(|item| match item {
-        TraitItem::Fn(method) if method.default.is_some() => {
-            let Function { name, is_generic, shows_self } = Function::new(&method.sig);
-            Some(quote!(#name #is_generic #shows_self))
-        }
-        _ => None,
-    });
-    let (name, vis, attributes) = (&definition.ident, &definition.vis, signature::attributes());
-    let unique = format_ident!("__defaults_of_{}_{}", name.unraw(), COUNT.fetch_add(1, Ordering::Relaxed));
-    let export = matches!(vis, Visibility::Public(_)).then(|| quote!(#[macro_export]));
-    quote! {
-        #attributes #export
-        macro_rules! #unique {
-            ($root:path; $($rest:tt)*) => {{
-                use $root as __root;
-                __root::in_kernels::check_defaults! { [#(#defaults)*] $root; $($rest)* }
-            }};
-        }
-        #attributes #vis use #unique as #name;
-    }
-}
-
-/// A call of the trait's macro, with the impl's header and the names that it has checked itself.
-pub fn ask_for_defaults(
-    block: &ItemImpl,
-    path: &Path,
-    written: &[Function],
-    context: Context,
-) -> TokenStream {
-    let (colon, segments) = (path.leading_colon, path.segments.iter().map(|segment| &segment.ident));
-    let (root, written) = (&context.options.root, written.iter().map(|function| &function.name));
-    let header = ItemImpl { attrs: Vec::new(), items: Vec::new(), ..block.clone() };
-    quote!(#colon #(#segments)::*! { #root; #header #(#written)* })
-}
-
-/// Checks the default methods that an impl leaves out, and gives the `Evidence` for them.
-pub fn check_defaults(tokens: TokenStream) -> TokenStream {
-    let expand = |input: ParseStream| {
-        let list;
-        syn::bracketed!(list in input);
-        let flag = || list.parse().map(|flag: syn::LitBool| flag.value);
-        let mut defaults = Vec::new();
-        while !list.is_empty() {
-            defaults.push(Function { name: list.parse()?, is_generic: flag()?, shows_self: flag()? });
-        }
-        let options = Options { root: input.parse()?, ..Options::new(Role::Device) };
-        let (_, block): (syn::Token![;], ItemImpl) = (input.parse()?, input.parse()?);
-        while let Some(written) = input.parse::<Option<Ident>>()? {
-            defaults.retain(|function| function.name.unraw() != written.unraw());
-        }
-        let Some((_, path, _)) = &block.trait_ else {
-            return Err(input.error("expected an impl of a trait"));
-        };
-        defaults.iter_mut().for_each(|function| function.name.set_span(path.span()));
-        let errors = Errors::default();
-        let (header, context) = (Impl::new(&block, path), Context::new(&options, &errors));
-        let Reservation { items, names } = reservation::of_functions(&header, &defaults, context);
-        let (checks, evidence) =
-            (header.check(&defaults, context), header.evidence(&defaults, &names, Kind::Inherited, context));
-        Ok(quote!({ #checks #items #evidence }))
-    };
-    expand.parse2(tokens).unwrap_or_else(syn::Error::into_compile_error)
 }

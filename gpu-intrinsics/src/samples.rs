@@ -5,11 +5,9 @@
 
 use std::any::type_name;
 
-/// For each group of samples, whether each has the function. Any that has no answer may have it.
-pub type Answers = &'static [&'static [bool]];
-
-/// Whether the type of this name has the function, if it has a sample.
-pub(super) fn has_function(ty: &str, answers: Answers) -> Option<bool> {
+/// Whether the type of this name has a function, if it has a sample. The answers say for each group which of its samples
+/// have it, and any without an answer may.
+pub fn sample_has(ty: &str, answers: &[&[bool]]) -> Option<bool> {
     fn without_arguments(ty: &str) -> &str {
         match ty.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             Some(inside) if inside.rsplit_once("; ").is_some_and(|(_, len)| len.parse::<u64>().is_ok()) => {
@@ -66,7 +64,7 @@ macro_rules! groups {
 
         const GROUPS: &[&[fn() -> &'static str]] = &[$(&[$(type_name::<sample_types::$name>),*]),*];
 
-        /// The [`Answers`] for a name.
+        /// The `Answers` for a name.
         #[doc(hidden)]
         #[macro_export]
         macro_rules! __ask_samples {
@@ -79,11 +77,11 @@ macro_rules! groups {
                     // Inside the impl of a trait, only another impl takes that trait out of scope.
                     pub struct Samples;
                     impl Samples {
-                        pub const ANSWERS: $crate::in_kernels::Answers =
+                        pub const ANSWERS: &'static [&'static [::core::primitive::bool]] =
                             &[$($crate::in_kernels::ask_samples!($group $d function)),*];
                     }
                 }
-                ask::Samples::ANSWERS
+                |ty| $crate::in_kernels::sample_has(ty, ask::Samples::ANSWERS)
             }};
             $(
                 $(($group $generic) => { &[] };)*
