@@ -1,6 +1,6 @@
 //! What only the first use of a kernel can show: that it would not call what the host calls.
 
-#![allow(clippy::manual_contains, clippy::needless_borrow)]
+#![allow(clippy::manual_contains, clippy::needless_borrow, clippy::wrong_self_convention)]
 
 use std::{
     num::NonZeroU32,

@@ -172,7 +172,7 @@ macro_rules! counter {
             type Output = u32;
 
             fn add(self, other: $other) -> u32 {
-                self.0 ^ other as u32
+                self.0.wrapping_add(other as u32)
             }
         }
     };
