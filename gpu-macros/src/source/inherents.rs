@@ -28,6 +28,8 @@ pub(super) struct Record {
     pub is_given: bool,
     /// Whether a macro may add to it.
     pub is_doubtful: bool,
+    /// Whether an inherent impl has anything but marked functions.
+    pub has_host_impl: bool,
     pub unmarked: Vec<Inherent>,
     pub marked: Vec<Inherent>,
     /// The macros that are given the names of marked inherent functions.
@@ -116,7 +118,8 @@ impl Crate {
             && records.iter().all(|record| !record.is_doubtful)
     }
 
-    /// Whether [`Self::unmarked`] can lack nothing. A macro can add to a type that it is not given.
+    /// Whether [`Self::unmarked`] can lack nothing. A macro can add to a type that it is not given, and an impl for
+    /// another name than a definition's may be for any type.
     pub fn is_sealed(&self, ty: &str) -> bool {
         let is_known = |name: &String| {
             self.macros.contains_key(name)
@@ -126,7 +129,10 @@ impl Crate {
         self.is_whole(ty)
             && !self.has_unread_items
             && self.called_macros.iter().all(is_known)
-            && self.types.get(GIVEN).is_none_or(|given| given.unmarked.is_empty() && !given.is_doubtful)
+            && self
+                .types
+                .iter()
+                .all(|(name, record)| !record.has_host_impl || name != GIVEN && record.definitions > 0)
     }
 
     /// The names that marked code may call on the type.

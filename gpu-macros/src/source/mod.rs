@@ -5,6 +5,8 @@ mod header;
 mod inherents;
 mod marking;
 mod reader;
+#[cfg(test)]
+mod tests;
 
 use std::{env, fs, path::PathBuf};
 

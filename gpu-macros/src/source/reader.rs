@@ -53,8 +53,11 @@ impl Crate {
             self.has_gaps = true;
             return;
         };
+        self.read_contents(tokens, [file.parent().unwrap_or(file), children], module);
+    }
+
+    pub(super) fn read_contents(&mut self, tokens: TokenStream, folders: [&Path; 2], module: &str) {
         self.read_macro_uses(tokens.clone());
-        let folders = [file.parent().unwrap_or(file), children];
         self.read(
             tokens,
             Place { folders, module, in_block: false, rules: None, marking: Marking::Unmarked },
@@ -257,6 +260,7 @@ impl Crate {
                 let is_known = is_bare && place.rules.is_none() && defined.contains(&ty);
                 let (record, module) = (self.record(ty), is_known.then(|| place.module.to_owned()));
                 for (name, marking) in functions {
+                    record.has_host_impl |= marking != Marking::Marked;
                     match (name.map(|name| Inherent { name, module: module.clone() }), marking) {
                         (Some(function), Marking::Unmarked) => record.unmarked.push(function),
                         (Some(function), Marking::Marked) => record.marked.push(function),
