@@ -47,7 +47,8 @@ cudarc = {{ version = "0.19", default-features = false, features = ["cuda-13000"
             (format!("{name}-{VERSION}.crate"), folder.join(format!("{name}-{VERSION}")));
         // GNU tar would take a Windows drive letter for a host's name.
         sh.copy_file(crate::target().join("package").join(&archive), &archive)?;
-        cmd!(sh, "tar -xzf {archive}").run()?;
+        // With the archive's old dates, Cargo would take an earlier run's build for these files'.
+        cmd!(sh, "tar -xzmf {archive}").run()?;
         for file in ["LICENSE-APACHE", "LICENSE-MIT", "README.md"] {
             let is_whole = sh.read_file(unpacked.join(file))? == sh.read_file(crate::root().join(file))?;
             ensure!(is_whole, "{name} has another {file} than the checkout");
